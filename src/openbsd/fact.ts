@@ -1,0 +1,35 @@
+export interface Output {
+  status: number;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** Something to know about a gateway: a read-only shell command, and a pure parser of its output. */
+export interface Fact<T> {
+  command: string;
+  parse(output: Output): T;
+}
+
+/** The outputs gathered from one gateway, by command. */
+export class Facts {
+  private readonly outputs = new Map<string, Output>();
+
+  has(fact: Fact<unknown>): boolean {
+    return this.outputs.has(fact.command);
+  }
+
+  record(command: string, output: Output): void {
+    this.outputs.set(command, output);
+  }
+
+  get<T>(fact: Fact<T>): T {
+    const output = this.outputs.get(fact.command);
+    if (!output) throw new Error(`not gathered: ${fact.command}`);
+    return fact.parse(output);
+  }
+}
+
+/** Whether a read-only command exits 0. */
+export function succeeds(command: string): Fact<boolean> {
+  return { command, parse: ({ status }) => status === 0 };
+}

@@ -1,0 +1,47 @@
+/** What the owner of a gateway already has there, outside our files and blocks. Our files must fit around it. */
+export interface Site {
+  /** For each interface, the file that netstart reads for it: hostname.IF, or hostname.MAC. */
+  hostnameFiles: Record<string, string>;
+  /** Members of the interface group `egress`. Unknown offline. */
+  egress?: string[];
+  /** The networks of each interface that is up, loopback aside. */
+  networks: Record<string, string[]>;
+  pf: {
+    /** The first line of the first statement in /etc/pf.conf that could end evaluation. */
+    hookBefore?: string;
+    hasRelaydAnchor: boolean;
+  };
+  relayd: {
+    /** The global interval in seconds that the owner's part of the file sets or, with tables of its own, relies on. */
+    interval?: number;
+    /** Names of the owner's redirects and relays. */
+    services: string[];
+  };
+  unbound: {
+    /** The owner's `interface:` values, without a port. Empty means unbound's default, loopback. */
+    interfaces: string[];
+    /** The owner's `access-control:` netblocks with their actions. */
+    access: Record<string, string>;
+    /** Addresses that already have a PTR record. */
+    pointers: string[];
+  };
+  /** Prerequisites that the owner's own configuration relies on, so that removing ours would break theirs. */
+  relies: { relayd: boolean; relaydAnchor: boolean; unbound: boolean; forwarding: boolean };
+  /** Files that hold a hand-made setup, with the numbers of the lines that `--adopt` has yet to comment out. */
+  adopted: { path: string; lines: number[] }[];
+}
+
+/** A gateway as installed: what `render` assumes, as it cannot look. */
+export const stockSite: Site = {
+  hostnameFiles: {},
+  networks: {},
+  pf: { hasRelaydAnchor: false },
+  relayd: { services: [] },
+  unbound: {
+    interfaces: ['127.0.0.1', '::1'],
+    access: { '0.0.0.0/0': 'refuse', '127.0.0.0/8': 'allow', '::0/0': 'refuse', '::1': 'allow' },
+    pointers: [],
+  },
+  relies: { relayd: false, relaydAnchor: false, unbound: false, forwarding: false },
+  adopted: [],
+};
