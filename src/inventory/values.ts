@@ -1,0 +1,146 @@
+// From what a person typed to the one spelling that the rest of the program sees.
+// Whatever passes here is safe in a config line and as a shell word.
+import { isIPv4, isIPv6 } from 'node:net';
+import { fromNumber, isIpv6, span, toNumber } from './address.ts';
+
+export class BadValue extends Error {
+  readonly fix: string;
+
+  constructor(cause: string, fix: string) {
+    super(cause);
+    this.fix = fix;
+  }
+}
+
+/** A value as a message shows it: quoted, short, and with nothing invisible. */
+export function shown(text: string): string {
+  const short = text.length > 70 ? `${text.slice(0, 67)}...` : text;
+  return JSON.stringify(short).replace(
+    /(?! )[\p{C}\p{Z}]/gu,
+    (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`,
+  );
+}
+
+export function matching(pattern: RegExp, what: string, fix: string) {
+  return (text: string): string => {
+    if (!pattern.test(text)) throw new BadValue(`${shown(text)} is not ${what}`, fix);
+    return text;
+  };
+}
+
+function anyAddress(text: string): string {
+  if (isIPv4(text) || (isIPv6(text) && /^[\da-f:]+$/i.test(text))) return fromNumber(toNumber(text));
+  const plain = text.replace(/\b0+(?=\d)/g, '');
+  if (isIPv4(plain)) {
+    throw new BadValue(
+      `${shown(text)} has a leading zero, which some programs read as octal`,
+      `write ${plain} if that is what you mean`,
+    );
+  }
+  const bare = text.replace(/\/\d+$/, '');
+  if (isIPv4(bare) || (bare !== text && isIPv6(bare))) {
+    throw new BadValue(`${shown(text)} has a prefix length, but one address is wanted`, `write ${bare}`);
+  }
+  throw new BadValue(`${shown(text)} is not an IP address`, 'write one like 192.0.2.70 or 2001:db8::70');
+}
+
+/** An address that a host on a network can have. */
+export function address(text: string): string {
+  const result = anyAddress(text);
+  if (/^(0|127|22[4-9]|2[3-5]\d)\.|^(::1?$|::ffff:|fe[89ab][\da-f]:|ff[\da-f]{2}:)/.test(result)) {
+    throw new BadValue(
+      `${result} is a loopback, link-local, multicast or reserved address`,
+      'use an ordinary address of the network',
+    );
+  }
+  return result;
+}
+
+/** A CIDR block. Host bits are dropped, and a netmask may stand for the length. */
+export function network(text: string): string {
+  const [, host, length] = /^([^/\s]+) *\/ *([\d.]+)$/.exec(text) ?? [];
+  if (!host || !length) {
+    throw new BadValue(`${shown(text)} is not a network`, 'write it with its length, like 192.0.2.0/24');
+  }
+  const base = anyAddress(host);
+  const mask = isIPv4(length) && /^(1+)0*$/.exec(toNumber(length).toString(2).padStart(32, '0'));
+  const prefix = mask ? mask[1]!.length : /^\d+$/.test(length) ? Number(length) : Infinity;
+  const most = isIpv6(base) ? 128 : 32;
+  if (prefix > most) {
+    throw new BadValue(`${shown(text)} has an impossible prefix length`, `use a length from 0 to ${most}`);
+  }
+  return `${fromNumber(span(`${base}/${prefix}`).first)}/${prefix}`;
+}
+
+/** An address or a network that clients come from, always as a CIDR block. */
+export function source(text: string): string {
+  return network(text.includes('/') ? text : `${anyAddress(text)}/${isIpv6(text) ? 128 : 32}`);
+}
+
+export function ofFamily(version: 4 | 6, parse: (text: string) => string) {
+  return (text: string): string => {
+    const result = parse(text);
+    if (isIpv6(result) === (version === 6)) return result;
+    throw new BadValue(
+      `${result} is not IPv${version}`,
+      'IPv4 goes in the plain key, and IPv6 in the key of the same name that ends in 6',
+    );
+  };
+}
+
+/** `192.0.2.200-220`, `192.0.2.200-192.0.2.220`, a CIDR block or one address, as `first-last`. */
+export function range(text: string): string {
+  if (text.includes('/')) {
+    const { first, last } = span(network(text));
+    return `${address(fromNumber(first))}-${address(fromNumber(last))}`;
+  }
+  const [from = '', to = from, ...rest] = text.split(/[-–]/).map((part) => part.trim());
+  const first = address(from);
+  const last = address(/^[\da-f]+$/i.test(to) ? first.replace(/[^.:]*$/, to) : to);
+  if (rest.length > 0 || isIpv6(first) !== isIpv6(last) || toNumber(first) > toNumber(last)) {
+    throw new BadValue(`${shown(text)} is not a range of addresses`, 'write one like 192.0.2.200-220');
+  }
+  return `${first}-${last}`;
+}
+
+const LABEL = /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/i;
+const LABEL_RULE = 'use up to 63 letters, digits and hyphens, with no hyphen at either end';
+
+export function label(text: string): string {
+  return matching(LABEL, 'a valid name', LABEL_RULE)(text).toLowerCase();
+}
+
+export function domain(text: string): string {
+  const name = text.replace(/\.$/, '');
+  if (name.length > 253 || isIPv4(name) || !name.split('.').every((part) => LABEL.test(part))) {
+    throw new BadValue(
+      `${shown(text)} is not a domain name`,
+      `between the dots, ${LABEL_RULE}; 253 characters in all`,
+    );
+  }
+  return name.toLowerCase();
+}
+
+/** A name with its domain. */
+export function fullName(text: string): string {
+  const name = domain(text);
+  if (name.includes('.')) return name;
+  throw new BadValue(`${shown(text)} has no domain`, `write the whole name, like ${name}.example.com`);
+}
+
+/** A name, or `*.` and a name for that name and everything below it. */
+export function recordName(text: string): string {
+  return text.startsWith('*.') ? `*.${fullName(text.slice(2))}` : fullName(text);
+}
+
+/** What ssh would take as a destination. An ssh_config alias keeps its case. */
+export function sshHost(text: string): string {
+  const bare = text.replace(/^\[(.*)\]$/, '$1');
+  if (isIPv6(bare)) return bare;
+  if (/^\d+(\.\d+){3}$/.test(text)) return anyAddress(text);
+  return matching(
+    /^\w[\w.-]{0,252}$/,
+    'a host',
+    'give an address, a host name or an ssh_config alias; user and port have keys of their own',
+  )(text);
+}
