@@ -1,4 +1,4 @@
-import type Enquirer from 'enquirer';
+import { emitKeypressEvents, type Key } from 'node:readline';
 import { Interrupted } from '../errors.ts';
 import type { Prompts } from '../ssh/types.ts';
 
@@ -9,6 +9,14 @@ export interface Question {
   [option: string]: unknown;
 }
 
+interface Prompt {
+  state: { closed: boolean };
+  keypress(input: string | undefined, key: Key): Promise<void>;
+  cancel(): Promise<void>;
+  once(event: 'close', listener: () => void): void;
+  emit(event: 'cancel', error: unknown): void;
+}
+
 export function isInteractive(): boolean {
   return Boolean(process.stdin.isTTY && process.stderr.isTTY);
 }
@@ -16,12 +24,9 @@ export function isInteractive(): boolean {
 /** Asks on stderr, which leaves stdout to results. Ctrl-C throws Interrupted. */
 export async function ask<Answer = string>(question: Question): Promise<Answer> {
   const { default: enquirer } = await import('enquirer');
-  const options = { ...question, name: 'answer', stdout: process.stderr };
+  const options = { ...question, name: 'answer', stdout: process.stderr, start: readKeys };
   try {
-    const { answer } = await enquirer.prompt<{ answer: Answer }>(
-      options as Parameters<Enquirer['prompt']>[0],
-    );
-    return answer;
+    return (await enquirer.prompt<{ answer: Answer }>(options)).answer;
   } catch (error) {
     // enquirer rejects a cancelled prompt with something that is not an Error.
     throw error instanceof Error ? error : new Interrupted({ cause: 'interrupted' });
@@ -42,4 +47,28 @@ export function terminalPrompts(): Prompts | undefined {
       return confirm('Trust this key?');
     },
   };
+}
+
+/**
+ * Replaces enquirer's key reader. Its readline interface closes itself on Ctrl-C and Ctrl-D, after which
+ * enquirer throws on a current Node, and on any Node may let the process exit with status 0.
+ */
+function readKeys(this: Prompt): void {
+  const { stdin } = process;
+  let handled = Promise.resolve();
+  const inTurn = (step: () => Promise<void>) => {
+    handled = handled
+      .then(() => (this.state.closed ? undefined : step()))
+      .catch((error: unknown) => {
+        stop();
+        this.emit('cancel', error);
+      });
+  };
+  const onKey = (input: string | undefined, key: Key) => inTurn(() => this.keypress(input, key));
+  const onEnd = () => inTurn(() => this.cancel());
+  const stop = () => stdin.off('keypress', onKey).off('end', onEnd).setRawMode(false).pause();
+
+  emitKeypressEvents(stdin);
+  stdin.setRawMode(true).on('keypress', onKey).on('end', onEnd).resume();
+  this.once('close', stop);
 }

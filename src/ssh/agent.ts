@@ -19,7 +19,9 @@ export function agentIdentities(socket: string): Promise<Identity[]> {
       }),
   });
   return new Promise((resolve, reject) => {
-    agent.getIdentities((error, keys = []) => (error ? reject(error) : resolve(keys.map(identity))));
+    agent.getIdentities((error, keys = []) =>
+      error ? reject(error) : resolve((keys as ParsedKey[]).map(identity)),
+    );
   });
 }
 
