@@ -1,0 +1,81 @@
+import { Refusal } from '../errors.ts';
+import { explain, intendedKey, missingKey } from './explain.ts';
+import { type Finding, isMapping, listAt, type Path, showPath, valueAt } from './finding.ts';
+import { addressRules } from './rules/addresses.ts';
+import { clusterRules } from './rules/clusters.ts';
+import type { Draft, Report } from './rules/draft.ts';
+import { gatewayRules } from './rules/gateways.ts';
+import { nameRules } from './rules/names.ts';
+import { portRules } from './rules/ports.ts';
+import { serviceRules } from './rules/services.ts';
+import { type Inventory, inventorySchema, VERSION } from './schema.ts';
+import { tidy } from './tidy.ts';
+
+const RULES = [gatewayRules, clusterRules, addressRules, serviceRules, portRules, nameRules];
+
+function laterVersion(data: unknown): Finding | undefined {
+  const version = Number(valueAt(data, ['version']));
+  if (!Number.isInteger(version) || version <= VERSION) return undefined;
+  return {
+    path: ['version'],
+    cause: `the inventory is of version ${version}, and this ocpgw-provision reads version ${VERSION}`,
+    fix: 'upgrade ocpgw-provision',
+  };
+}
+
+/** Parses, and keeps what was made of the data even when parts of it failed. */
+function parse(data: unknown) {
+  let draft: unknown;
+  const keep = inventorySchema.superRefine((value) => void (draft = value), { when: () => true });
+  return { issues: keep.safeParse(data).error?.issues ?? [], draft };
+}
+
+/** Only a single node with no load balancer may go without both VIPs. */
+function missingVips(data: unknown, draft: unknown): Finding[] {
+  return listAt(data, ['clusters']).flatMap((cluster, index) => {
+    if (!isMapping(cluster)) return [];
+    const missing = ['apiVip', 'ingressVip'].filter((key) => cluster[key] === undefined);
+    const single = listAt(cluster, ['nodes']).length === 1;
+    if (single && missing.length === 2 && !valueAt(draft, ['clusters', index, 'loadBalancer'])) return [];
+    return missing.map((key) => missingKey(['clusters', index, key]));
+  });
+}
+
+function forget(draft: unknown, path: Path): void {
+  const parent = valueAt(draft, path.slice(0, -1));
+  if (typeof parent === 'object' && parent !== null) Reflect.set(parent, path.at(-1)!, undefined);
+}
+
+/** Every problem of the data, the schema's and the rules' together; or, if there is none, the inventory. */
+export function examine(original: unknown): { inventory?: Inventory; findings: Finding[] } {
+  const data = tidy(original);
+  const later = laterVersion(data);
+  if (later) return { findings: [later] };
+
+  const { issues, draft } = parse(data);
+  const faults = [...issues.flatMap((issue) => explain(issue, data)), ...missingVips(data, draft)];
+  if (!isMapping(data)) return { findings: faults };
+  for (const { path } of faults) forget(draft, path);
+
+  // One mistake, one message: a misspelt key is not also missing, and a bad value breaks no rule.
+  const misspelt = new Set<string>();
+  for (const { path } of faults.filter(({ atKey }) => atKey)) {
+    const meant = [...path.slice(0, -1), intendedKey(String(path.at(-1)), path.slice(0, -1)) ?? ''];
+    if (valueAt(data, meant) === undefined) misspelt.add(showPath(meant));
+  }
+  const findings = faults.filter(({ path }) => !misspelt.has(showPath(path)));
+  const faulty = new Set([...misspelt, ...faults.map(({ path }) => showPath(path))]);
+  const report: Report = (path, cause, fix) => {
+    if (!faulty.has(showPath(path))) findings.push({ path, cause, fix });
+    faulty.add(showPath(path));
+  };
+  for (const rule of RULES) rule(draft as Draft<Inventory>, report);
+  return findings.length > 0 ? { findings } : { inventory: draft as Inventory, findings };
+}
+
+/** For data that has no file. Each problem's place is a path, like `services[2].vip`. */
+export function checkInventory(data: unknown): Inventory {
+  const { inventory, findings } = examine(data);
+  if (inventory) return inventory;
+  throw new Refusal(findings.map(({ path, cause, fix }) => ({ place: showPath(path), cause, fix })));
+}

@@ -1,0 +1,77 @@
+// Text to YAML documents. No message quotes the text, as imported files hold secrets.
+import { Composer, type CST, type Document, isScalar, Lexer, LineCounter, Parser, type YAMLError } from 'yaml';
+import { type Problem, Refusal } from '../errors.ts';
+
+export const MAX_DEPTH = 64;
+
+export interface Parsed {
+  /** Those that are not empty. */
+  documents: Document.Parsed[];
+  /** `file:line:column` of an offset in the text. */
+  placeOf: (offset: number) => string;
+}
+
+export function tooDeep(place: string): Refusal {
+  return new Refusal({
+    place,
+    cause: `values are nested deeper than the limit of ${MAX_DEPTH} levels`,
+    fix: 'look for an unclosed bracket, or an alias inside its own anchor',
+  });
+}
+
+function* tokens(text: string, placeOf: Parsed['placeOf'], lines: LineCounter): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    if (parser.stack.length > MAX_DEPTH) throw tooDeep(placeOf(parser.offset));
+  }
+  yield* parser.end();
+}
+
+function explain(error: YAMLError, text: string, placeOf: Parsed['placeOf']): Problem {
+  const tab = /^( *)\t\s*[^\s#]/m.exec(text);
+  const lineEnd = text.indexOf('\n', error.pos[1] + 1);
+  if (tab && !/^\s*\{/.test(text) && (lineEnd < 0 || tab.index <= lineEnd)) {
+    return {
+      place: placeOf(tab.index + tab[1]!.length),
+      cause: 'a tab is used to indent, which YAML forbids',
+      fix: 'indent with spaces',
+    };
+  }
+  const place = placeOf(error.pos[0]);
+  if (error.code === 'TAG_RESOLVE_FAILED') {
+    return { place, cause: 'a value starts with "!", which YAML reads as a tag', fix: 'put it in quotes' };
+  }
+  const reason = error.message.replace(/(?<=\w): .*|(?<=escape sequence).*/s, '');
+  return {
+    place,
+    cause: `this is not valid YAML: ${reason.charAt(0).toLowerCase()}${reason.slice(1)}`,
+    fix: 'check the indentation, the space after each ":", and the quotes and brackets, here and just above',
+  };
+}
+
+export function parseYaml(original: string, fileName: string): Parsed {
+  // Old line ends and the no-break spaces of web pages, replaced one for one so that offsets hold.
+  const text = original.replace(/\r(?!\n)/g, '\n').replaceAll('\u00a0', ' ');
+  const lines = new LineCounter();
+  const placeOf = (offset: number): string => {
+    const { line, col } = lines.linePos(offset);
+    return `${fileName}:${line}:${col}`;
+  };
+  if (text.includes('\0')) {
+    throw new Refusal({ place: fileName, cause: 'this is not a text file', fix: 'save it as UTF-8 text' });
+  }
+
+  // The library's search for repeated keys is quadratic; Source has its own.
+  const composer = new Composer({ uniqueKeys: false });
+  const documents = [...composer.compose(tokens(text, placeOf, lines))];
+  // What follows a syntax error is mostly its echo.
+  const [error] = documents
+    .flatMap(({ errors, warnings }) => [...errors, ...warnings.filter((w) => w.code === 'TAG_RESOLVE_FAILED')])
+    .sort((a, b) => a.pos[0] - b.pos[0]);
+  if (error) throw new Refusal(explain(error, text, placeOf));
+
+  const filled = ({ contents }: Document.Parsed) => contents && !(isScalar(contents) && contents.value === null);
+  return { documents: documents.filter(filled), placeOf };
+}
