@@ -26,7 +26,7 @@ export class Source {
     this.root = root;
     this.placeOf = placeOf;
     this.linkAliases();
-    this.data = this.convert(root, 0);
+    this.data = this.dataOf(root);
   }
 
   /** The place of a value, or of the nearest thing around it that exists. */
@@ -43,6 +43,10 @@ export class Source {
       node = child;
     }
     return this.placeOf(offset);
+  }
+
+  dataOf(node: ParsedNode): unknown {
+    return this.convert(node, 0);
   }
 
   resolve(node: ParsedNode): ParsedNode {

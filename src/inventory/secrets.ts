@@ -1,0 +1,120 @@
+// What the inventory only points at. No message here shows any of it.
+import { createPrivateKey, type KeyObject, X509Certificate } from 'node:crypto';
+import { type Problem, Refusal } from '../errors.ts';
+import { besideInventory } from './read.ts';
+import type { Carp, Inventory, Service } from './schema.ts';
+import { decode, MIB, readBytes } from './text.ts';
+
+/** ifconfig silently cuts a longer one. */
+const MAX_PASSWORD = 19;
+
+function readText(path: string, what: string): string {
+  const text = decode(readBytes(path, MIB, `put ${what} there, or correct the inventory`));
+  return text.replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
+}
+
+function carpPassword(source: Carp['password'], inventoryPath: string): string {
+  const place = 'env' in source ? `$${source.env}` : besideInventory(inventoryPath, source.file);
+  const password = 'env' in source ? process.env[source.env] : readText(place, 'the CARP password').trim();
+  const refusal = (cause: string) =>
+    new Refusal({
+      place,
+      cause: `the CARP password ${cause}`,
+      fix: `set it to up to ${MAX_PASSWORD} letters and digits, such as the output of "openssl rand -hex 9"`,
+    });
+  if (password === undefined) throw refusal('is not set');
+  if (password === '') throw refusal('is empty');
+  if (password.length > MAX_PASSWORD) throw refusal(`is longer than the ${MAX_PASSWORD} characters that CARP keeps`);
+  // netstart passes each line of hostname.if through the shell's eval.
+  if (!/^[\w.,:+=@%/-]+$/.test(password)) {
+    throw refusal('has a character that is unsafe in hostname.if; only _ . , : + = @ % / - are safe');
+  }
+  return password;
+}
+
+function certificates(path: string): X509Certificate[] {
+  const blocks = readText(path, 'the certificate').match(/-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g);
+  try {
+    if (blocks) return blocks.map((block) => new X509Certificate(block));
+  } catch {
+    // A damaged block gets the same advice as none.
+  }
+  throw new Refusal({
+    place: path,
+    cause: 'the file holds no readable certificate in PEM form',
+    fix: 'convert a DER file with "openssl x509 -inform der -in FILE"',
+  });
+}
+
+function privateKey(path: string): KeyObject {
+  const text = readText(path, 'the private key');
+  const refusal = (cause: string, fix: string) => new Refusal({ place: path, cause, fix });
+  if (/^(-----BEGIN ENCRYPTED|Proc-Type: 4,ENCRYPTED)/m.test(text)) {
+    throw refusal('the key is encrypted, and relayd starts unattended', 'decrypt it with "openssl pkey -in FILE"');
+  }
+  let key: KeyObject;
+  try {
+    key = createPrivateKey(text);
+  } catch {
+    throw refusal('the file holds no readable private key in PEM form', "name the certificate's key");
+  }
+  if (key.asymmetricKeyType === 'rsa') return key;
+  throw refusal(
+    `the key is of type ${key.asymmetricKeyType}, and relayd before OpenBSD 8.0 takes only RSA`,
+    'get a certificate for an RSA key',
+  );
+}
+
+function unexpired(chain: X509Certificate[], path: string): void {
+  if (chain.some(({ validTo }) => Date.parse(validTo) > Date.now())) return;
+  throw new Refusal({ place: path, cause: `the certificate expired on ${chain[0]!.validTo}`, fix: 'renew it' });
+}
+
+/** Written out afresh, so that a key kept in the same file never travels as part of a certificate. */
+function pem(chain: X509Certificate[]): string {
+  return chain.map((certificate) => certificate.toString()).join('');
+}
+
+function tlsFiles(name: string, tls: NonNullable<Service['tls']>, inventoryPath: string): Record<string, string> {
+  const certificatePath = besideInventory(inventoryPath, tls.certificate);
+  const keyPath = besideInventory(inventoryPath, tls.key);
+  const chain = certificates(certificatePath);
+  const key = privateKey(keyPath);
+  if (!chain[0]!.checkPrivateKey(key)) {
+    throw new Refusal({
+      place: keyPath,
+      cause: `the key does not belong to the first certificate of ${certificatePath}`,
+      fix: "name the matching key, and put the server's own certificate before its chain",
+    });
+  }
+  unexpired(chain.slice(0, 1), certificatePath);
+  const files = {
+    [`tls-${name}-certificate`]: pem(chain),
+    [`tls-${name}-key`]: key.export({ type: 'pkcs8', format: 'pem' }).toString(),
+  };
+  if (tls.backendCa) {
+    const path = besideInventory(inventoryPath, tls.backendCa);
+    const authorities = certificates(path);
+    unexpired(authorities, path);
+    files[`tls-${name}-ca`] = pem(authorities);
+  }
+  return files;
+}
+
+/** `carp-password`, and for each TLS service `tls-NAME-key`, `tls-NAME-certificate` and perhaps `tls-NAME-ca`. */
+export function readSecrets({ carp, services }: Inventory, inventoryPath: string): Record<string, string> {
+  const secrets: Record<string, string> = {};
+  const problems: Problem[] = [];
+  const gather = (read: () => Record<string, string>): void => {
+    try {
+      Object.assign(secrets, read());
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      problems.push(...error.problems);
+    }
+  };
+  if (carp) gather(() => ({ 'carp-password': carpPassword(carp.password, inventoryPath) }));
+  for (const { name, tls } of services) if (tls) gather(() => tlsFiles(name, tls, inventoryPath));
+  if (problems.length > 0) throw new Refusal(problems);
+  return secrets;
+}
