@@ -31,6 +31,9 @@ export function localUser(): string {
 export function readOptions(alias: string, options: Options): Options {
   const hostName = () => options.get('hostname')?.[0]?.replaceAll('%h', alias) ?? alias;
   const user = () => options.get('user')?.[0] ?? localUser();
+  /** `Match final` asks for a second pass, under the host's real name, and holds only in that. */
+  const passes = new Set(['first']);
+  let pass: string;
 
   function holds(criterion: string, argument: string): boolean {
     if (criterion === 'exec') {
@@ -46,8 +49,9 @@ export function readOptions(alias: string, options: Options): Options {
   function matchApplies(criteria: string[]): boolean {
     for (let word; (word = criteria.shift()?.toLowerCase());) {
       const name = word.replace(/^!/, '');
+      if (name === 'final') passes.add('final');
       const held = ['all', 'final', 'canonical'].includes(name)
-        ? name !== 'canonical'
+        ? name === 'all' || pass === 'final'
         : holds(name, criteria.shift() ?? '');
       if (held === word.startsWith('!')) return false;
     }
@@ -60,7 +64,8 @@ export function readOptions(alias: string, options: Options): Options {
       const keyword = line.param.toLowerCase();
       const values = keyword === 'proxycommand' ? [commandOf(line)] : wordsOf(line);
       if ('config' in line) {
-        const applies = keyword === 'host' ? matches(values, alias) : matchApplies(values);
+        const applies =
+          keyword === 'host' ? matches(values, pass === 'final' ? hostName() : alias) : matchApplies(values);
         if (applies) walk(line.config, base, depth);
       } else if (keyword === 'include') {
         const paths = values.flatMap((pattern) => glob(resolve(base, expandHome(pattern))));
@@ -73,8 +78,9 @@ export function readOptions(alias: string, options: Options): Options {
     }
   }
 
-  for (const path of [join(homedir(), '.ssh/config'), '/etc/ssh/ssh_config'].filter(existsSync)) {
-    walk(parseFile(path, 0), dirname(path), 0);
+  const files = [join(homedir(), '.ssh/config'), '/etc/ssh/ssh_config'].filter(existsSync);
+  for (pass of passes) {
+    for (const path of files) walk(parseFile(path, 0), dirname(path), 0);
   }
   return options;
 }

@@ -7,7 +7,7 @@ export function noRootShell(user: string, output: string): Problem {
   const addRule = `as root on the gateway, make this the last line of /etc/doas.conf:\n${rule}`;
   const [complaint = ''] = /^doas: .*/m.exec(output) ?? [];
 
-  if (/\bdoas: (command )?not found|(not found|unknown command): doas/i.test(output)) {
+  if (/\bdoas: (command |inaccessible or )?not found|(not found|unknown command): doas/i.test(output)) {
     return {
       cause: 'there is no doas here, so this is probably not an OpenBSD host',
       detail,

@@ -24,7 +24,7 @@ export class HostKeyCheck {
   constructor(settings: Settings) {
     const { hostKeyAlias, hostName, port } = settings;
     this.#settings = settings;
-    this.#name = hostKeyAlias ?? (port === 22 ? hostName : `[${hostName}]:${port}`);
+    this.#name = hostKeyAlias ?? (port === 22 ? hostName : `[${hostName}]:${port}`).toLowerCase();
   }
 
   /** Types that we hold a key of come first, or the host would show one that we cannot check. */

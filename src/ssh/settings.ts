@@ -49,7 +49,8 @@ function resolveHop(target: Target, jumpsBefore: string[], depth: number): Setti
   const word = (keyword: string) => list(keyword)[0];
   const flag = (keyword: string) => /^(yes|true)$/i.test(word(keyword) ?? '');
 
-  const hostName = expandTokens(word('hostname') ?? '%h', { h: alias }).toLowerCase();
+  const spelled = expandTokens(word('hostname') ?? '%h', { h: alias });
+  const hostName = spelled.includes(':') ? spelled : spelled.toLowerCase();
   const user = word('user') ?? localUser();
   const port = Number(word('port') ?? 22);
   if (!Number.isInteger(port) || port < 1 || port > 65535) throw refuse(`${word('port')} is not a port`);
