@@ -7,18 +7,18 @@ export interface Site {
   /** The networks of each interface that is up, loopback aside. */
   networks: Record<string, string[]>;
   pf: {
-    /** The first line of the first statement in /etc/pf.conf that could end evaluation. */
-    hookBefore?: string;
+    /** The first line of the first statement in /etc/pf.conf that could end evaluation; trimmed, latin1. */
+    hookBefore?: string | undefined;
     hasRelaydAnchor: boolean;
   };
   relayd: {
     /** The global interval in seconds that the owner's part of the file sets or, with tables of its own, relies on. */
-    interval?: number;
+    interval?: number | undefined;
     /** Names of the owner's redirects and relays. */
     services: string[];
   };
   unbound: {
-    /** The owner's `interface:` values, without a port. Empty means unbound's default, loopback. */
+    /** The owner's `interface:` addresses on port 53. Empty means unbound's default, loopback. */
     interfaces: string[];
     /** The owner's `access-control:` netblocks with their actions. */
     access: Record<string, string>;

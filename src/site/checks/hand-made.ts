@@ -1,0 +1,109 @@
+// The same load balancer, set up by hand. Whatever serves anything else as well is not counted, and stays the owner's.
+import type { Problem } from '../../errors.ts';
+import { canonical } from '../net.ts';
+import type { PfRule } from '../pf-conf.ts';
+import type { Listener, Service } from '../relayd-conf.ts';
+import { linesOf, readable, type Span } from '../sources.ts';
+import { within } from '../unbound-conf.ts';
+import { isAliasOf } from './addresses.ts';
+import { isServed, placeOf, type Subject } from './subject.ts';
+
+const ROUTER_PROBE_PORT = 1936;
+
+export function findHandMade(subject: Subject): Span[] {
+  const rules = subject.owner.pf.rules.filter((rule) => passesToVips(subject, rule));
+  return [...aliases(subject), ...rules, ...redirects(subject), ...dns(subject)];
+}
+
+export function handMadeProblem(subject: Subject, spans: Span[]): Problem {
+  const listing = spans.flatMap((span) =>
+    linesOf(subject.owner.sources, span).map(
+      (text, offset) => `${placeOf(subject, { ...span, line: span.line + offset })}: ${readable(text)}`,
+    ),
+  );
+  return {
+    place: subject.topology.gateway.name,
+    cause: 'the cluster has been set up here by hand, and these lines clash with ours',
+    detail: [...new Set(listing)].join('\n'),
+    fix: 'run again with --adopt, which comments them out within the transaction, or remove them yourself',
+  };
+}
+
+function aliases(subject: Subject): Span[] {
+  const vips = subject.topology.vips.filter(({ address }) => isServed(subject, address));
+  return subject.owner.interfaces.flatMap((holder) =>
+    holder.addressLines.filter(({ address }) =>
+      vips.some((vip) => vip.address === address && isAliasOf(subject, vip, holder)),
+    ),
+  );
+}
+
+function passesToVips(subject: Subject, rule: PfRule): boolean {
+  const to = rule.to.map((host) => canonical(host.replace(/\/(32|128)$/, '')));
+  const pools = subject.topology.pools.filter(({ address }) => to.includes(address));
+  return (
+    rule.action === 'pass' &&
+    (rule.quick || rule.rdrTo.length > 0) &&
+    to.length > 0 &&
+    to.every((address) => isServed(subject, address)) &&
+    (rule.protocols.length === 0 || pools.some(({ protocol }) => rule.protocols.includes(protocol))) &&
+    rule.ports.every(
+      ({ low, high }) => pools.filter(({ port }) => low <= port && port <= high).length > high - low,
+    )
+  );
+}
+
+function redirects({ topology, owner }: Subject): Span[] {
+  const { services, tables } = owner.relayd;
+  const only = (test: (listener: Listener) => boolean) =>
+    services.filter(
+      ({ type, listeners }) => type === 'redirect' && listeners.length > 0 && listeners.every(test),
+    );
+  const taken = only(({ host, protocol, ports }) =>
+    topology.pools.some(
+      (pool) =>
+        pool.address === host &&
+        pool.protocol === protocol &&
+        pool.port === ports.low &&
+        pool.port === ports.high,
+    ),
+  );
+  if (taken.length === 0) return [];
+  // The redirect that exists only to have the routers probed.
+  taken.push(...only(({ host, ports }) => host === '127.0.0.1' && ports.low === ROUTER_PROBE_PORT));
+  const users = (table: string) => services.filter((service) => service.tables.includes(table));
+  const isSpent = (all: Service[]) => all.length > 0 && all.every((service) => taken.includes(service));
+  return [
+    ...tables.filter(({ name }) => isSpent(users(name))),
+    ...services.filter((each) => taken.includes(each)),
+  ];
+}
+
+function dns(subject: Subject): Span[] {
+  const { zones, records, listen } = subject.topology.dns;
+  const { unbound } = subject.owner;
+  if (listen.length === 0) return [];
+  const isClusters = (name: string) =>
+    zones.some((zone) => zone.type !== 'transparent' && within(name, zone.name));
+  const theirZones = unbound.zones.filter(
+    ({ name, type }) =>
+      !type.endsWith('-zone') &&
+      isClusters(name) &&
+      [...zones, ...records].some((ours) => ours.name === name),
+  );
+  // A node's record that agrees with ours does no harm, and goes only along with its zone.
+  const theirData = unbound.data.filter(
+    ({ name, value }) =>
+      isClusters(name) &&
+      records.some(
+        (ours) =>
+          ours.address === value &&
+          (isServed(subject, value) ? within(name, ours.name) : name === ours.name && theirZones.length > 0),
+      ),
+  );
+  // Lines are commented out whole, so one that holds anything else is left for the other checks to refuse.
+  const found = [...theirZones, ...theirData];
+  const sharing = (spans: Span[], { path, line, last }: Span) =>
+    spans.filter((other) => other.path === path && other.line <= last && line <= other.last).length;
+  return found.filter((span) => sharing(found, span) === sharing(unbound.options, span));
+}

@@ -1,0 +1,55 @@
+import type { Facts } from '../openbsd/fact.ts';
+import { interfaces, type Interface } from '../openbsd/ifconfig.ts';
+import { hostnameFile, readHostnameIf, type AddressLine } from './hostname-if.ts';
+import { readPfConf, type PfConf } from './pf-conf.ts';
+import { readSettings, type Settings } from './rc-conf.ts';
+import { readRelaydConf, type RelaydConf } from './relayd-conf.ts';
+import { isOurFile, ourPart, ownersPart, sources, type Sources, type Span } from './sources.ts';
+import { readUnboundConf, type UnboundConf } from './unbound-conf.ts';
+
+export interface OwnersInterface extends Interface {
+  hostnameFile: string;
+  addressLines: AddressLine[];
+}
+
+/** A gateway as it would be without our files, blocks, interfaces and aliases. */
+export interface Owner {
+  sources: Sources;
+  interfaces: OwnersInterface[];
+  pf: PfConf;
+  relayd: RelaydConf;
+  unbound: UnboundConf;
+  rc: Settings;
+  sysctl: Settings;
+}
+
+export function readOwner(facts: Facts, without: Span[] = []): Owner {
+  const everything = facts.get(sources);
+  const owners = ownersPart(everything, without);
+  const live = facts.get(interfaces);
+  return {
+    sources: owners,
+    interfaces: live.flatMap((each) => {
+      const path = hostnameFile(each, live, (candidate) => everything.files.has(candidate));
+      const text = everything.files.get(path) ?? '';
+      if (isOurFile(text)) return [];
+      const ours = readHostnameIf(path, ourPart(text)).map(({ address }) => address);
+      return {
+        ...each,
+        addresses: each.addresses.filter(({ address }) => !ours.includes(address)),
+        hostnameFile: path,
+        addressLines: readHostnameIf(path, owners.files.get(path) ?? ''),
+      };
+    }),
+    pf: readPfConf(owners),
+    relayd: readRelaydConf(owners),
+    unbound: readUnboundConf(owners),
+    rc: readSettings(owners, '/etc/rc.conf.local'),
+    sysctl: readSettings(owners, '/etc/sysctl.conf'),
+  };
+}
+
+/** Whether a word of pf.conf or relayd.conf stands for this interface. */
+export function names(word: string, { name, groups }: Pick<Interface, 'name' | 'groups'>): boolean {
+  return word === name || word === 'self' || groups.includes(word);
+}

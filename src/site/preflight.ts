@@ -1,0 +1,55 @@
+import type { Problem } from '../errors.ts';
+import type { Fact, Facts } from '../openbsd/fact.ts';
+import { answering } from '../openbsd/neighbours.ts';
+import type { Topology } from '../topology/types.ts';
+import { absentVips, addressWarnings, checkInterfaces, checkVips } from './checks/addresses.ts';
+import { findHandMade, handMadeProblem } from './checks/hand-made.ts';
+import { checkPf, pfWarnings } from './checks/pf.ts';
+import { checkRelayd } from './checks/relayd.ts';
+import type { PreflightContext } from './checks/subject.ts';
+import { checkSystem } from './checks/system.ts';
+import { checkUnbound } from './checks/unbound.ts';
+import { readOwner } from './owner.ts';
+import { siteOf } from './survey.ts';
+import { stockSite, type Site } from './types.ts';
+
+export { checkSystem, type PreflightContext };
+
+export interface Preflight {
+  problems: Problem[];
+  warnings: string[];
+  /** With `adopt`, as it will be once the hand-made lines are commented out. */
+  site: Site;
+}
+
+/** A second batch, after `surveyFacts`. It is empty once the gateway holds every VIP. */
+export function probeFacts(topology: Topology, facts: Facts): Fact<unknown>[] {
+  if (checkSystem(topology.gateway.name, facts).length > 0) return [];
+  const absent = absentVips(topology, facts);
+  return absent.length > 0 ? [answering(absent)] : [];
+}
+
+/** Whether this topology can be served without harm to what the gateway's owner already has. */
+export function preflight(topology: Topology, facts: Facts, context: PreflightContext): Preflight {
+  const unsupported = checkSystem(topology.gateway.name, facts);
+  if (unsupported.length > 0) return { problems: unsupported, warnings: [], site: stockSite };
+
+  const asFound = { ...context, topology, facts, owner: readOwner(facts) };
+  const handMade = findHandMade(asFound);
+  const refused = handMade.length > 0 && !context.adopt;
+  // Judge the rest as if those lines were adopted, so that each fault is told once, and all in one run.
+  const subject =
+    handMade.length > 0 ? { ...asFound, adopt: true, owner: readOwner(facts, handMade) } : asFound;
+  const unknown = checkInterfaces(subject);
+  return {
+    problems: [
+      ...(refused ? [handMadeProblem(asFound, handMade)] : []),
+      ...(unknown.length > 0 ? unknown : checkVips(subject)),
+      ...checkPf(subject),
+      ...checkRelayd(subject),
+      ...checkUnbound(subject),
+    ],
+    warnings: [...addressWarnings(subject), ...pfWarnings(subject)],
+    site: refused ? siteOf(asFound.owner, []) : siteOf(subject.owner, handMade),
+  };
+}

@@ -1,0 +1,102 @@
+import type { Fact, Facts } from '../openbsd/fact.ts';
+import { interfaces } from '../openbsd/ifconfig.ts';
+import { pfEnabled } from '../openbsd/pfctl.ts';
+import { startedByHand, running } from '../openbsd/processes.ts';
+import { system } from '../openbsd/uname.ts';
+import { canonical, isLoopback, networkOf } from './net.ts';
+import { readOwner, type Owner } from './owner.ts';
+import { callsRelayd } from './pf-conf.ts';
+import { hasAdoptedLines, readable, sources, type Span } from './sources.ts';
+import type { Site } from './types.ts';
+import { serverOptions } from './unbound-conf.ts';
+
+const RELAYD_DEFAULT_INTERVAL = 10;
+
+/** All that `survey` and `preflight` need, bar `probeFacts`. */
+export const surveyFacts: Fact<unknown>[] = [
+  system,
+  interfaces,
+  sources,
+  pfEnabled,
+  startedByHand('relayd'),
+  startedByHand('unbound'),
+  running('unwind'),
+];
+
+export function survey(facts: Facts): Site {
+  return siteOf(readOwner(facts), []);
+}
+
+export function siteOf(owner: Owner, adopting: Span[]): Site {
+  const { pf, relayd, unbound } = owner;
+  const access = serverOptions(unbound, 'access-control').map(({ values }) => values as [string, string]);
+  const hasChecks = relayd.tables.length > 0 || relayd.timeout !== undefined;
+  return {
+    hostnameFiles: Object.fromEntries(owner.interfaces.map((each) => [each.name, each.hostnameFile])),
+    egress: owner.interfaces.filter(({ groups }) => groups.includes('egress')).map(({ name }) => name),
+    networks: networksOf(owner),
+    pf: { hookBefore: pf.hookBefore, hasRelaydAnchor: pf.rules.some(callsRelayd) },
+    relayd: {
+      interval: relayd.interval?.value ?? (hasChecks ? RELAYD_DEFAULT_INTERVAL : undefined),
+      services: relayd.services.filter(({ type }) => type !== 'router').map(({ name }) => name),
+    },
+    unbound: {
+      interfaces: unboundAddresses(owner),
+      access: Object.fromEntries(access),
+      pointers: unbound.pointers,
+    },
+    relies: reliesOf(owner),
+    adopted: adoptedOf(owner, adopting),
+  };
+}
+
+function networksOf(owner: Owner): Site['networks'] {
+  const networks: Site['networks'] = {};
+  for (const { name, up, groups, addresses } of owner.interfaces) {
+    const blocks = addresses
+      .filter(
+        ({ address, prefix, family }) => prefix < (family === 'inet' ? 32 : 128) && !/^fe80:/.test(address),
+      )
+      .map(({ address, prefix }) => networkOf(address, prefix));
+    if (up && !groups.includes('lo') && blocks.length > 0) networks[name] = [...new Set(blocks)];
+  }
+  return networks;
+}
+
+/** Where the owner's unbound listens on port 53. The name of an interface stands for its addresses. */
+export function unboundAddresses({ unbound, interfaces }: Owner): string[] {
+  return serverOptions(unbound, 'interface', 'ip-address').flatMap(({ values }) => {
+    const [host = '', port = '53'] = (values[0] ?? '').split('@');
+    if (port !== '53') return [];
+    const named = interfaces.find(({ name }) => name === host);
+    return named?.addresses.map(({ address }) => address) ?? canonical(host);
+  });
+}
+
+function reliesOf(owner: Owner): Site['relies'] {
+  const { pf, relayd, unbound, sysctl } = owner;
+  const redirects = relayd.services.some(({ type }) => type === 'redirect');
+  const resolvers = owner.sources.files.get('/etc/resolv.conf')?.match(/(?<=^nameserver\s+)\S+/gm) ?? [];
+  return {
+    relayd: relayd.services.length > 0,
+    relaydAnchor: redirects,
+    unbound:
+      unbound.zones.length + unbound.data.length + unbound.pointers.length > 0 ||
+      !unboundAddresses(owner).every(isLoopback) ||
+      resolvers.some(isLoopback),
+    forwarding:
+      redirects ||
+      pf.rules.some(({ natTo, rdrTo }) => natTo.length > 0 || !rdrTo.every(isLoopback)) ||
+      [...sysctl].some(([name, { value }]) => name.endsWith('.forwarding') && value !== '0'),
+  };
+}
+
+function adoptedOf(owner: Owner, adopting: Span[]): Site['adopted'] {
+  return [...owner.sources.files].flatMap(([path, text]) => {
+    const lines = adopting
+      .filter((span) => span.path === path)
+      .flatMap(({ line, last }) => Array.from({ length: last - line + 1 }, (_, offset) => line + offset));
+    if (lines.length === 0 && !hasAdoptedLines(text)) return [];
+    return { path: readable(path), lines: [...new Set(lines)].sort((a, b) => a - b) };
+  });
+}

@@ -1,0 +1,65 @@
+import { expect, test } from 'vitest';
+import { fileRules, fileTables, loadedRules, loadedTables, pfEnabled } from '../../src/openbsd/pfctl.ts';
+import { captured, printed } from './capture.ts';
+
+const file = fileRules('/etc/pf.conf');
+
+test('tells whether pf is enabled', () => {
+  expect(pfEnabled.parse(captured('pfctl-si.enabled', 'pfctl -si'))).toBe(true);
+  expect(pfEnabled.parse(captured('pfctl-si.disabled', 'pfctl -si'))).toBe(false);
+});
+
+test('lists loaded rules and tables, and none for a missing anchor', () => {
+  const { command, parse } = loadedRules('ocpgw');
+  expect(parse(captured('pfctl-sr.hooked', command))).toHaveLength(20);
+  expect(parse(captured('pfctl-sr.stock', command))).toEqual([]);
+  expect(loadedTables('ocpgw').parse(captured('pfctl-sr.hooked', 'pfctl -a ocpgw -sT'))).toEqual([
+    'ocpgw_nodes',
+  ]);
+  const hold = loadedTables('ocpgw/hold');
+  expect(hold.parse(captured('pfctl-hold-anchor.loaded', hold.command))).toEqual([]);
+});
+
+test('a file and the rules that it loaded compare equal', () => {
+  const loaded = `block drop in from <__automatic_7ab88cca_0> to any
+match out all nat-to <pool> source-hash 0x0123
+anchor "x" all
+anchor all {
+  pass in all flags S/SA
+}
+`;
+  const parsed = `passage = "em0"
+set skip on { lo }
+table <pool> { 192.0.2.1 }
+table <__automatic_0> const { 192.0.2.1 192.0.2.2 }
+block drop in from <__automatic_0> to any
+match out all nat-to <pool> source-hash 0x4567
+anchor "x" all {
+  block drop all
+  anchor all {
+    pass out all flags S/SA
+  }
+}
+anchor all {
+  pass in all flags S/SA
+}
+`;
+  expect(file.parse(printed(parsed))).toEqual(loadedRules().parse(printed(loaded)));
+  expect(file.parse(printed(parsed))).toHaveLength(5);
+  expect(fileTables('/etc/pf.conf').parse(printed(parsed))).toEqual(['pool']);
+});
+
+test('leaves out what load anchor brings in, at any depth', () => {
+  const [inner, outer] = ['block drop all\n', 'table <t> { }\npass all flags S/SA\n'];
+  const output = printed(
+    `anchor "a" all\n${outer}${inner}@anchor a\n${outer}${inner}@anchor a/b\n${inner}`,
+    0,
+    '\nLoading anchor a/b from /etc/b\n',
+  );
+  expect(file.parse(output)).toEqual(['anchor "a" all']);
+  expect(fileTables('/etc/pf.conf').parse(output)).toEqual([]);
+});
+
+test('a file that does not parse has no rules', () => {
+  expect(file.parse(printed('', 1))).toBeUndefined();
+});
