@@ -5,6 +5,7 @@ import { messageOf, Refusal } from '../errors.ts';
 export type Encoding = 'utf8' | 'utf16le' | 'utf16be' | 'latin1';
 
 export const MIB = 1024 * 1024;
+export const STDIN = 0;
 
 export function tooLarge(place: string, limit: number): Refusal {
   return new Refusal({
@@ -21,23 +22,24 @@ const REASONS: Record<string, string> = {
 };
 
 /** Reads no further than the limit, since a pipe or a device tells no size. */
-export function readBytes(path: string, limit: number, fix: string): Buffer {
+export function readBytes(path: string | typeof STDIN, limit: number, fix: string): Buffer {
+  const place = path === STDIN ? 'standard input' : path;
   const bytes = Buffer.allocUnsafe(limit + 1);
   let length = 0;
   try {
-    const file = openSync(path, 'r');
+    const file = path === STDIN ? STDIN : openSync(path, 'r');
     try {
       for (let got = 1; got > 0 && length <= limit; length += got) {
         got = readSync(file, bytes, length, bytes.length - length, null);
       }
     } finally {
-      closeSync(file);
+      if (path !== STDIN) closeSync(file);
     }
   } catch (error) {
     const cause = REASONS[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error);
-    throw new Refusal({ place: path, cause, fix });
+    throw new Refusal({ place, cause, fix });
   }
-  if (length > limit) throw tooLarge(path, limit);
+  if (length > limit) throw tooLarge(place, limit);
   return bytes.subarray(0, length);
 }
 

@@ -1,0 +1,24 @@
+import { existsSync } from 'node:fs';
+import { Refusal } from '../../errors.ts';
+import { type ImportFlags, importInventory } from '../../inventory/import/inventory.ts';
+import { writeAtomically } from '../../inventory/write.ts';
+import { quote } from '../../openbsd/shell.ts';
+
+export function run(files: string[], { out, ...flags }: ImportFlags & { out?: string }): Promise<void> {
+  if (out !== undefined && existsSync(out)) {
+    throw new Refusal({
+      place: out,
+      cause: 'the file already exists',
+      fix: 'move it away, or choose another name',
+    });
+  }
+  const { text, notes } = importInventory(files, flags);
+  if (out === undefined) {
+    process.stdout.write(text);
+  } else {
+    writeAtomically(out, text);
+    notes.push(`Wrote ${out}. Next: ocpgw-provision plan ${quote(out)}`);
+  }
+  for (const note of notes) process.stderr.write(`${note}\n`);
+  return Promise.resolve();
+}

@@ -1,0 +1,39 @@
+import { Refusal } from '../../errors.ts';
+import { parseSources } from '../source.ts';
+import { decode, MIB, readBytes, STDIN } from '../text.ts';
+import { agentConfig, type Clues, installConfig, nodes } from './documents.ts';
+import { type Origins, Reader } from './reader.ts';
+
+/** A node is some 20 kB of JSON. */
+const MAX_BYTES = 16 * MIB;
+const KINDS = 'give install-config.yaml, agent-config.yaml, or the output of "oc get nodes -o json"';
+
+/** Most trusted first: a running cluster knows better than the files it was installed from. */
+const READERS = [nodes, installConfig, agentConfig];
+
+function readerFor(file: Reader): (typeof READERS)[number] {
+  const kind = file.at('kind').text();
+  if (kind === 'AgentConfig') return agentConfig;
+  if (kind === 'List' || kind === 'NodeList' || kind === 'Node') return nodes;
+  if (!kind && (file.at('baseDomain').exists || file.at('platform').exists)) return installConfig;
+  throw file.refusal({ cause: 'this is not a file that can be imported', fix: KINDS });
+}
+
+/** The clues of each document, in an order that does not depend on that of the files. `-` is standard input. */
+export function readClues(paths: string[], origins: Origins): Clues[] {
+  const documents = [...new Set(paths)].flatMap((path) => {
+    const sources = parseSources(decode(readBytes(path === '-' ? STDIN : path, MAX_BYTES, KINDS)), path);
+    if (sources.length === 0) throw new Refusal({ place: path, cause: 'the file is empty', fix: KINDS });
+    const repeats = sources.flatMap(({ problems }) => problems);
+    if (repeats.length > 0) throw new Refusal(repeats);
+    return sources.map((source) => new Reader(source, origins));
+  });
+  return READERS.flatMap((read) => {
+    const files = documents.filter((file) => readerFor(file) === read);
+    if (read === nodes || !files[1]) return files.map(read);
+    throw files[1].refusal({
+      cause: `this is a second file of the same kind as ${files[0]!.place}`,
+      fix: 'import one cluster at a time',
+    });
+  });
+}

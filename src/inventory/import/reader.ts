@@ -1,0 +1,76 @@
+import { type Problem, Refusal } from '../../errors.ts';
+import { isMapping, listAt, type Path, showPath, valueAt } from '../finding.ts';
+import type { Source } from '../source.ts';
+import { BadValue } from '../values.ts';
+
+/** Where each value was first seen, for the messages of later checks. */
+export type Origins = Map<unknown, string>;
+
+/** Runs one of the value parsers, and refuses at a place if it fails. */
+export function parsed<T>(parse: (text: string) => T, text: string, place: string): T {
+  try {
+    return parse(text.trim());
+  } catch (error) {
+    if (!(error instanceof BadValue)) throw error;
+    throw new Refusal({ place, cause: error.message, fix: error.fix });
+  }
+}
+
+/** A place in an imported file. Only what is asked for by name is ever read, so secrets stay where they are. */
+export class Reader {
+  private readonly source: Source;
+  private readonly origins: Origins;
+  private readonly path: Path;
+
+  constructor(source: Source, origins: Origins, path: Path = []) {
+    this.source = source;
+    this.origins = origins;
+    this.path = path;
+  }
+
+  get place(): string {
+    return this.source.place(this.path);
+  }
+
+  get exists(): boolean {
+    return this.value !== undefined;
+  }
+
+  get keys(): string[] {
+    return isMapping(this.value) ? Object.keys(this.value) : [];
+  }
+
+  get items(): Reader[] {
+    if (this.value && !Array.isArray(this.value)) throw this.wrongShape('a list');
+    return listAt(this.source.data, this.path).map((_, index) => this.at(index));
+  }
+
+  at(...steps: Path): Reader {
+    return new Reader(this.source, this.origins, [...this.path, ...steps]);
+  }
+
+  text(): string | undefined {
+    if (this.value && typeof this.value !== 'string') throw this.wrongShape('one value');
+    return (this.value as string | null | undefined)?.trim() || undefined;
+  }
+
+  read<T>(parse: (text: string) => T): T | undefined {
+    const text = this.text();
+    if (text === undefined) return undefined;
+    const result = parsed(parse, text, this.place);
+    if (!this.origins.has(result)) this.origins.set(result, this.place);
+    return result;
+  }
+
+  refusal(problem: Problem): Refusal {
+    return new Refusal({ place: this.place, ...problem });
+  }
+
+  private get value(): unknown {
+    return valueAt(this.source.data, this.path);
+  }
+
+  private wrongShape(wanted: string): Refusal {
+    return this.refusal({ cause: `${showPath(this.path)} must be ${wanted}`, fix: 'check the indentation and dashes' });
+  }
+}

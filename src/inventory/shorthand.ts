@@ -1,0 +1,56 @@
+// Short forms for a prompt or a flag.
+import { addressesIn, span } from './address.ts';
+import type { Role } from './schema.ts';
+import * as values from './values.ts';
+
+const MAX_NODES = 500n;
+
+export function words(text: string): string[] {
+  return text
+    .replace(/\s*([-–=])\s*/g, '$1')
+    .split(/[\s,;]+/)
+    .filter(Boolean);
+}
+
+/** `192.0.2.71-73, 192.0.2.80, big=192.0.2.90` */
+export function nodeList(text: string): { name?: string; address: string }[] {
+  return words(text).flatMap((word) => {
+    const [, name, address] = /^(.*)=(.*)$/.exec(word) ?? [];
+    if (name !== undefined) return [{ name: values.label(name), address: values.address(address!) }];
+    const range = values.range(/[-–]/.test(word) ? word : values.address(word));
+    const { first, last } = span(range);
+    if (last - first >= MAX_NODES) {
+      throw new values.BadValue(`${range} is more than ${MAX_NODES} addresses`, 'write one like 192.0.2.71-73');
+    }
+    return [...addressesIn(range)].map((address) => ({ address }));
+  });
+}
+
+/** The shortest text for some IPv4 addresses that `nodeList` reads back. */
+export function showAddresses(addresses: string[]): string {
+  const runs: { start: string; from: number; to: number }[] = [];
+  for (const address of addresses) {
+    const start = address.replace(/\d+$/, '');
+    const number = Number(address.slice(start.length));
+    const run = runs.at(-1);
+    if (run?.start === start && run.to + 1 === number) run.to = number;
+    else runs.push({ start, from: number, to: number });
+  }
+  return runs.map(({ start, from, to }) => start + (from === to ? from : `${from}-${to}`)).join(', ');
+}
+
+/** The first of ocp1, ocp2... or worker1, worker2... that is free. It is then taken. */
+export function takeName(cluster: string, role: Role, taken: Set<string | undefined>): string {
+  const stem = role === 'control-plane' ? cluster.slice(0, 58).replace(/\d$/, '$&-') : role;
+  let number = 1;
+  while (taken.has(`${stem}${number}`)) number++;
+  taken.add(`${stem}${number}`);
+  return `${stem}${number}`;
+}
+
+/** `[user@]host[:port]` */
+export function destination(text: string): { host: string; user?: string; port?: number } {
+  const [, user, rest = ''] = /^(?:(.*)@)?(.*)$/s.exec(text.trim())!;
+  const [, host = rest, port] = /^(\[.*\]|[^:]*):(\d+)$/.exec(rest) ?? [];
+  return { host: values.sshHost(host), ...(user ? { user } : {}), ...(port ? { port: Number(port) } : {}) };
+}
