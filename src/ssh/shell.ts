@@ -49,7 +49,8 @@ export class RootShell implements Shell {
     const result = new Promise<Result>((resolve, reject) => {
       if (this.#ended) throw this.#ended;
       // One quoted word: a syntax error stays inside it, and a script that arrives in part does not run.
-      const frame = this.#frame(`(eval ${quote(` ${script}`)})</dev/null`);
+      // Without the `exit`, OpenBSD's sh would skip the script's EXIT trap.
+      const frame = this.#frame(`(eval ${quote(` ${script}`)};exit)</dev/null`);
       if (this.#jobs.push({ label, timeout, resolve, reject }) === 1) this.#startClock();
       if (!this.#unsent) queueMicrotask(() => this.#flush());
       this.#unsent += frame;
