@@ -35,6 +35,9 @@ export function siteOf(owner: Owner, adopting: Span[]): Site {
     hostnameFiles: Object.fromEntries(owner.interfaces.map((each) => [each.name, each.hostnameFile])),
     egress: owner.interfaces.filter(({ groups }) => groups.includes('egress')).map(({ name }) => name),
     networks: networksOf(owner),
+    sharedAddresses: owner.interfaces
+      .filter(({ name }) => /^carp\d/.test(name))
+      .flatMap(({ addresses }) => addresses.map(({ address }) => address)),
     pf: { hookBefore: pf.hookBefore, hasRelaydAnchor: pf.rules.some(callsRelayd) },
     relayd: {
       interval: relayd.interval?.value ?? (hasChecks ? RELAYD_DEFAULT_INTERVAL : undefined),

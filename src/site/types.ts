@@ -6,6 +6,8 @@ export interface Site {
   egress?: string[];
   /** The networks of each interface that is up, loopback aside. */
   networks: Record<string, string[]>;
+  /** The addresses of the owner's own carp interfaces. */
+  sharedAddresses: string[];
   pf: {
     /** The first line of the first statement in /etc/pf.conf that could end evaluation; trimmed, latin1. */
     hookBefore?: string | undefined;
@@ -35,6 +37,7 @@ export interface Site {
 export const stockSite: Site = {
   hostnameFiles: {},
   networks: {},
+  sharedAddresses: [],
   pf: { hasRelaydAnchor: false },
   relayd: { services: [] },
   unbound: {

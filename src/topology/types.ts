@@ -22,9 +22,28 @@ export interface Member {
   drained: boolean;
 }
 
+/** How relayd tells whether a member is healthy. */
+export interface Check {
+  /** `script` is the routers' HTTP probe, made by the check script. */
+  type: 'tcp' | 'tls' | 'icmp' | 'http' | 'https' | 'script';
+  port: number;
+  path?: string | undefined;
+  /** The status that a HEAD request must get. */
+  status?: number | undefined;
+  /** In place of a status: the SHA-1 of the body that a GET request must get. */
+  digest?: string | undefined;
+}
+
+/** TLS that ends on the gateway. The secrets are `tls-SERVICE-key`, `-certificate` and `-ca`. */
+export interface Termination {
+  service: string;
+  reencrypt: boolean;
+  websockets: boolean;
+}
+
 /** One address and port that relayd serves, with the members behind it. */
 export interface Pool {
-  /** relayd's name for the redirect or relay: at most 31 characters, and unique. */
+  /** relayd's name for the redirect or relay: at most 25 characters, and unique. */
   name: string;
   kind: 'api' | 'machine-config' | 'ingress' | 'service';
   cluster?: string | undefined;
@@ -33,7 +52,46 @@ export interface Pool {
   protocol: 'tcp' | 'udp';
   port: number;
   targetPort: number;
+  /** relayd is told of those that are not drained, and of no pool that has none. */
   members: Member[];
+  check: Check;
+  /** An earlier pool with the same members, whose verdicts stand for this one's. */
+  follows?: string | undefined;
+  mode: 'round-robin' | 'source-hash' | 'least-states' | 'random';
+  /** Seconds. */
+  idleTimeout: number;
+  sourceNat: 'on-link' | 'always';
+  /** The only clients, from any interface. Unset means everyone who does not come from the WAN. */
+  allowFrom?: string[] | undefined;
+  /** Whether the same port of the WAN address leads here. */
+  publish: boolean;
+  /** Makes it a relay, not a redirect. */
+  tls?: Termination | undefined;
+}
+
+/** Ports of a cluster's own hosts, to which the gateway routes only a few clients. */
+export interface Shield {
+  name: string;
+  hosts: string[];
+  ports: number[];
+  allowFrom: string[];
+}
+
+/** A cluster's nodes as BGP neighbours. */
+export interface BgpGroup {
+  name: string;
+  localAs: number;
+  remoteAs: number;
+  neighbours: string[];
+  prefixes: string[];
+}
+
+/** A cluster network, and the gateway's place on it. */
+export interface Link {
+  network: string;
+  interface: string;
+  /** The gateway's own IPv4 address on that interface. */
+  address: string;
 }
 
 export interface Zone {
@@ -52,11 +110,16 @@ export interface DnsRecord {
 /** What one gateway must serve. */
 export interface Topology {
   gateway: { name: string; interface: string; address: string };
+  links: Link[];
   vips: Vip[];
   pools: Pool[];
+  shields: Shield[];
+  bgp: BgpGroup[];
   dns: {
     /** Addresses on which unbound must answer; none when DNS is switched off. */
     listen: string[];
+    /** The only clients. Unset means the networks of every interface but the WAN. */
+    allowFrom?: string[] | undefined;
     zones: Zone[];
     records: DnsRecord[];
   };

@@ -1,0 +1,95 @@
+# The load balancer. relayd is restarted and never reloaded, since a reload can crash it.
+tasks:
+  # relayd runs it as _relayd. If that user cannot, every router is down.
+  - name: Install the router check
+    when: relayd.script
+    file:
+      path: /usr/local/bin/ocp_router_check
+      template: ocp_router_check.sh
+      group: _relayd
+      mode: '0550'
+
+  - name: Install the TLS keys and certificates
+    loop: relayd.secretFiles
+    notify: Restart relayd
+    file:
+      path: '{{item.path}}'
+      content: '<secret:{{item.secret}}>'
+      mode: '{{item.mode}}'
+
+  - name: Give relayd a socket for every check
+    when: relayd.openFiles
+    notify: Restart relayd
+    file:
+      path: /etc/login.conf.d/relayd
+      template: login.conf.hbs
+
+  - name: Write the pools
+    when: relayd.enabled
+    notify: Restart relayd
+    file:
+      path: /etc/ocpgw/relayd.conf
+      template: relayd.conf.hbs
+      mode: '0600'
+
+  - name: Take over the hand-made redirects
+    loop: adopted
+    when: item.relayd
+    notify: Restart relayd
+    comment:
+      path: '{{item.path}}'
+      lines: '{{item.lines}}'
+
+  # At the top, so that our hosts' ids start at 1.
+  - name: Include the pools in relayd.conf
+    when: relayd.enabled
+    notify: Restart relayd
+    block:
+      path: /etc/relayd.conf
+      content: include "/etc/ocpgw/relayd.conf"
+      position: top
+      mode: '0600'
+      validate: '{{#if relayd.secretFiles}}{{> validate-tls.sh}}{{else}}relayd -n -f "$1"{{/if}}'
+
+  - name: Make a rebooted master wait for relayd
+    when: relayd.waitAtBoot
+    file:
+      path: /etc/ocpgw/boot.sh
+      template: boot.sh.hbs
+      mode: '0755'
+
+  - name: Run relayd
+    when: relayd.enabled
+    keepIf: relies.relayd
+    service:
+      name: relayd
+      after: '{{> after-start.hbs}}'
+
+  - name: Find relayd's redirects in pf
+    when: relayd.enabled
+    notify: Restart relayd
+    command:
+      unless: '{{> redirects-loaded.sh}}'
+      run: logger -t ocpgw "pf has lost relayd's redirects"
+      undo: ':'
+
+  - name: Leave no hold loaded
+    command:
+      unless: test -z "$(pfctl -a ocpgw/hold -sr 2>/dev/null)"
+      run: '{{> release.sh}}'
+      undo: ':'
+
+handlers:
+  # A restart leaves pf without redirects for seconds. The hold stands in for them.
+  - name: Restart relayd
+    warn: '{{#if relayd.interrupted}}restarting relayd interrupts {{relayd.interrupted}}{{/if}}'
+    service:
+      name: relayd
+      action: restart
+      before: |
+        {{> hold.sh}}
+        hold <<'END_OF_RULES'
+        {{> hold.hbs}}
+
+        END_OF_RULES
+      after: '{{> after-start.hbs}}'

@@ -1,0 +1,28 @@
+import { isIpv6 } from '../inventory/address.ts';
+import type { Site } from '../site/types.ts';
+import type { Topology } from '../topology/types.ts';
+
+/** What pf calls the WAN: the group `egress`, or its other members where it holds a cluster's own interface. */
+export function wanOf({ links }: Topology, { egress = [] }: Site): string[] {
+  const others = egress.filter((name) => !links.some((link) => link.interface === name));
+  return others.length === egress.length ? ['egress'] : others.sort();
+}
+
+/** The gateway's networks besides the clusters' and the WAN's. Single addresses come and go with the VIPs. */
+export function otherNetworks({ links }: Topology, site: Site): { interface: string; network: string }[] {
+  return Object.keys(site.networks)
+    .filter((name) => !site.egress?.includes(name) && !/^carp\d/.test(name))
+    .sort()
+    .flatMap((name) => site.networks[name]!.map((network) => ({ interface: name, network })))
+    .filter(({ network }) => !isSingle(network) && !network.startsWith('fe80:'))
+    .filter(({ network }) => !links.some((link) => link.network === network));
+}
+
+/** Each once, and a single address without its prefix length. */
+export function tidy(sources: string[]): string[] {
+  return [...new Set(sources.map((source) => (isSingle(source) ? source.split('/')[0]! : source)))];
+}
+
+function isSingle(network: string): boolean {
+  return network.endsWith(isIpv6(network) ? '/128' : '/32');
+}

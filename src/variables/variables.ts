@@ -1,0 +1,38 @@
+import type { Inventory } from '../inventory/schema.ts';
+import type { Site } from '../site/types.ts';
+import { domainOf } from '../topology/hosts.ts';
+import type { Topology } from '../topology/types.ts';
+import { interfaceVariables } from './interfaces.ts';
+import { pfVariables } from './pf.ts';
+import { relaydVariables } from './relayd.ts';
+import { unboundVariables } from './unbound.ts';
+
+export { changeWarnings } from './warnings.ts';
+
+/** Plain data for the roles, fitted around what the owner has. docs/roles.md lists it. */
+export function buildVariables(
+  inventory: Inventory,
+  topology: Topology,
+  site: Site,
+): Record<string, unknown> {
+  const pair = inventory.gateways.length > 1;
+  return {
+    gateway: topology.gateway,
+    clusters: inventory.clusters.map((cluster) => ({ ...cluster, domain: domainOf(cluster) })),
+    pair,
+    vips: topology.vips,
+    relies: site.relies,
+    adopted: site.adopted.map((file) => ({ ...file, [readerOf(file.path)]: true })),
+    ...interfaceVariables(topology, site, pair),
+    pf: pfVariables(inventory, topology, site),
+    relayd: relaydVariables(inventory, topology, site),
+    unbound: unboundVariables(inventory, topology, site),
+    bgpd: { enabled: topology.bgp.length > 0, localAs: topology.bgp[0]?.localAs, groups: topology.bgp },
+  };
+}
+
+/** Which role takes a hand-made file over. */
+function readerOf(path: string): string {
+  if (path.includes('/hostname.')) return 'interfaces';
+  return ['relayd', 'unbound'].find((daemon) => path.includes(daemon)) ?? 'pf';
+}

@@ -1,0 +1,18 @@
+import { loadPlaybook } from '../../src/engine/playbook.ts';
+import { renderTasks } from '../../src/engine/render.ts';
+import { stockSite } from '../../src/site/types.ts';
+import { buildTopology } from '../../src/topology/topology.ts';
+import { buildVariables } from '../../src/variables/variables.ts';
+
+const roles = loadPlaybook(new URL('playbook.yaml', import.meta.url).pathname);
+
+/** The tasks for gw1, with `site` laid over a stock gateway. */
+export function render(inventory, site = {}) {
+  const variables = buildVariables(inventory, buildTopology(inventory, 'gw1'), { ...stockSite, ...site });
+  const tasks = renderTasks(roles, { ...variables, carp: { preempt: variables.pair } });
+  return {
+    tasks,
+    task: (name) => tasks.find((task) => task.name === name),
+    text: (path) => tasks.find(({ params }) => params.path === path && 'content' in params)?.params.content,
+  };
+}
