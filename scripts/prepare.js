@@ -1,33 +1,50 @@
-// npm's `prepare`: builds, after mending what `npm install -g git+URL` gets wrong.
-//
-// npm prepares a clone by running `npm install` in it, and that inherits -g. So it fetches no
-// devDependencies, and it puts a link to the short-lived clone where the package is about to be unpacked.
-// Dependencies that were being unpacked there meanwhile would be lost, but npm holds them back for a
-// package with bundleDependencies, which is why package.json has one.
-import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, realpathSync, unlinkSync } from 'node:fs';
-import { join } from 'node:path';
+// What the scripts that use the lab do first.
+import { spawn, spawnSync } from 'node:child_process';
+import { readdirSync, statSync } from 'node:fs';
+import { UNSHARE } from '../test/lab/launch.js';
+import { hasApt, installDebian, installNpm, LAB_PACKAGES, ROOT, run } from './packages.js';
 
-const root = join(import.meta.dirname, '..');
-const { env } = process;
+const modified = (path) => statSync(ROOT + path, { throwIfNoEntry: false })?.mtimeMs;
 
-if (!existsSync(join(root, 'node_modules/esbuild'))) {
-  const flags = [
-    '--global=false',
-    '--location=project',
-    '--prefix=.',
-    '--include=dev',
-    '--include=optional',
-    '--ignore-scripts',
-  ];
-  execFileSync(process.execPath, [env.npm_execpath, 'ci', ...flags], { cwd: root, stdio: ['ignore', 2, 2] });
+export function buildIfStale() {
+  if (!modified('src/cli/main.ts')) return;
+  const sources = readdirSync(`${ROOT}src`, { recursive: true }).map((name) => `src/${name}`);
+  const built = modified('dist/main.js') ?? 0;
+  if ([...sources, 'package-lock.json'].some((path) => modified(path) > built))
+    run(process.execPath, 'scripts/build.js');
 }
 
-const preparingClone = env._PACOTE_NO_PREPARE_ !== undefined;
-const installed = join(env.npm_config_global_prefix ?? '', 'lib/node_modules', env.npm_package_name);
-if (preparingClone && existsSync(installed) && realpathSync(installed) === root) {
-  unlinkSync(installed);
-  mkdirSync(installed);
+/** Keeps sudo's permission fresh, as labs that start later cannot ask for a password. */
+function gainRoot() {
+  if (process.getuid() === 0) return [];
+  console.error('The lab makes network namespaces, for which it needs sudo.');
+  if (
+    spawnSync('sudo', ['-n', 'true']).status !== 0 &&
+    spawnSync('sudo', ['-v'], { stdio: 'inherit' }).status !== 0
+  )
+    return undefined;
+  setInterval(() => spawn('sudo', ['-nv'], { stdio: 'ignore' }), 60_000).unref();
+  return ['sudo', '-n'];
 }
 
-await import('./build.js');
+/** Installs what is missing. Returns why no lab can run on this machine, or nothing when one can. */
+export function prepareLab(packages = LAB_PACKAGES) {
+  installNpm();
+  if (process.platform !== 'linux' || !hasApt()) return 'the lab needs Debian or Ubuntu';
+  const sudo = gainRoot();
+  if (!sudo) return 'the lab needs root or sudo';
+  installDebian(packages);
+  const [command, ...args] = [...sudo, ...UNSHARE, 'true'];
+  const { status, stderr } = spawnSync(command, args);
+  if (status !== 0) return `this machine does not allow namespaces (${String(stderr).trim()})`;
+}
+
+/** For a script that is nothing without a lab. */
+export function requireLab(packages) {
+  const obstacle = prepareLab(packages);
+  if (obstacle) {
+    console.error(`Cannot start: ${obstacle}.`);
+    process.exit(1);
+  }
+  buildIfStale();
+}

@@ -1,0 +1,59 @@
+// Everything on a gateway's PATH: a part of OpenBSD's base, and nothing else.
+import { existsSync, realpathSync } from 'node:fs';
+
+const words = (text) => text.trim().split(/\s+/);
+
+const BASE = {
+  '/bin': `cat chgrp chmod cp date dd df echo expr hostname kill ksh ln ls mkdir mv ps pwd rm rmdir sh
+    sha256 sleep sync tar test [`,
+  '/sbin': 'chown ifconfig init mount pfctl ping ping6 reboot route sysctl unwind',
+  '/usr/bin': `awk b64decode b64encode basename cksum cmp comm cut diff dig dirname doas du egrep env false
+    fgrep find fold getent grep groups gunzip gzip head hexdump host id install join logger mkfifo mktemp nc
+    netstat nice nohup od openssl paste perl pgrep pkill printf readlink realpath sed seq sort split ssh
+    ssh-keygen stat stty su tail tee timeout touch tr true tty uname uniq uptime wc which whoami xargs yes`,
+  '/usr/sbin': `arp bgpctl bgpd ndp rcctl relayctl relayd sshd unbound unbound-checkconf unbound-control`,
+};
+
+const STRICT = `cat chgrp chmod chown cmp cp cut df du env grep egrep fgrep head id ln ls mkdir mv readlink
+  realpath rm rmdir sed sort tail tee timeout touch tr uniq wc xargs`;
+const KERNEL = 'arp ifconfig ndp netstat reboot route sysctl uname';
+
+const STAND_INS = {
+  ...Object.fromEntries(words(STRICT).map((name) => [name, 'gateway/bin/strict'])),
+  ...Object.fromEntries(words(KERNEL).map((name) => [name, 'gateway/bin/kernel-call'])),
+  pkill: 'gateway/bin/pgrep',
+  ping6: 'gateway/bin/ping',
+  'unbound-control': 'gateway/bin/unbound-checkconf',
+  pfctl: 'pf/bin/pfctl',
+  relayd: 'relayd/bin/relayd',
+  relayctl: 'relayd/bin/relayctl',
+};
+
+// The disks are memory, so sync has nothing to do.
+const DEBIAN = {
+  sh: 'mksh',
+  ksh: 'mksh',
+  awk: 'original-awk',
+  nc: 'nc.openbsd',
+  init: 'sleep',
+  sync: 'true',
+};
+
+function source(name) {
+  if (STAND_INS[name]) return `/lab/${STAND_INS[name]}`;
+  if (existsSync(new URL(`bin/${name}`, import.meta.url))) return `/lab/gateway/bin/${name}`;
+  const real = ['/usr/bin', '/usr/sbin']
+    .map((folder) => `${folder}/${DEBIAN[name] ?? name}`)
+    .find(existsSync);
+  return real && `/lab-node${realpathSync(real)}`;
+}
+
+/** By name: where a program is on the gateway, and what it links to. What Debian lacks is left out. */
+export const programs = () =>
+  Object.fromEntries(
+    Object.entries(BASE)
+      .flatMap(([folder, names]) =>
+        words(names).map((name) => [name, { path: `${folder}/${name}`, target: source(name) }]),
+      )
+      .filter(([, { target }]) => target),
+  );

@@ -1,0 +1,63 @@
+// The files that differ from one gateway to the next, or whose mode matters, as an installer leaves them.
+import { bare } from '../layout.js';
+import { maskOf } from '../kernel/address.js';
+
+export const ADMIN = 1000;
+
+const USERS = [
+  ['root', 0, '/root', '/bin/ksh'],
+  ['sshd', 27],
+  ['_unbound', 53, '/var/unbound'],
+  ['_pbuild', 55],
+  ['_bgpd', 75],
+  ['_relayd', 89],
+  ['admin', ADMIN, '/home/admin', '/bin/ksh'],
+  ['nobody', 32767],
+  // The names that Debian's builds ask for.
+  ['unbound', 53],
+  ['_openbgpd', 75],
+];
+
+const lines = (list) => list.map((line) => `${line}\n`).join('');
+
+function hostnameFile({ addresses, routes }) {
+  const address = (prefix) => {
+    const length = Number(prefix.split('/')[1]);
+    return prefix.includes(':')
+      ? `inet6 ${bare(prefix)} ${length}`
+      : `inet ${bare(prefix)} ${maskOf(length)}`;
+  };
+  const route = ([network, router]) =>
+    `!route -qn add ${network.includes(':') ? '-inet6 ' : ''}${network} ${router}`;
+  return lines([...addresses.map(address), ...routes.map(route)]);
+}
+
+/** Path, content and mode. */
+export function stockFiles(name, { ports, defaultRoutes }) {
+  const passwd = ([user, id, home = '/var/empty', shell = '/sbin/nologin']) =>
+    `${user}:x:${id}:${id}::${home}:${shell}`;
+  const group = ([user, id]) => (id === 0 ? 'wheel:x:0:root,admin' : `${user}:x:${id}:`);
+  return [
+    ['/etc/passwd', lines(USERS.map(passwd))],
+    ['/etc/shadow', lines(USERS.map(([user]) => `${user}:*:20000::::::`)), 0o600],
+    ['/etc/group', lines([...USERS.map(group), 'tty:x:4:', 'bin:x:7:'])],
+    ['/etc/nsswitch.conf', 'passwd: files\ngroup: files\nshadow: files\nhosts: files dns\n'],
+    [
+      '/etc/pam.d/other',
+      'auth required pam_unix.so\naccount required pam_permit.so\nsession required pam_permit.so\n',
+    ],
+    [
+      '/etc/pam.d/su',
+      'auth required pam_rootok.so\naccount required pam_permit.so\nsession required pam_permit.so\n',
+    ],
+    ['/etc/doas.conf', 'permit nopass admin\npermit nopass root\n', 0o600],
+    ['/etc/myname', `${name}.example.com\n`],
+    ['/etc/mygate', lines(defaultRoutes)],
+    ['/etc/hosts', '127.0.0.1\tlocalhost\n::1\t\tlocalhost\n'],
+    ['/etc/resolv.conf', 'nameserver 127.0.0.1\n'],
+    ['/etc/profile', `PS1='${name}# '\n`],
+    ...Object.entries(ports)
+      .filter(([, { addresses }]) => addresses.length > 0)
+      .map(([port, settings]) => [`/etc/hostname.${port}`, hostnameFile(settings), 0o640]),
+  ];
+}

@@ -1,0 +1,50 @@
+// Carries advertisements as IP protocol 112, through one raw socket on each parent interface.
+import { spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import { CHECKOUT } from '../layout.js';
+import { inNetwork } from '../supervisor/exec.js';
+import { decode, encode } from './carp-packet.js';
+
+const GROUP = '224.0.0.18';
+
+export class CarpWire {
+  #sockets = new Map();
+
+  constructor(kernel) {
+    this.kernel = kernel;
+  }
+
+  follow() {
+    if (this.kernel.halted) return;
+    const parents = new Set(this.kernel.carps().flatMap(({ link }) => link.parent ?? []));
+    for (const parent of parents) if (!this.#sockets.has(parent)) this.#open(parent);
+    for (const parent of this.#sockets.keys()) if (!parents.has(parent)) this.#close(parent);
+  }
+
+  #open(parent) {
+    const script = `${CHECKOUT}/test/lab/kernel/carp-socket.pl`;
+    const [command, ...args] = inNetwork(this.kernel.gateway.name, 'perl', script, parent.name, GROUP);
+    const child = spawn(command, args, { stdio: ['pipe', 'pipe', 'inherit'], detached: true });
+    child.stdin.on('error', () => {});
+    createInterface({ input: child.stdout }).on('line', (hex) => {
+      if (this.kernel.halted) return;
+      const fields = decode(Buffer.from(hex, 'hex'));
+      for (const carp of this.kernel.carps())
+        if (carp.link.parent === parent && carp.vhid === fields.vhid) carp.hear(fields);
+    });
+    this.#sockets.set(parent, child);
+  }
+
+  #close(parent) {
+    this.#sockets.get(parent).stdin.end();
+    this.#sockets.delete(parent);
+  }
+
+  send(parent, peer, fields) {
+    this.#sockets.get(parent)?.stdin.write(`${peer ?? GROUP} ${encode(fields).toString('hex')}\n`);
+  }
+
+  close() {
+    for (const parent of this.#sockets.keys()) this.#close(parent);
+  }
+}
