@@ -1,0 +1,198 @@
+import { describe, expect, test } from 'vitest';
+import { stockSite } from '../../src/site/types.ts';
+import { compact, dualStack, everything, fleet, node, pair } from '../topology/inventories.ts';
+import { render } from './render.ts';
+
+const ANCHOR = '/etc/ocpgw/pf.conf';
+const POOLS = '/etc/ocpgw/relayd.conf';
+const ZONES = '/var/unbound/etc/ocpgw.conf';
+const UNBOUND = '/var/unbound/etc/unbound.conf';
+const matching = (text, pattern) =>
+  text.split('\n').flatMap((line) => (pattern.test(line) ? line.trim() : []));
+
+test('every file of ours says so, and none holds a secret', () => {
+  for (const inventory of [everything(), pair(), fleet(10, 100)]) {
+    for (const { params } of render(inventory).tasks.filter(({ module }) => module === 'file')) {
+      expect(params.content).toMatch(
+        /^(#!.*\n)?# Written by ocpgw-provision; edits are overwritten\.\n|^<secret:tls-shop-\w+>$/,
+      );
+    }
+  }
+});
+
+describe('interfaces', () => {
+  test('aliases are spelt as netstart reads them, in the file that it reads', () => {
+    const path = '/etc/hostname.00:00:5e:00:53:01';
+    const text = render(compact(dualStack), { hostnameFiles: { igc1: path } }).text(path);
+    expect(matching(text, /70/)).toEqual([
+      'inet alias 192.0.2.70 255.255.255.255',
+      'inet6 alias 2001:db8::70 128',
+    ]);
+  });
+
+  test('sysctls follow the families and the pair, which has no aliases', () => {
+    const sysctls = (inventory) => render(inventory).text('/etc/sysctl.conf');
+    expect(sysctls(compact(dualStack))).toBe('net.inet.ip.forwarding=1\nnet.inet6.ip6.forwarding=1\n');
+    expect(sysctls(pair())).toBe('net.inet.ip.forwarding=1\nnet.inet.carp.preempt=1\n');
+    expect(sysctls(compact({ loadBalancer: false }))).toBeUndefined();
+    expect(render(pair()).text('/etc/hostname.igc1')).toBeUndefined();
+  });
+
+  test('an adopted file is taken over by the role that must load it again', () => {
+    const paths = ['/etc/hostname.igc1', '/etc/pf.conf', '/etc/relayd.conf', UNBOUND];
+    const { tasks } = render(compact(), { adopted: paths.map((path) => ({ path, lines: [2] })) });
+    expect(tasks.filter(({ module }) => module === 'comment').map(({ notify }) => notify)).toEqual([
+      [],
+      ['Load pf.conf'],
+      ['Restart relayd'],
+      ['Restart unbound'],
+    ]);
+  });
+});
+
+describe('pf', () => {
+  const translations = (inventory, site?) =>
+    matching(render(inventory, site).text(ANCHOR), /nat-to 192.0.2.70/);
+
+  test("the hook does not repeat the owner's relayd anchor", () => {
+    expect(render(compact()).text('/etc/pf.conf')).toContain('anchor "relayd/*"');
+    expect(render(compact(), { pf: { hasRelaydAnchor: true } }).text('/etc/pf.conf')).not.toContain('relayd');
+  });
+
+  test.each([
+    [undefined, ['egress']],
+    [['igc0'], ['egress']],
+    [['igc1'], []],
+    [['igc0', 'igc1'], ['igc0']],
+  ])('with egress %j the WAN is %j', (egress, expected) => {
+    const names = render(compact(), { egress })
+      .text(ANCHOR)
+      .match(/(?<=^block drop in quick on )\S+/gm);
+    expect([...new Set(names)]).toEqual(expected);
+  });
+
+  test('everyone is translated where replies might go another way', () => {
+    const bare = pair({}, { carp: { password: { env: 'PASSWORD' } } });
+    const neighbours = [expect.stringContaining('on igc1 from 192.0.2.0/24 tagged')];
+    const everyone = [expect.stringContaining('quick inet tagged')];
+    expect(translations(pair())).toEqual(neighbours);
+    expect(translations(bare)).toEqual(everyone);
+    expect(translations(bare, { sharedAddresses: ['192.0.2.1'] })).toEqual(neighbours);
+    expect(translations(compact({ sourceNat: 'always' }))).toEqual(everyone);
+  });
+
+  test("a backend's neighbours on another network are translated too", () => {
+    const services = [{ name: 'far', vip: '192.0.2.70', port: 25, backends: ['198.51.100.9'] }];
+    const rules = translations(compact({}, { services }), { networks: { igc3: ['198.51.100.0/24'] } });
+    expect(rules[1]).toContain('on igc3 from 198.51.100.0/24');
+  });
+
+  test("the router's address stays open to the owner's daemons", () => {
+    expect(render(pair()).text(ANCHOR)).toContain(
+      'table <ocpgw_closed_vips> const {\n\t192.0.2.70\n\t192.0.2.75\n}',
+    );
+  });
+
+  test('DNS that the owner already serves loses no client, bar forged ones', () => {
+    const inventory = compact({}, { dns: { allowFrom: ['198.51.100.0/24'] } });
+    const unbound = { ...stockSite.unbound, interfaces: ['192.0.2.1'] };
+    expect(matching(render(inventory, { unbound }).text(ANCHOR), /^block.*port 53/)).toEqual([
+      'block drop in quick on egress proto { tcp udp } from 192.0.2.0/24 to 192.0.2.1 port 53',
+    ]);
+  });
+});
+
+describe('relayd', () => {
+  test('every parent is the checked host of the same address', () => {
+    const hosts = matching(render(everything()).text(POOLS), /retry/).map((line) => line.split(' '));
+    const children = hosts.filter((words) => words[1] === 'parent');
+    expect(children).toHaveLength(21);
+    for (const [address, , id] of children) expect(hosts[id - 1]).toEqual([address, 'retry', '2']);
+  });
+
+  test('a drained node is left out, and with no member left so is relayd', () => {
+    expect(render(compact({ nodes: [node(1, { drained: true }), node(2)] })).text(POOLS)).not.toContain(
+      '.71',
+    );
+    const { text, task } = render(compact({ nodes: [node(1, { drained: true })] }));
+    expect([text(POOLS), text('/etc/relayd.conf'), task('Run relayd')]).toEqual([
+      undefined,
+      undefined,
+      undefined,
+    ]);
+    expect(task('Restart relayd').handler).toBe(true);
+  });
+
+  test.each([
+    [10, 'retry 1', 'timeout 2000'],
+    [20, 'retry 0', 'timeout 2000'],
+    [2, 'retry 2', 'timeout 1600'],
+  ])("the owner's interval of %i s stands, with %s and %s", (interval, retry, timeout) => {
+    const text = render(compact(), { relayd: { interval, services: [] } }).text(POOLS);
+    expect(text).not.toMatch(/^(interval|timeout|log) /m);
+    expect(new Set(text.match(/retry \d+|(?<!session )timeout \d+/g))).toEqual(new Set([retry, timeout]));
+  });
+
+  test('a restart warns only of what the hold does not cover', () => {
+    expect(render(compact()).task('Restart relayd').warn).toBeUndefined();
+    expect(render(everything(), { relayd: { services: ['www'] } }).task('Restart relayd').warn).toBe(
+      'restarting relayd interrupts www, shop-tcp',
+    );
+  });
+
+  test('many checks get a login class with enough open files', () => {
+    expect(render(compact()).text('/etc/login.conf.d/relayd')).toBeUndefined();
+    expect(render(fleet(20, 100)).text('/etc/login.conf.d/relayd')).toContain(':openfiles-max=3072:');
+  });
+});
+
+describe('unbound', () => {
+  const fitted = (unbound, more = {}) =>
+    render(compact(), { unbound: { ...stockSite.unbound, ...unbound }, ...more });
+
+  test.each([
+    [[], ['127.0.0.1', '::1', '192.0.2.1']],
+    [['127.0.0.1'], ['192.0.2.1']],
+    [['0.0.0.0'], ['192.0.2.1']],
+    [['192.0.2.1'], []],
+  ])('beside %j it listens on %j', (interfaces, added) => {
+    expect(
+      fitted({ interfaces })
+        .text(UNBOUND)
+        .match(/(?<=interface: ).*/g) ?? [],
+    ).toEqual(added);
+  });
+
+  test.each([
+    [{}, ['192.0.2.0/24', '198.51.100.0/24']],
+    [{ '192.0.0.0/16': 'allow' }, ['198.51.100.0/24']],
+    [{ '198.51.0.0/16': 'refuse', '192.0.0.0/16': 'refuse' }, ['192.0.2.0/24']],
+  ])('beside %j it allows %j, and never the WAN', (access, added) => {
+    const networks = { igc0: ['203.0.113.0/24'], igc1: ['192.0.2.0/24'], igc3: ['198.51.100.0/24'] };
+    const { text } = fitted(
+      { access: { ...stockSite.unbound.access, ...access } },
+      { networks, egress: ['igc0'] },
+    );
+    expect(text(ZONES).match(/(?<=access-control: )\S+/g)).toEqual(added);
+  });
+
+  test('a node gets no second PTR record', () => {
+    expect(matching(fitted({ pointers: ['192.0.2.71'] }).text(ZONES), /\.71/)).toEqual([
+      'local-data: "ocp1.ocp.example.com. 300 IN A 192.0.2.71"',
+    ]);
+  });
+
+  test('a new node changes nothing that would restart it', () => {
+    expect(render(compact({ nodes: [node(1), node(4)] })).text(UNBOUND)).toBe(
+      render(compact()).text(UNBOUND),
+    );
+  });
+});
+
+test('bgpd accepts only the configured prefixes, and announces nothing', () => {
+  expect(matching(render(everything()).text('/etc/ocpgw/bgpd.conf'), /quick/)).toEqual([
+    'deny quick to group "ocp-bgp"',
+    'allow quick from group "ocp-bgp" prefix 203.0.113.0/24 or-longer',
+    'deny quick from group "ocp-bgp"',
+  ]);
+});

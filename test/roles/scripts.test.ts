@@ -1,0 +1,129 @@
+// The roles' shell, run by mksh against what the commands printed on OpenBSD.
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, describe, expect, test } from 'vitest';
+import { quote } from '../../src/openbsd/shell.ts';
+import { captured } from '../openbsd/capture.ts';
+import { compact, node } from '../topology/inventories.ts';
+import { render } from './render.ts';
+
+const folder = mkdtempSync(join(tmpdir(), 'ocpgw-roles-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+// The captures have no redirect for 22624.
+const { task, text } = render(
+  compact({ machineConfig: { plainHttp: false }, nodes: [node(1), node(2), node(4)] }),
+);
+const pools = join(folder, 'relayd.conf');
+writeFileSync(pools, text('/etc/ocpgw/relayd.conf'));
+
+const says = (...capture) => `printf %s ${quote(captured(...capture).stdout.toString())}`;
+const ALL_UP = says('relayctl-show-summary.all-up');
+const LOADED = says('pfctl-relayd-anchors.all-up');
+
+/** Runs a script with shell functions in place of some commands. */
+function run(script, commands, installed = pools) {
+  const functions = Object.entries(commands).map(([name, body]) => `${name}() {\n${body}\n}\n`);
+  const whole = functions.join('') + script.replaceAll('/etc/ocpgw/relayd.conf', installed);
+  const { status, stdout, stderr } = spawnSync('mksh', ['-ec', whole], { encoding: 'utf8', cwd: folder });
+  return { status, output: stdout + stderr };
+}
+
+describe.skipIf(spawnSync('mksh', ['-c', ':']).error && !process.env.CI)('shell', () => {
+  describe('the hold', () => {
+    const { before } = task('Restart relayd').params;
+    const pfctl = `case "$*" in
+      *' -f -') cat ;;
+      '-a relayd/ocp-api '*) printf '   %s\\n' 192.0.2.71 192.0.2.73 192.0.2.7 ;;
+      '-a relayd/ocp-http '*) ;;
+      '-a ocpgw/hold -t hold_ocp-mcs '*) echo '   192.0.2.72' ;;
+      *) return 255 ;;
+      esac`;
+
+    test('takes the members that serve and stay, from relayd or from an earlier hold', () => {
+      expect(run(before, { pfctl }).output.trim().split('\n')).toEqual([
+        'table <hold_ocp-api> { 192.0.2.71 }',
+        expect.stringContaining('rdr-to <hold_ocp-api> port 6443 round-robin'),
+        'table <hold_ocp-mcs> { 192.0.2.72 }',
+        expect.stringContaining('rdr-to <hold_ocp-mcs> port 22623 round-robin'),
+      ]);
+    });
+
+    test('is not loaded when our pools are gone', () => {
+      expect(run(before, { pfctl }, '/nonexistent')).toEqual({ status: 0, output: '' });
+    });
+  });
+
+  describe('the wait', () => {
+    const { after } = task('Restart relayd').params;
+    const RELEASE = '-q -a ocpgw/hold -F rules\n-q -a ocpgw/hold -F Tables\n';
+
+    test('polls once, after every host has a verdict, and releases when the rules are there', () => {
+      const relayctl = `[ $1 = show ] || { echo "poll after $(cat count)" >&2; return; }
+        echo $(($(cat count) + 1)) >count
+        case $(cat count) in
+        1) ${says('relayctl-show-summary.just-started')} ;;
+        2) ${ALL_UP} | sed '$s/up$/unknown/' ;;
+        3 | 4) ${says('relayctl-show-summary.just-started', 'sleep 1.5; relayctl show summary')} ;;
+        *) ${ALL_UP} ;;
+        esac`;
+      const script = `echo 0 >count\n${after}`;
+      expect(run(script, { relayctl, pfctl: 'echo $(cat count) "$*" >&2' })).toEqual({
+        status: 0,
+        output: `poll after 3\n${RELEASE.replace(/^-/gm, '5 -')}`,
+      });
+    });
+
+    test('fails at once when relayd has died, and still releases', () => {
+      const { status, output } = run(after, { relayctl: 'false', rcctl: 'false', pfctl: 'echo "$*"' });
+      expect(status).toBe(1);
+      expect(output).toContain(RELEASE);
+    });
+  });
+
+  test.each([
+    ['loaded', says('relayctl-show-redirects.active'), LOADED, 0],
+    ['flushed', says('relayctl-show-redirects.active'), says('pfctl-relayd-anchors.relayd-stopped'), 1],
+    ['down', `${says('relayctl-show-redirects.active')} | sed s/active/down/`, ':', 0],
+    ['unknown to relayd', `${says('relayctl-show-redirects.active')} | grep -v mcs`, LOADED, 1],
+    ['of a stopped relayd', 'false', ':', 0],
+  ])('the guard on redirects that are %s', (_, relayctl, pfctl, status) => {
+    expect(run(task("Find relayd's redirects in pf").params.unless, { relayctl, pfctl }).status).toBe(status);
+  });
+
+  describe('verifying the pools', () => {
+    const verify = (commands) =>
+      run(task('Verify the pools').params.run, { pfctl: LOADED, nc: 'false', timeout: 'false', ...commands });
+    const ALL_DOWN = `${ALL_UP} | sed 's/up$/down/'`;
+
+    test('passes silently while all serve', () => {
+      expect(verify({ relayctl: ALL_UP })).toEqual({ status: 0, output: '' });
+    });
+
+    test('passes with a note before the cluster exists', () => {
+      const output = 'waiting for the cluster: no backend answers yet\n';
+      expect(verify({ relayctl: ALL_DOWN })).toEqual({ status: 0, output });
+    });
+
+    test('fails when a pool is empty although a member is healthy', () => {
+      const nc = `[ $3 = 192.0.2.72 ] && echo 'HTTP/1.0 200 OK'`;
+      const output = 'relayd has no member for ocp-http, although 192.0.2.72 passes its check\n';
+      expect(verify({ relayctl: ALL_DOWN, nc })).toEqual({ status: 1, output });
+    });
+
+    test('fails when a redirect or its rule is missing', () => {
+      expect(verify({ relayctl: 'false' }).output).toContain('relayd does not serve ocp-api');
+      expect(verify({ relayctl: ALL_UP, pfctl: ':' }).output).toContain('pf has no rule for ocp-api');
+    });
+  });
+
+  test.each([
+    ['echo "HTTP/1.1 200 OK"', 1],
+    ['echo "HTTP/1.1 503 200"', 0],
+    ['return 127', 0],
+  ])('the router check, when nc does %s, exits %i', (nc, status) => {
+    expect(run(text('/usr/local/bin/ocp_router_check'), { nc }).status).toBe(status);
+  });
+});
