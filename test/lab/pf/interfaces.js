@@ -2,24 +2,30 @@
 import { execFileSync } from 'node:child_process';
 import { lastOf, masked, parseNetwork, WIDTH } from './addresses.js';
 
-const ip = (...args) => JSON.parse(execFileSync('ip', ['-json', ...args], { encoding: 'utf8' }));
-
-export function readInterfaces() {
-  const defaults = ip('route', 'show', 'table', 'all').filter(({ dst }) => dst === 'default');
-  return ip('address').map(({ ifname, link, addr_info }) => {
-    const name = ifname === 'lo' ? 'lo0' : ifname;
-    const cloned = /^(lo|carp|vlan|pfsync)\d+$/.exec(name)?.[1];
-    const egress = defaults.some(({ dev }) => dev === ifname) && 'egress';
+/** Reads the output of `ifconfig -A`. Link-local addresses are left out. */
+export function parseInterfaces(text) {
+  return text.split(/^(?=\S)/m).map((section) => {
+    const [name] = section.split(':');
+    const addresses = [
+      ...section.matchAll(/^\tinet6? (?!fe80:)(\S+) .*?(?:netmask (0x\w+)|prefixlen (\d+))/gm),
+    ];
     return {
       name,
-      device: ifname,
-      carpdev: cloned === 'carp' ? link : undefined,
-      groups: [cloned, egress].filter(Boolean),
-      addresses: addr_info
-        .filter(({ local }) => !local.startsWith('fe80:'))
-        .map(({ local, prefixlen }) => ({ ...parseNetwork(local), prefix: prefixlen })),
+      device: name === 'lo0' ? 'lo' : name,
+      carpdev: /carpdev (\S+)/.exec(section)?.[1],
+      groups: /^\tgroups: (.*)/m.exec(section)?.[1].split(' ') ?? [],
+      addresses: addresses.map(([, address, mask, length]) => ({
+        ...parseNetwork(address),
+        prefix: mask ? Number(mask).toString(2).replaceAll('0', '').length : Number(length),
+      })),
     };
   });
+}
+
+export function readInterfaces() {
+  // Not /sbin/ifconfig, which a test may intercept. IN_PF_KERNEL keeps it from calling us back.
+  const options = { encoding: 'utf8', env: { IN_PF_KERNEL: '1' } };
+  return parseInterfaces(execFileSync('/lab/gateway/bin/kernel-call', ['ifconfig', '-A'], options));
 }
 
 const named = (interfaces, name) =>
