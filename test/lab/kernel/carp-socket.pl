@@ -2,16 +2,16 @@
 # Node has no raw sockets. This sends each line "ADDRESS HEX" as IP protocol 112, and prints what arrives.
 use strict;
 use warnings;
-use Socket qw(:DEFAULT IPPROTO_IP IP_ADD_MEMBERSHIP IP_MULTICAST_LOOP IP_MULTICAST_TTL IP_TTL SO_BINDTODEVICE);
+use Socket qw(:DEFAULT IPPROTO_IP IP_ADD_MEMBERSHIP IP_MULTICAST_LOOP IP_MULTICAST_TTL IP_TTL);
 
 my ($interface, $group) = @ARGV;
-my $SIOCGIFINDEX = 0x8933;
+my ($SIOCGIFINDEX, $SO_BINDTODEVICE) = (0x8933, 25);
 
 socket(my $raw, AF_INET, SOCK_RAW, 112) or die "socket: $!";
 my $request = pack('a16 x24', $interface);
 ioctl($raw, $SIOCGIFINDEX, $request) or exit;    # The interface has been destroyed meanwhile.
 my $membership = pack('a4 x4 i', inet_aton($group), unpack('x16 i', $request));
-setsockopt($raw, SOL_SOCKET, SO_BINDTODEVICE, "$interface\0") or die "bind: $!";
+setsockopt($raw, SOL_SOCKET, $SO_BINDTODEVICE, "$interface\0") or die "bind: $!";
 setsockopt($raw, IPPROTO_IP, IP_ADD_MEMBERSHIP, $membership) or die "join: $!";
 setsockopt($raw, IPPROTO_IP, IP_MULTICAST_LOOP, 0);
 setsockopt($raw, IPPROTO_IP, $_, 255) for IP_TTL, IP_MULTICAST_TTL;

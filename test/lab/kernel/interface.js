@@ -40,8 +40,8 @@ export class Interface {
 
   addAddress(prefix) {
     const known = this.addresses.find(({ address }) => address === prefix.address);
-    if (known) known.length = prefix.length;
-    else this.addresses.push(prefix);
+    // Setting an address again moves it to the end.
+    this.addresses = [...this.addresses.filter((each) => each !== known), Object.assign(known ?? {}, prefix)];
     this.up = true;
     this.carp?.reset();
   }
