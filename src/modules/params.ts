@@ -1,0 +1,27 @@
+// Parameters that several modules take.
+import ipaddr from 'ipaddr.js';
+import { z } from 'zod';
+
+export const path = z
+  .string()
+  .regex(/^(\/(?!\.\.?(\/|$))[^/\n\0]+)+$/, 'must be an absolute path without . or ..');
+
+export const word = z.string().regex(/^\w[\w.-]*$/, 'must be letters, digits, _, . and -');
+
+export const script = z.string().regex(/^[^\0]*$/, 'must not hold a NUL');
+
+export const address = z
+  .string()
+  .refine(
+    (text) => ipaddr.IPv4.isValidFourPartDecimal(text) || (ipaddr.IPv6.isValid(text) && !text.includes('%')),
+    { message: 'must be an IP address', abort: true },
+  )
+  .transform((text) => ipaddr.parse(text).toString());
+
+// YAML reads 0644 as the number 644, which has the same digits.
+export const mode = z
+  .union([z.string(), z.number().transform(String)])
+  .pipe(z.string().regex(/^0?[0-7]{3}$/, "must be octal permissions, such as '0644'"))
+  .transform((digits) => digits.padStart(4, '0'));
+
+export const ownership = { owner: word.default('root'), group: word.default('wheel') };

@@ -1,0 +1,79 @@
+// Marked blocks in files that we share with their owner. Text here is latin1, so that any byte survives.
+import { Refusal } from '../errors.ts';
+
+export interface Block {
+  /** The file, for messages. */
+  place: string;
+  marker?: string | undefined;
+}
+
+export interface Placement {
+  position: 'top' | 'bottom';
+  before?: string | undefined;
+  /** For readers that ignore a last line without a newline: adding one would bring that line to life. */
+  keepUnterminated?: boolean;
+}
+
+// Stands first in a block that needed a newline in front of it, so that removal can take that back too.
+const ADDED_NEWLINE = '# (the line above this block had no newline)\n';
+
+const splitLines = (text: string) => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+const terminated = (text: string) => (text === '' || text.endsWith('\n') ? text : `${text}\n`);
+const markerLine = (word: string, { marker }: Block) => `# ${word} ocpgw${marker ? ` ${marker}` : ''}`;
+
+function locate(lines: string[], block: Block): { begin: number; end: number } | undefined {
+  const [opening, closing] = [markerLine('BEGIN', block), markerLine('END', block)];
+  const found = lines.flatMap((line, index) => ([opening, closing].includes(line.trim()) ? [index] : []));
+  const [begin, end] = found;
+  if (begin === undefined) return undefined;
+  const stray = found.find((index, nth) => lines[index]?.trim() !== [opening, closing][nth]);
+  if (stray === undefined && end !== undefined) return { begin, end };
+  const line = stray ?? begin;
+  const twice = found.some((index) => index < line && lines[index]?.trim() === lines[line]?.trim());
+  throw new Refusal({
+    place: `${block.place}:${line + 1}`,
+    cause: `the marker "${lines[line]?.trim()}" ${twice ? 'is doubled' : 'stands alone'}, so it is not clear which lines are ours`,
+    fix: `leave one "${opening}" and one "${closing}" around our lines, or remove the markers and our lines`,
+  });
+}
+
+function insertionPoint(lines: string[], { position, before, keepUnterminated }: Placement): number {
+  const top = lines[0]?.startsWith('#!') ? 1 : 0;
+  if (before !== undefined) {
+    const index = lines.findIndex((line) => line.trim() === before.trim());
+    // Where that line has gone, the top is still above whatever took its place.
+    return index < 0 ? top : index;
+  }
+  if (position === 'top') return top;
+  return keepUnterminated && lines.at(-1)?.endsWith('\n') === false ? lines.length - 1 : lines.length;
+}
+
+export function readBlock(text: string, block: Block): string | undefined {
+  const lines = splitLines(text);
+  const span = locate(lines, block);
+  return span && lines.slice(span.begin + 1, span.end).join('');
+}
+
+export function putBlock(text: string, block: Block, body: string, placement: Placement): string {
+  const lines = splitLines(text);
+  const span = locate(lines, block);
+  if (span) {
+    const first = span.begin + (lines[span.begin + 1] === ADDED_NEWLINE ? 2 : 1);
+    lines.splice(first, span.end - first, terminated(body));
+    return lines.join('');
+  }
+  const at = insertionPoint(lines, placement);
+  const head = lines.slice(0, at).join('');
+  const note = head === terminated(head) ? '' : ADDED_NEWLINE;
+  const ours = `${markerLine('BEGIN', block)}\n${note}${terminated(body)}${markerLine('END', block)}\n`;
+  return terminated(head) + ours + lines.slice(at).join('');
+}
+
+export function removeBlock(text: string, block: Block, leave = ''): string {
+  const lines = splitLines(text);
+  const span = locate(lines, block);
+  if (!span) return text;
+  const head = lines.slice(0, span.begin).join('');
+  const tail = terminated(leave) + lines.slice(span.end + 1).join('');
+  return tail === '' && lines[span.begin + 1] === ADDED_NEWLINE ? head.slice(0, -1) : head + tail;
+}

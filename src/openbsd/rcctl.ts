@@ -1,0 +1,32 @@
+import { Refusal } from '../errors.ts';
+import { type Fact, succeeds } from './fact.ts';
+import { sh } from './shell.ts';
+
+export const RC_CONF_LOCAL = '/etc/rc.conf.local';
+
+export function serviceEnabled(name: string): Fact<boolean> {
+  return {
+    command: sh`rcctl get ${name} status`,
+    parse({ status, stderr }) {
+      if (status <= 1) return status === 0;
+      throw new Refusal({ cause: stderr.trim(), fix: `install ${name}, or correct the task that names it` });
+    },
+  };
+}
+
+export function serviceRunning(name: string): Fact<boolean> {
+  return succeeds(sh`rcctl check ${name}`);
+}
+
+/** rcctl says (ok) for a daemon that exits at once, and hides why: ask again, and quote the log. */
+export function serviceCommand(action: 'start' | 'restart' | 'reload', name: string, force = false): string {
+  const act = (verb: string) => sh`rcctl ${force ? ['-f', verb] : [verb]} ${name}`;
+  // A bad reload kills unbound, and the restore must then start it.
+  const command = action === 'reload' ? `{ ${act(action)} || ${act('start')}; }` : act(action);
+  return `${command} && ${sh`rcctl check ${name} >/dev/null ||
+	{ grep -hs ${name} /var/log/daemon | tail -n 3; exit 1; }`}`;
+}
+
+export function stopCommand(name: string): string {
+  return sh`rcctl stop ${name}; if rcctl check ${name} >/dev/null; then exit 1; fi`;
+}
