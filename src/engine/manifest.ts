@@ -1,0 +1,90 @@
+// What the tool owns on a gateway. docs/recovery.md describes the format.
+import { z } from 'zod';
+import { messageOf, Refusal } from '../errors.ts';
+import { moduleNames } from '../modules/index.ts';
+import type { Change } from '../modules/module.ts';
+import type { Facts } from '../openbsd/fact.ts';
+import { fileState } from '../openbsd/files.ts';
+import { MANIFEST, SECRETS } from '../transaction/store.ts';
+import type { Task } from './task.ts';
+
+export const MANIFEST_VERSION = 1;
+
+export interface Manifest {
+  /** The runs that made it and have not been undone, oldest first. */
+  history: string[];
+  /** As last applied. It names its secrets, and does not hold them. */
+  inventory?: unknown;
+  /** What `sync` has learnt from the clusters. */
+  sync?: unknown;
+  tasks: Task[];
+}
+
+export type Secrets = Record<string, string>;
+
+export const emptyManifest: Manifest = { history: [], tasks: [] };
+
+const versioned = z.looseObject({ version: z.int() });
+
+const manifestSchema = z.object({
+  history: z.array(z.string()),
+  inventory: z.unknown().optional(),
+  sync: z.unknown().optional(),
+  tasks: z.array(
+    z.object({
+      role: z.string(),
+      name: z.string(),
+      module: z.enum(moduleNames),
+      params: z.record(z.string(), z.unknown()),
+      handler: z.boolean(),
+      notify: z.array(z.string()),
+      tags: z.array(z.string()),
+      keepIf: z.string().optional(),
+      warn: z.string().optional(),
+      origin: z.unknown().optional(),
+      reliedOn: z.boolean().optional(),
+    }),
+  ),
+});
+
+const secretsSchema = z.object({ secrets: z.record(z.string(), z.string()) });
+
+function readStored<T>(gateway: string, facts: Facts, path: string, schema: z.ZodType<T>): T | undefined {
+  const file = facts.get(fileState(path));
+  if (!file) return undefined;
+  const place = `${gateway}:${path}`;
+  try {
+    const data = versioned.parse(JSON.parse(file.content.toString()));
+    if (data.version <= MANIFEST_VERSION) return schema.parse(data);
+  } catch (error) {
+    // A parser's message may quote the file.
+    const detail = (schema as unknown) === secretsSchema ? undefined : messageOf(error);
+    const fix = 'put back the copy in files/ of the newest snapshot in /var/db/ocpgw/snapshots';
+    throw new Refusal({ place, cause: 'is damaged', detail, fix });
+  }
+  throw new Refusal({ place, cause: 'was written by a later release', fix: 'upgrade ocpgw-provision' });
+}
+
+export function readManifest(gateway: string, facts: Facts, path = MANIFEST): Manifest {
+  return readStored(gateway, facts, path, manifestSchema) ?? emptyManifest;
+}
+
+export function readStoredSecrets(gateway: string, facts: Facts, path = SECRETS): Secrets {
+  return readStored(gateway, facts, path, secretsSchema)?.secrets ?? {};
+}
+
+/** The last changes of a run. Being changes like any other, a restore takes them back. */
+export function recordChanges(facts: Facts, manifest: Manifest, secrets: Secrets): Change[] {
+  function write(path: string, data: object | undefined): Change[] {
+    const before = facts.get(fileState(path));
+    const content =
+      data && Buffer.from(`${JSON.stringify({ version: MANIFEST_VERSION, ...data }, null, '\t')}\n`);
+    if (content ? before?.content.equals(content) : !before) return [];
+    const after = content && { target: path, mode: '0600', owner: 'root', group: 'wheel', content };
+    return [{ summary: `write ${path}`, file: { path, before, after, secret: true } }];
+  }
+  return [
+    ...write(SECRETS, Object.keys(secrets).length > 0 ? { secrets } : undefined),
+    ...write(MANIFEST, manifest),
+  ];
+}
