@@ -1,0 +1,142 @@
+// Moves the VIPs by demoting their holder. The demotion lasts until --restore, or until that gateway reboots.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readManifest } from '../engine/manifest.ts';
+import { OutcomeUnknown, type Problem, Refusal, RolledBack } from '../errors.ts';
+import { demoteCommand, demotedFor, promoteCommand } from '../openbsd/carp.ts';
+import { carpDemotion, interfaces } from '../openbsd/ifconfig.ts';
+import { serviceRunning } from '../openbsd/rcctl.ts';
+import { relaydSummary } from '../openbsd/relayctl.ts';
+import { sh } from '../openbsd/shell.ts';
+import { ConnectionLost } from '../ssh/types.ts';
+import type { Session } from '../transaction/session.ts';
+import { pendingRun } from '../transaction/store.ts';
+import { isMasterOf, readInterfaces } from './election.ts';
+import { carpTasks } from './variables.ts';
+
+const REASON = 'failover';
+const DEMOTION = 50;
+const PATIENCE_SECONDS = 10;
+
+const demoted = demotedFor(REASON);
+export const failoverFacts = [interfaces, carpDemotion, demoted, relaydSummary, serviceRunning('unbound')];
+
+export interface Move {
+  from: Session;
+  to: Session;
+  /** Whether `from` is left demoted. */
+  demote: boolean;
+}
+
+const tasksOf = ({ gateway, facts }: Session) => readManifest(gateway, facts).tasks;
+const carpOf = (session: Session) => carpTasks(tasksOf(session));
+const vipsOf = ({ from, to }: Move) => [...new Set([from, to].flatMap(carpOf).map(({ address }) => address))];
+const serves = (session: Session) =>
+  carpOf(session).some(({ address }) => isMasterOf(session.facts.get(interfaces), address));
+
+/** Without `name`, away from the master; or where an earlier failover has put them, so that repeating it does no harm. */
+export function planFailover(
+  [first, second]: [Session, Session],
+  name: string | undefined,
+  restore: boolean,
+): Move {
+  const other = (session: Session) => (session === first ? second : first);
+  const aside = [first, second].find(({ facts }) => facts.get(demoted));
+  const master = [first, second].find(serves) ?? first;
+  if (restore) return { to: aside ?? master, from: other(aside ?? master), demote: false };
+  const to =
+    name === undefined ? other(aside ?? master) : [first, second].find(({ gateway }) => gateway === name);
+  if (to) return { to, from: other(to), demote: true };
+  throw new Refusal({
+    cause: `the inventory has no gateway ${name}`,
+    fix: `use --to ${first.gateway} or --to ${second.gateway}`,
+  });
+}
+
+export function alreadyMoved(move: Move): boolean {
+  const { from, to, demote } = move;
+  const there = vipsOf(move).every((address) => isMasterOf(to.facts.get(interfaces), address));
+  return !to.facts.get(demoted) && from.facts.get(demoted) === demote && (there || !demote);
+}
+
+function unready(move: Move): string[] {
+  const { from, to } = move;
+  const live = to.facts.get(interfaces);
+  const activePools = ({ facts }: Session) =>
+    (facts.get(relaydSummary) ?? [])
+      .filter(({ status }) => status.startsWith('active'))
+      .map(({ name }) => name);
+  const demotion = to.facts.get(carpDemotion) - (to.facts.get(demoted) ? DEMOTION : 0);
+  const unbound = serviceRunning('unbound');
+  return [
+    ...vipsOf(move)
+      .filter(
+        (vip) =>
+          !live.some(
+            ({ carp, addresses }) =>
+              carp && carp.state !== 'INIT' && addresses.some(({ address }) => address === vip),
+          ),
+      )
+      .map((vip) => `it is not standing by for ${vip}`),
+    ...activePools(from)
+      .filter((name) => !activePools(to).includes(name))
+      .map((name) => `its pool ${name} is not serving`),
+    ...(from.facts.get(unbound) && !to.facts.get(unbound) ? ['unbound is not running'] : []),
+    ...(demotion > from.facts.get(carpDemotion)
+      ? [`it is demoted by ${demotion}: a link is down, or pfsync is catching up`]
+      : []),
+    ...([from, to].some(({ facts }) => facts.get(pendingRun)) ? ['a change is under way'] : []),
+  ];
+}
+
+export function refuseUnready(move: Move): void {
+  if (vipsOf(move).length === 0)
+    throw new Refusal({ cause: 'the pair holds no VIPs yet', fix: 'run "ocpgw-provision apply"' });
+  const problems = unready(move).map((cause): Problem => ({
+    place: move.to.gateway,
+    cause: `not ready to take over: ${cause}`,
+    fix: 'see "ocpgw-provision status" and "ocpgw-provision plan"',
+  }));
+  if (problems.length > 0) throw new Refusal(problems);
+}
+
+async function setDemoted(session: Session, wanted: boolean): Promise<void> {
+  const { status, stderr } = await session.shell.run(
+    wanted ? demoteCommand(REASON, DEMOTION) : promoteCommand(REASON),
+  );
+  if (status !== 0)
+    throw new Refusal({ place: session.gateway, cause: 'ifconfig refused the demotion', detail: stderr });
+}
+
+async function arrived(move: Move): Promise<boolean> {
+  for (const deadline = Date.now() + PATIENCE_SECONDS * 1000; Date.now() < deadline; await sleep(200)) {
+    const [from = [], to = []] = await readInterfaces([move.from, move.to]);
+    if (vipsOf(move).every((address) => isMasterOf(to, address) && !isMasterOf(from, address))) return true;
+  }
+  return false;
+}
+
+/** With equal demotions CARP moves nothing back unless it preempts, so even a restore demotes the holder for a moment. */
+export async function failOver(move: Move): Promise<void> {
+  const { from, to, demote } = move;
+  try {
+    await setDemoted(to, false);
+    await setDemoted(from, true);
+    if (await arrived(move)) {
+      await setDemoted(from, demote);
+      await to.shell.run(sh`logger -t ocpgw ${`took the VIPs over from ${from.gateway}`}`);
+      return;
+    }
+    for (const session of [from, to]) await setDemoted(session, session.facts.get(demoted));
+  } catch (error) {
+    if (!(error instanceof ConnectionLost)) throw error;
+    throw new OutcomeUnknown({
+      cause: error.message,
+      fix: 'run "ocpgw-provision status" to see who is master, then this again',
+    });
+  }
+  throw new RolledBack({
+    place: to.gateway,
+    cause: `did not become master within ${PATIENCE_SECONDS} s, so the demotions are as they were`,
+    fix: 'compare "ifconfig carp" and "ifconfig -g carp" on both gateways',
+  });
+}
