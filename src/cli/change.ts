@@ -1,0 +1,116 @@
+// What every command that changes a gateway does with its plans: show, ask, roll out, recap.
+import { hostname, userInfo } from 'node:os';
+import type { Finished } from '../engine/events.ts';
+import type { GatewayPlan } from '../engine/gateway-plan.ts';
+import { rollOut, type RolloutOptions } from '../engine/rollout.ts';
+import { scheduleOf } from '../engine/schedule.ts';
+import { Refusal } from '../errors.ts';
+import { electionCheck } from '../pair/election.ts';
+import type { ConnectFlags } from './gateways.ts';
+import { paint, print, printable, printJson, say, warn } from './output.ts';
+import { describePlan, formatPlans } from './plan-view.ts';
+import { Progress } from './progress.ts';
+import { confirm, isInteractive } from './prompts.ts';
+
+export interface ChangeFlags extends ConnectFlags {
+  yes?: boolean | undefined;
+  revertAfter?: number | undefined;
+  forcePf?: boolean | undefined;
+}
+
+export type Intent = Pick<RolloutOptions, 'command' | 'unrecorded' | 'purge'> & { question?: string };
+
+function operator(): string {
+  try {
+    return `${userInfo().username}@${hostname()}`;
+  } catch {
+    // A container may run as a uid that has no name.
+    return `uid ${process.getuid?.()}@${hostname()}`;
+  }
+}
+
+/** Asks only on a terminal. A no is a refusal, so that a script around it does not go on. */
+export async function approve(question: string, { yes }: ChangeFlags): Promise<void> {
+  if (yes || !isInteractive() || (await confirm(question))) return;
+  throw new Refusal({ cause: 'cancelled; nothing was changed' });
+}
+
+/** The first Ctrl-C restores. After a second the gateway does so by itself, having lost the connection. */
+async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const controller = new AbortController();
+  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+  const interrupt = () => {
+    if (!controller.signal.aborted) return controller.abort();
+    say('\nleaving now: the gateway restores its snapshot by itself, unless the run was confirmed');
+    process.exit(130);
+  };
+  for (const signal of signals) process.on(signal, interrupt);
+  try {
+    return await work(controller.signal);
+  } finally {
+    for (const signal of signals) process.off(signal, interrupt);
+  }
+}
+
+function recapOf(gateway: string, finished: Finished[]) {
+  const own = finished.filter((line) => line.task && line.gateway === gateway);
+  const count = (status: string) => own.filter((line) => line.status === status).length;
+  const notes = own.flatMap(({ note }) => note?.split('\n') ?? []);
+  return { ok: count('ok'), changed: count('changed'), failed: count('failed'), notes };
+}
+
+function printRecap(plans: GatewayPlan[], finished: Finished[]): void {
+  for (const { session } of plans) {
+    const { ok, changed, failed, notes } = recapOf(session.gateway, finished);
+    const counts = [
+      paint('green', `ok=${ok}`),
+      paint(changed > 0 ? 'yellow' : 'dim', `changed=${changed}`),
+      paint(failed > 0 ? 'red' : 'dim', `failed=${failed}`),
+    ];
+    print(`${paint('bold', session.gateway)}: ${counts.join(' ')}`);
+    for (const note of notes) print(`  ${printable(note)}`);
+  }
+}
+
+function reportUnchanged(plan: GatewayPlan, progress: Progress): void {
+  const { gateway } = plan.session;
+  for (const { title, plan: task } of Object.values(scheduleOf(plan, []).turns).flat()) {
+    if (!task) continue;
+    progress.start(gateway, title);
+    progress.finish({ gateway, title, status: 'ok', task: true, seconds: 0 });
+  }
+}
+
+/** Prints the recap, or with --json one document that `more` adds to. Returns the run's id, if there was a run. */
+export async function carryOut(plans: GatewayPlan[], intent: Intent, flags: ChangeFlags, more: object = {}) {
+  const changing = plans.some(({ changed }) => changed);
+  if (changing && isInteractive() && !flags.yes) (flags.json ? say : print)(`${formatPlans(plans)}\n`);
+  for (const warning of plans.flatMap(({ warnings }) => warnings)) warn(warning);
+  if (changing) await approve(intent.question ?? 'Make these changes?', flags);
+
+  const progress = new Progress(
+    changing && process.stderr.isTTY && process.env.TERM !== 'dumb' && !flags.verbose,
+  );
+  for (const plan of plans) if (!plan.changed) reportUnchanged(plan, progress);
+  const options = { ...intent, who: operator(), reporter: progress, revertAfter: flags.revertAfter };
+  let run;
+  try {
+    if (changing)
+      run = await interruptibly((signal) =>
+        rollOut(plans, { ...options, signal, verifyTogether: electionCheck(plans) }),
+      );
+  } finally {
+    await progress.flush();
+    if (!flags.json && (run || progress.finished.some(({ task }) => task)))
+      printRecap(plans, progress.finished);
+  }
+
+  if (flags.json) {
+    const gateways = plans.map((plan) => ({
+      ...describePlan(plan),
+      recap: recapOf(plan.session.gateway, progress.finished),
+    }));
+    printJson({ changed: changing, run: run ?? null, ...more, gateways, tasks: progress.finished });
+  } else if (!changing) print('Nothing to do.');
+  return run;
+}

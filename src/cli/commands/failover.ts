@@ -1,0 +1,41 @@
+import { Refusal } from '../../errors.ts';
+import { readInventory } from '../../inventory/read.ts';
+import { alreadyMoved, failOver, failoverFacts, planFailover, refuseUnready } from '../../pair/failover.ts';
+import { forEachGateway, readGateway } from '../../provision/sessions.ts';
+import type { Session } from '../../transaction/session.ts';
+import { approve, type ChangeFlags } from '../change.ts';
+import { DEFAULT_INVENTORY } from '../defaults.ts';
+import { withGateways } from '../gateways.ts';
+import { print, printJson } from '../output.ts';
+
+export async function run(
+  [path = DEFAULT_INVENTORY]: string[],
+  flags: ChangeFlags & { to?: string; restore?: boolean },
+) {
+  const inventory = readInventory(path);
+  if (inventory.gateways.length < 2) {
+    throw new Refusal({
+      place: path,
+      cause: 'one gateway has no peer to fail over to',
+      fix: 'add a second: see docs/pair.md',
+    });
+  }
+  if (flags.restore && flags.to)
+    throw new Refusal({ cause: '--restore and --to exclude each other', fix: 'give one of them' });
+
+  await withGateways(path, inventory, flags, async (sessions) => {
+    await forEachGateway(sessions, (session) => readGateway(session, failoverFacts));
+    const move = planFailover(sessions as [Session, Session], flags.to, flags.restore ?? false);
+    const [from, to] = [move.from.gateway, move.to.gateway];
+    const changed = !alreadyMoved(move);
+    if (changed) {
+      refuseUnready(move);
+      await approve(`Move the VIPs, and any carp address of your own, from ${from} to ${to}?`, flags);
+      await failOver(move);
+    }
+    if (flags.json) return printJson({ changed, master: to, demoted: move.demote ? from : null });
+    print(`${to} ${changed ? 'now' : 'already'} holds the VIPs.`);
+    if (move.demote)
+      print(`${from} stays backup until "ocpgw-provision failover --restore", or until it reboots.`);
+  });
+}

@@ -1,0 +1,46 @@
+import { chmodSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { messageOf, Refusal } from '../../errors.ts';
+import { readInventory } from '../../inventory/read.ts';
+import { chosenGateways } from '../../provision/limit.ts';
+import { loadRecipe, type RecipeOptions } from '../../provision/recipe.ts';
+import { renderFiles } from '../../provision/render.ts';
+import { DEFAULT_INVENTORY } from '../defaults.ts';
+import { paint, print, printJson } from '../output.ts';
+
+interface Flags extends RecipeOptions {
+  out?: string;
+  limit?: string;
+  json?: boolean;
+}
+
+function write(path: string, content: string, mode: string): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    // An earlier rendering may be read-only.
+    rmSync(path, { force: true });
+    writeFileSync(path, content);
+    chmodSync(path, mode);
+  } catch (error) {
+    throw new Refusal({
+      place: path,
+      cause: `cannot be written: ${messageOf(error)}`,
+      fix: 'give --out another folder',
+    });
+  }
+}
+
+export function run([path = DEFAULT_INVENTORY]: string[], flags: Flags): void {
+  const inventory = readInventory(path);
+  const recipe = loadRecipe(path, flags);
+  const files = chosenGateways(inventory, flags.limit).flatMap(({ name }) =>
+    renderFiles(recipe, inventory, name),
+  );
+  for (const file of files) {
+    const name = join(flags.out ?? '', file.gateway, file.path);
+    if (flags.out !== undefined) write(name, file.content, file.mode);
+    if (!flags.json)
+      print(flags.out !== undefined ? name : `${paint('bold', `==> ${name} <==`)}\n${file.content}`);
+  }
+  if (flags.json) printJson({ files });
+}

@@ -1,0 +1,44 @@
+import { stringify } from 'yaml';
+import type { GatewayPlan } from '../../engine/gateway-plan.ts';
+import { checkInventory, readInventory } from '../../inventory/read.ts';
+import type { Inventory } from '../../inventory/schema.ts';
+import { refuseDropped, withoutAccess } from '../../provision/applied.ts';
+import { planRollback, readHistory } from '../../provision/rollback.ts';
+import { carryOut, type ChangeFlags } from '../change.ts';
+import { DEFAULT_INVENTORY } from '../defaults.ts';
+import { withGateways } from '../gateways.ts';
+import { print } from '../output.ts';
+import { colourDiff, unifiedDiff } from '../plan-view.ts';
+
+/** What the next apply would do again. Undefined if the gateways are left with no inventory at all. */
+function difference(plans: GatewayPlan[], inventory: Inventory, path: string): string | undefined {
+  const restored = plans.find(({ changed, manifest }) => changed && manifest.inventory)?.manifest.inventory;
+  if (!restored) return undefined;
+  const [before = '', after = ''] = [checkInventory(restored), inventory].map((each) =>
+    stringify(withoutAccess(each), { aliasDuplicateObjects: false }),
+  );
+  return before === after ? '' : unifiedDiff('the gateway', path, before, after);
+}
+
+export async function run(
+  [path = DEFAULT_INVENTORY]: string[],
+  flags: ChangeFlags & { to?: string; forget?: string },
+) {
+  const inventory = readInventory(path);
+  await withGateways(path, inventory, flags, async (sessions, reach) => {
+    await readHistory(sessions);
+    await refuseDropped(sessions, inventory, reach, flags.forget);
+    const { id, plans } = await planRollback(sessions, flags.to, flags);
+    const inventoryDiff = difference(plans, inventory, path);
+    const intent = { command: 'rollback', unrecorded: true, question: `Go back to before run ${id}?` };
+    await carryOut(plans, intent, flags, { undone: id, inventoryDiff });
+    if (flags.json) return;
+    print(`Rolled back to before run ${id}.`);
+    if (inventoryDiff === undefined)
+      print(`Nothing of ${path} is applied now; the next apply would set it up again.`);
+    else if (inventoryDiff)
+      print(
+        `${path} still has the change, and the next apply would make it again:\n${colourDiff(inventoryDiff)}`,
+      );
+  });
+}

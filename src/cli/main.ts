@@ -1,0 +1,75 @@
+// Parses the command line, runs one command, and turns what it throws into an exit status.
+import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import metadata from '../../package.json' with { type: 'json' };
+import { describeProblem, Failure, messageOf, Refusal } from '../errors.ts';
+import { ConnectionLost } from '../ssh/types.ts';
+import { commands } from './commands.ts';
+import { paint, printable, printJson, say } from './output.ts';
+
+function wholeNumber([least, most]: [number, number]) {
+  return (text: string) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
+function buildProgram(): Command {
+  const program = new Command(metadata.name)
+    .description(`${metadata.description}.`)
+    .version(metadata.version)
+    .exitOverride()
+    .showHelpAfterError('(add --help to see how it is used)')
+    .addHelpText('after', '\nThe inventory defaults to inventory.yaml. To make one: ocpgw-provision wizard');
+
+  for (const definition of commands) {
+    const [top = '', sub] = definition.name.split(' ');
+    const parent = sub
+      ? (program.commands.find((one) => one.name() === top) ?? program.command(top))
+      : program;
+    if (sub) parent.description([parent.description(), definition.help].filter(Boolean).join(', or '));
+    const command = parent.command(sub ?? top).description(definition.help);
+    if (definition.args) command.arguments(definition.args);
+    for (const { flags, help, range } of definition.options) {
+      if (range) command.option(flags, help, wholeNumber(range));
+      else command.option(flags, help);
+    }
+    command.addHelpText('after', `\nExample:\n  ${metadata.name} ${definition.example}`).action(async () => {
+      const status = await (await definition.load()).run(command.args, command.opts() as never);
+      process.exitCode = typeof status === 'number' ? status : 0;
+    });
+  }
+  return program;
+}
+
+/** A transaction throws only Failures, so anything else came while no gateway was being changed. */
+function asFailure(error: unknown): Failure {
+  if (error instanceof Failure) return error;
+  if (error instanceof ConnectionLost) {
+    return new Refusal({
+      cause: `lost the connection to ${error.message}`,
+      fix: 'nothing was changed; run this again',
+    });
+  }
+  const detail = error instanceof Error ? error.stack : undefined;
+  return new Refusal({
+    cause: messageOf(error),
+    detail,
+    fix: `this is a fault in ${metadata.name}; please report it`,
+  });
+}
+
+// Nobody reading, as after "| head" or a hangup, is no reason to stop in the middle of a change.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+try {
+  await buildProgram().parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode;
+  else {
+    const { problems, exitStatus } = asFailure(error);
+    for (const problem of problems)
+      say(`${paint('red', 'error:', process.stderr)} ${printable(describeProblem(problem))}`);
+    if (process.argv.includes('--json')) printJson({ exitStatus, problems });
+    process.exitCode = exitStatus;
+  }
+}

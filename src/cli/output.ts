@@ -1,0 +1,46 @@
+// Results go to stdout; progress and errors to stderr.
+const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
+export type Style = keyof typeof CODES;
+
+export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
+  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+  const coloured = !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== '0' : stream.isTTY && TERM !== 'dumb');
+  return coloured && text ? `\x1b[${CODES[style]}m${text}\x1b[0m` : text;
+}
+
+/** Text from a gateway or a cluster must not drive the terminal. */
+export function printable(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\t\n]/gu,
+    (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`,
+  );
+}
+
+export function print(text: string): void {
+  process.stdout.write(`${text}\n`);
+}
+
+export function printJson(document: unknown): void {
+  print(JSON.stringify(document, null, 2));
+}
+
+export function say(text: string): void {
+  process.stderr.write(`${text}\n`);
+}
+
+export function warn(text: string): void {
+  say(`${paint('yellow', 'warning:', process.stderr)} ${printable(text)}`);
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** Columns as wide as their widest cell. */
+export function table(rows: string[][]): string {
+  const width = (cell = '') => cell.replace(/\p{Cc}\[\d+m/gu, '').length;
+  const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => width(row[column])))) ?? [];
+  const pad = (cell: string, column: number) =>
+    cell + ' '.repeat(Math.max((widths[column] ?? 0) - width(cell), 0));
+  return rows.map((row) => row.map(pad).join('  ').trimEnd()).join('\n');
+}

@@ -1,0 +1,84 @@
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
+import type { GatewayPlan } from '../engine/gateway-plan.ts';
+import { isCheck } from '../engine/plan.ts';
+import { scheduleOf } from '../engine/schedule.ts';
+import type { Change, FileChange } from '../modules/module.ts';
+import { type FileState, sameAttributes } from '../openbsd/files.ts';
+import { paint, plural, printable } from './output.ts';
+
+const DIFF_MILLISECONDS = 2000;
+
+export function unifiedDiff(oldName: string, newName: string, before: string, after: string): string {
+  const options = { context: 3, headerOptions: FILE_HEADERS_ONLY, timeout: DIFF_MILLISECONDS };
+  return (
+    createTwoFilesPatch(oldName, newName, before, after, undefined, undefined, options) ??
+    '(too many changes to show)\n'
+  );
+}
+
+export function colourDiff(diff: string): string {
+  return printable(diff.trimEnd())
+    .split('\n')
+    .map((line, index) => {
+      const style = index < 2 ? 'bold' : ({ '+': 'green', '-': 'red', '@': 'cyan' } as const)[line.charAt(0)];
+      return style ? paint(style, line) : line;
+    })
+    .join('\n');
+}
+
+function diffOf({ path, before, after, secret }: FileChange): string | undefined {
+  if (secret || (before && after && before.content.equals(after.content))) return undefined;
+  const [oldName = '', newName = ''] = [before, after].map((state) => (state ? path : '/dev/null'));
+  return unifiedDiff(oldName, newName, before?.content.toString() ?? '', after?.content.toString() ?? '');
+}
+
+function summaryOf({ summary, file, irreversible }: Change): string {
+  const attributes = ({ mode, owner, group }: FileState) => `${mode} ${owner}:${group}`;
+  const { before, after, secret } = file ?? {};
+  const notes = [
+    after && !before && attributes(after),
+    after && before && !sameAttributes(before, after) && `${attributes(before)} -> ${attributes(after)}`,
+    secret && 'holds a secret, not shown',
+    irreversible && 'cannot be undone',
+  ].filter(Boolean);
+  return notes.length > 0 ? `${summary} (${notes.join('; ')})` : summary;
+}
+
+/** A plan as data, in the order of the run. This is what --json prints. */
+export function describePlan(plan: GatewayPlan) {
+  const items = Object.values(scheduleOf(plan, []).turns).flat();
+  return {
+    name: plan.session.gateway,
+    changed: plan.changed,
+    changes: items.flatMap(({ plan: planned, steps }) =>
+      !planned || isCheck(planned.task)
+        ? []
+        : steps.map(({ change }) => ({
+            role: planned.task.role,
+            task: planned.task.name,
+            summary: summaryOf(change),
+            path: change.file?.path,
+            diff: change.file && diffOf(change.file),
+          })),
+    ),
+    warnings: plan.warnings,
+  };
+}
+
+function formatOne({ name, changed, changes }: ReturnType<typeof describePlan>): string {
+  if (!changed) return `${name}: no changes`;
+  if (changes.length === 0) return `${name}: only its record of the inventory changes`;
+  const width = Math.max(...changes.map(({ role }) => role.length));
+  return [
+    ...changes.flatMap(({ diff }) => (diff ? `${colourDiff(diff)}\n` : [])),
+    paint('bold', `${name}: ${plural(changes.length, 'change')}`),
+    ...changes.map(({ role, summary }) => `  ${paint('dim', role.padEnd(width))}  ${printable(summary)}`),
+  ].join('\n');
+}
+
+export function formatPlans(plans: GatewayPlan[]): string {
+  const ordered = plans.toSorted((a, b) => Number(b.standby) - Number(a.standby));
+  return ordered
+    .map((plan) => formatOne(describePlan(plan)))
+    .join(plans.some(({ changed }) => changed) ? '\n\n' : '\n');
+}

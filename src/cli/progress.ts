@@ -1,0 +1,57 @@
+import type { Finished, Reporter } from '../engine/events.ts';
+import { paint, printable, say } from './output.ts';
+
+const STYLES = { ok: 'green', changed: 'yellow', failed: 'red' } as const;
+
+function line({ gateway, title, status, seconds }: Finished): string {
+  const time = seconds >= 1 ? paint('dim', ` (${seconds.toFixed(1)} s)`, process.stderr) : '';
+  return `${paint(STYLES[status], status.padEnd(7), process.stderr)} ${gateway}  ${printable(title)}${time}`;
+}
+
+/** Shows each task as it ends: under a listr2 spinner on a terminal, and as plain lines elsewhere. */
+export class Progress implements Reporter {
+  readonly finished: Finished[] = [];
+  private drawn = Promise.resolve();
+  private end?: (result: Finished) => void;
+
+  constructor(private readonly animated: boolean) {}
+
+  start(gateway: string, title: string): void {
+    if (!this.animated) return;
+    const ended = new Promise<Finished>((resolve) => (this.end = resolve));
+    // One list to a task: a list of them all would be taller than the screen, and could not be redrawn.
+    this.drawn = this.drawn.then(() => draw(`${' '.repeat(7)} ${gateway}  ${printable(title)}`, ended));
+  }
+
+  finish(result: Finished): void {
+    this.finished.push(result);
+    if (this.animated) this.end?.(result);
+    else say(line(result));
+  }
+
+  /** Resolves when the screen has caught up. */
+  flush(): Promise<void> {
+    return this.drawn;
+  }
+}
+
+async function draw(title: string, ended: Promise<Finished>): Promise<void> {
+  const { Listr, ListrLogger, ProcessOutput } = await import('listr2');
+  const logger = new ListrLogger({
+    useIcons: false,
+    processOutput: new ProcessOutput(process.stderr, process.stderr),
+  });
+  const list = new Listr(
+    {
+      title,
+      async task(_, task) {
+        const result = await ended;
+        task.title = line(result);
+        if (result.status === 'failed') throw new Error(task.title);
+      },
+    },
+    // It is a terminal, though stdout may not be; and Ctrl-C is ours to handle.
+    { rendererOptions: { logger }, forceTTY: true, registerSignalListeners: false, exitOnError: false },
+  );
+  await list.run();
+}

@@ -1,0 +1,132 @@
+// The plan that takes the gateways to an inventory.
+import { isDeepStrictEqual } from 'node:util';
+import { type GatewayPlan, planGateway, planningFacts } from '../engine/gateway-plan.ts';
+import { readManifest, type Secrets } from '../engine/manifest.ts';
+import type { Task } from '../engine/task.ts';
+import { Refusal } from '../errors.ts';
+import type { Inventory } from '../inventory/schema.ts';
+import { interfaces } from '../openbsd/ifconfig.ts';
+import { relaydSummary } from '../openbsd/relayctl.ts';
+import { heldAddresses, peerOf } from '../pair/election.ts';
+import { carpVariables, type Side, vipsToHold } from '../pair/variables.ts';
+import { preflight, probeFacts } from '../site/preflight.ts';
+import { surveyFacts } from '../site/survey.ts';
+import type { Site } from '../site/types.ts';
+import { buildTopology } from '../topology/topology.ts';
+import type { Session } from '../transaction/session.ts';
+import { pendingRun } from '../transaction/store.ts';
+import { changeWarnings } from '../variables/warnings.ts';
+import { appliedInventory, refuseDropped, refuseStranger, withoutAccess } from './applied.ts';
+import { offlineTasks, type Recipe, tasksFor } from './recipe.ts';
+import { type Connector, forEachGateway, readGateway } from './sessions.ts';
+
+export interface Desired {
+  inventory: Inventory;
+  secrets: Secrets;
+  recipe: Recipe;
+}
+
+export interface ApplyOptions {
+  reach: Connector;
+  /** Finish the restore of a run that died. Only a command that may change the gateway does. */
+  mend?: boolean;
+  adopt?: boolean | undefined;
+  replace?: boolean | undefined;
+  forget?: string | undefined;
+  forcePf?: boolean | undefined;
+}
+
+type Seen = Side & { session: Session };
+
+const asJson = (value: unknown) => JSON.parse(JSON.stringify(value)) as unknown;
+const carpLladdr = (vhid: number) => `00:00:5e:00:01:${vhid.toString(16).padStart(2, '0')}`;
+
+/** One round trip. The tasks for a stock gateway ask nearly all that those for this one will. */
+async function look(session: Session, { inventory, recipe }: Desired, mend = false): Promise<Seen> {
+  const topology = buildTopology(inventory, session.gateway);
+  await readGateway(
+    session,
+    [...surveyFacts, ...planningFacts(offlineTasks(recipe, inventory, topology))],
+    mend,
+  );
+  const { tasks } = readManifest(session.gateway, session.facts);
+  return { session, topology, tasks, interfaces: session.facts.get(interfaces) };
+}
+
+async function inspect(side: Seen, sides: Seen[], inventory: Inventory, options: ApplyOptions) {
+  const { session } = side;
+  const topology = { ...side.topology, vips: vipsToHold(side) };
+  await session.gather(probeFacts(topology, session.facts));
+  const { problems, ...found } = preflight(topology, session.facts, {
+    adopt: options.adopt ?? false,
+    ours: heldAddresses(session),
+    peerLladdrs: [
+      ...sides
+        .filter((other) => other !== side)
+        .flatMap((other) => other.interfaces.flatMap(({ lladdr }) => lladdr ?? [])),
+      // Under --limit the peer is known only by the addresses that its carp interfaces would have.
+      ...(sides.length > 1
+        ? []
+        : carpVariables(inventory, side, sides).interfaces.map(({ vhid }) => carpLladdr(vhid))),
+    ],
+    carp: inventory.gateways.length > 1 ? inventory.carp : undefined,
+    health: inventory.healthChecks,
+  });
+  if (problems.length > 0) throw new Refusal(problems);
+  return found;
+}
+
+async function poolWarnings({ session, topology }: Seen, applied: Inventory | undefined, site: Site) {
+  if (!applied?.gateways.some(({ name }) => name === session.gateway)) return [];
+  await session.gather([relaydSummary]);
+  const before = buildTopology(applied, session.gateway);
+  const warnings = changeWarnings(before, topology, site, session.facts.get(relaydSummary));
+  return warnings.map((warning) => `${session.gateway}: ${warning}`);
+}
+
+async function planOne(
+  side: Seen,
+  sides: Seen[],
+  desired: Desired,
+  options: ApplyOptions,
+): Promise<GatewayPlan> {
+  const { session, topology } = side;
+  const { inventory, recipe, secrets } = desired;
+  const { tasks: previous, ...manifest } = readManifest(session.gateway, session.facts);
+  const applied = appliedInventory(session);
+  if (!options.replace) refuseStranger(session, applied, inventory);
+
+  const { site, warnings } = await inspect(side, sides, inventory, options);
+  const removes = ({ role }: Task) => !recipe.partial && recipe.roles.some(({ name }) => name === role);
+  const recorded = recipe.partial ? (applied ?? inventory) : inventory;
+  const plan = await planGateway(session, {
+    goal: { ...tasksFor(recipe, inventory, side, sides, site), previous, removes },
+    host: {
+      secrets,
+      addresses: [...heldAddresses(session), ...topology.vips.map(({ address }) => address)],
+      peer: peerOf(
+        session,
+        sides.map((each) => each.session),
+      ),
+      forcePf: options.forcePf,
+    },
+    manifest: { ...manifest, inventory: recorded },
+    record: !applied || !isDeepStrictEqual(asJson(withoutAccess(applied)), asJson(withoutAccess(recorded))),
+  });
+
+  const pending = session.facts.get(pendingRun);
+  if (pending)
+    plan.warnings.push(`${session.gateway}: run ${pending.id} has not ended, so this plan may not hold`);
+  if (plan.changed) plan.warnings.unshift(...warnings, ...(await poolWarnings(side, applied, site)));
+  return plan;
+}
+
+export async function planApply(
+  sessions: Session[],
+  desired: Desired,
+  options: ApplyOptions,
+): Promise<GatewayPlan[]> {
+  const sides = await forEachGateway(sessions, (session) => look(session, desired, options.mend));
+  await refuseDropped(sessions, desired.inventory, options.reach, options.forget);
+  return forEachGateway(sides, (side) => planOne(side, sides, desired, options));
+}

@@ -1,0 +1,150 @@
+// Plans toward an earlier manifest: that of a snapshot, or the empty one.
+import { type GatewayPlan, planGateway } from '../engine/gateway-plan.ts';
+import {
+  emptyManifest,
+  type Manifest,
+  readManifest,
+  readStoredSecrets,
+  type Secrets,
+} from '../engine/manifest.ts';
+import { Refusal } from '../errors.ts';
+import { fileState } from '../openbsd/files.ts';
+import { heldAddresses, peerOf } from '../pair/election.ts';
+import { survey, surveyFacts } from '../site/survey.ts';
+import type { Session } from '../transaction/session.ts';
+import {
+  copyName,
+  intact,
+  MANIFEST,
+  SECRETS,
+  SNAPSHOT_VERSION,
+  snapshotDirectory,
+  snapshots,
+} from '../transaction/store.ts';
+import { forEachGateway, readGateway } from './sessions.ts';
+
+interface Earlier {
+  manifest: Manifest;
+  secrets: Secrets;
+}
+
+export interface BackOptions {
+  forcePf?: boolean | undefined;
+}
+
+const SEE_SNAPSHOTS = 'run "ocpgw-provision snapshots" for the ids, and give one to --to';
+
+const manifestOf = ({ gateway, facts }: Session) => readManifest(gateway, facts);
+const confirmed = ({ facts }: Session) => facts.get(snapshots).filter(({ state }) => state === 'confirmed');
+
+export async function readHistory(sessions: Session[]): Promise<void> {
+  await forEachGateway(sessions, (session) => readGateway(session, [...surveyFacts, snapshots], true));
+}
+
+async function readSnapshot(session: Session, id: string): Promise<Earlier> {
+  const { gateway, facts } = session;
+  const directory = snapshotDirectory(id);
+  const [manifest = '', secrets = ''] = [MANIFEST, SECRETS].map(
+    (path) => `${directory}/files/${copyName(path)}`,
+  );
+  await session.gather([intact(id), fileState(manifest), fileState(secrets)]);
+  const place = `${gateway}:${directory}`;
+  const snapshot = facts.get(snapshots).find((candidate) => candidate.id === id);
+  if (!snapshot)
+    throw new Refusal({ place, cause: 'this snapshot has been pruned or removed', fix: SEE_SNAPSHOTS });
+  if ((snapshot.version ?? 0) > SNAPSHOT_VERSION) {
+    throw new Refusal({ place, cause: 'was written by a later release', fix: 'upgrade ocpgw-provision' });
+  }
+  if (!facts.get(intact(id))) {
+    throw new Refusal({
+      place,
+      cause: 'this snapshot is damaged: it does not match its checksums',
+      fix: SEE_SNAPSHOTS,
+    });
+  }
+  return {
+    manifest: readManifest(gateway, facts, manifest),
+    secrets: readStoredSecrets(gateway, facts, secrets),
+  };
+}
+
+function planBack(session: Session, sessions: Session[], earlier: Earlier | undefined, options: BackOptions) {
+  const current = manifestOf(session);
+  // With nothing to go back to, it is left exactly as it is, drift and all.
+  const { tasks = [], ...manifest } = earlier?.manifest ?? { ...current, tasks: [] };
+  const addresses = tasks.flatMap(({ params }) => (params as { address?: string }).address ?? []);
+  return planGateway(session, {
+    goal: {
+      tasks,
+      previous: current.tasks,
+      removes: () => earlier !== undefined,
+      variables: { ...survey(session.facts) },
+    },
+    host: {
+      secrets: earlier?.secrets ?? {},
+      addresses: [...heldAddresses(session), ...addresses],
+      peer: peerOf(session, sessions),
+      forcePf: options.forcePf,
+    },
+    manifest,
+    record: earlier !== undefined,
+  });
+}
+
+/** The newest run that has not been undone. A sync's snapshot may have been pruned; the run before it then stands in. */
+function lastRun(session: Session): string | undefined {
+  const { history } = manifestOf(session);
+  const kept = confirmed(session).map(({ id }) => id);
+  return history.findLast((id) => kept.includes(id)) ?? history.at(-1);
+}
+
+/** To the state before run `to`, or before the last run. A gateway that was no part of a run has no snapshot of it. */
+export async function planRollback(sessions: Session[], to: string | undefined, options: BackOptions) {
+  const id =
+    to ??
+    sessions
+      .flatMap((session) => lastRun(session) ?? [])
+      .sort()
+      .at(-1);
+  if (id === undefined) {
+    throw new Refusal({
+      cause: 'there is no apply to undo',
+      fix: 'run "ocpgw-provision snapshots" to see what has been done',
+    });
+  }
+  if (
+    to !== undefined &&
+    !sessions.some((session) => confirmed(session).some((snapshot) => snapshot.id === to))
+  ) {
+    throw new Refusal({
+      cause: `no run ${to} took effect here, or its snapshot has been pruned`,
+      fix: SEE_SNAPSHOTS,
+    });
+  }
+  const plans = await forEachGateway(sessions, async (session) => {
+    const own =
+      to === undefined
+        ? [lastRun(session)].find((last) => last === id)
+        : confirmed(session).find((snapshot) => snapshot.id >= id)?.id;
+    return planBack(
+      session,
+      sessions,
+      own === undefined ? undefined : await readSnapshot(session, own),
+      options,
+    );
+  });
+  return { id, plans };
+}
+
+export function planDestroy(sessions: Session[], options: BackOptions): Promise<GatewayPlan[]> {
+  return forEachGateway(sessions, (session) => {
+    const visited =
+      session.facts.get(fileState(MANIFEST)) !== undefined || session.facts.get(snapshots).length > 0;
+    return planBack(
+      session,
+      sessions,
+      visited ? { manifest: emptyManifest, secrets: {} } : undefined,
+      options,
+    );
+  });
+}
