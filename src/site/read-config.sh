@@ -1,9 +1,9 @@
 #!/bin/sh
 # Prints the configuration files that ours must fit around, and all that they include, with one process.
-# A record starts with \001. It is "file PATH" or "glob PATTERN", a newline, and the text or the matches.
+# A record starts with \001. It is "READER PATH" or "glob PATTERN", a newline, and the text or the matches.
 
 LC_ALL=C awk '
-function show(path, syntax,	text, status) {
+function show(path, reader,	text, status) {
 	if (seen[path]++ || path ~ /^\/etc\/ocpgw\// || path == "/var/unbound/etc/ocpgw.conf")
 		return
 	status = (getline text <path)
@@ -11,17 +11,17 @@ function show(path, syntax,	text, status) {
 	# So large a file is a DNS block list, and would slow every run.
 	if (status < 0 || length(text) > 1000000)
 		return
-	if (path ~ /^\/etc\/hostname\./)
+	if (reader == "interfaces")
 		gsub(/(pass|key|psk)[ \t]+("[^"\n]*"|\047[^\047\n]*\047|[^ \t\n]+)/, "(secret)", text)
-	printf "\001file %s\n%s", path, text
-	if (syntax == "pf")
-		follow_pf(text)
-	if (syntax == "unbound")
+	printf "\001%s %s\n%s", reader, path, text
+	if (reader == "pf" || reader == "relayd")
+		follow_pf(text, reader)
+	if (reader == "unbound")
 		follow_unbound(text)
 }
 
 # relayd.conf has the same syntax. A macro can name the file, in two sets of quotes.
-function follow_pf(text,	lines, n, i, path) {
+function follow_pf(text, reader,	lines, n, i, path) {
 	gsub(/\\\n/, "", text)
 	n = split(text, lines, "\n")
 	for (i = 1; i <= n; i++) {
@@ -29,7 +29,7 @@ function follow_pf(text,	lines, n, i, path) {
 		if (!sub(/^[ \t]*(include[ \t]*|[A-Za-z0-9_]+[ \t]*=[ \t]*["\047]\\?)["\047]/, "", path))
 			continue
 		sub(/\\?["\047].*/, "", path)
-		show(path ~ /^\// ? path : "/" path, "pf")
+		show(path ~ /^\// ? path : "/" path, reader)
 	}
 }
 
@@ -69,8 +69,11 @@ function expand(pattern,	word, c, command, found, paths, n, i) {
 BEGIN {
 	RS = "\001"
 	show("/etc/pf.conf", "pf")
-	show("/etc/relayd.conf", "pf")
+	show("/etc/relayd.conf", "relayd")
 	show("/var/unbound/etc/unbound.conf", "unbound")
+	show("/etc/rc.conf.local", "rc")
+	show("/etc/sysctl.conf", "rc")
+	show("/etc/resolv.conf", "resolver")
 	for (i = 1; i < ARGC; i++)
-		show(ARGV[i])
-}' /etc/rc.conf.local /etc/sysctl.conf /etc/resolv.conf /etc/hostname.*[0-9] /etc/hostname.*:?[a-f]
+		show(ARGV[i], "interfaces")
+}' /etc/hostname.*[0-9] /etc/hostname.*:?[a-f]

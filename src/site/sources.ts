@@ -12,6 +12,8 @@ export interface Span {
 /** A gateway's configuration files by path, one character to a byte, and what each include pattern matched. */
 export interface Sources {
   files: Map<string, string>;
+  /** For each file, what reads it: `pf`, `relayd`, `unbound`, `interfaces` and so on. */
+  readers: Map<string, string>;
   globs: Map<string, string[]>;
 }
 
@@ -19,11 +21,15 @@ export const sources: Fact<Sources> = {
   command: readFileSync(asset('src/site/read-config.sh'), 'utf8'),
   parse({ status, stdout, stderr }) {
     if (status !== 0) throw new Error(`cannot read the gateway's configuration: ${stderr.trim()}`);
-    const found: Sources = { files: new Map(), globs: new Map() };
+    const found: Sources = { files: new Map(), readers: new Map(), globs: new Map() };
     for (const record of stdout.toString('latin1').split('\x01').slice(1)) {
-      const [, kind, name = '', text = ''] = /^(\w+) ([^\n]*)\n(.*)$/s.exec(record) ?? [];
-      if (kind === 'file') found.files.set(name, text);
-      else found.globs.set(name, text.split('\n').filter(Boolean));
+      const [, kind = '', name = '', text = ''] = /^(\w+) ([^\n]*)\n(.*)$/s.exec(record) ?? [];
+      if (kind === 'glob') {
+        found.globs.set(name, text.split('\n').filter(Boolean));
+      } else {
+        found.files.set(name, text);
+        found.readers.set(name, kind);
+      }
     }
     return found;
   },
@@ -40,7 +46,7 @@ export function ourPart(text: string): string {
 }
 
 /** The owner's part, less the given spans. What is left out leaves blank lines, so that numbers hold. */
-export function ownersPart({ files, globs }: Sources, without: Span[]): Sources {
+export function ownersPart({ files, ...rest }: Sources, without: Span[]): Sources {
   const owners = new Map<string, string>();
   for (const [path, text] of files) {
     if (isOurFile(text)) continue;
@@ -48,7 +54,7 @@ export function ownersPart({ files, globs }: Sources, without: Span[]): Sources 
     for (const span of without) if (span.path === path) lines.fill('', span.line - 1, span.last);
     owners.set(path, lines.join('\n'));
   }
-  return { files: owners, globs };
+  return { ...rest, files: owners };
 }
 
 export function linesOf({ files }: Sources, { path, line, last }: Span): string[] {

@@ -100,6 +100,7 @@ function adoptedOf(owner: Owner, adopting: Span[]): Site['adopted'] {
       .filter((span) => span.path === path)
       .flatMap(({ line, last }) => Array.from({ length: last - line + 1 }, (_, offset) => line + offset));
     if (lines.length === 0 && !hasAdoptedLines(text)) return [];
-    return { path: readable(path), lines: [...new Set(lines)].sort((a, b) => a - b) };
+    const reader = owner.sources.readers.get(path);
+    return { path: readable(path), reader, lines: [...new Set(lines)].sort((a, b) => a - b) };
   });
 }

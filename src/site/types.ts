@@ -30,7 +30,12 @@ export interface Site {
   /** Prerequisites that the owner's own configuration relies on, so that removing ours would break theirs. */
   relies: { relayd: boolean; relaydAnchor: boolean; unbound: boolean; forwarding: boolean };
   /** Files that hold a hand-made setup, with the numbers of the lines that `--adopt` has yet to comment out. */
-  adopted: { path: string; lines: number[] }[];
+  adopted: {
+    path: string;
+    /** `interfaces`, `pf`, `relayd` or `unbound`: an included file's name does not tell. */
+    reader?: string | undefined;
+    lines: number[];
+  }[];
 }
 
 /** A gateway as installed: what `render` assumes, as it cannot look. */

@@ -52,7 +52,7 @@ igc1: flags=8843<UP,BROADCAST> mtu 1500
 \tinet 192.0.2.1 netmask 0xffffff00 broadcast 192.0.2.255
 ${ifconfig}`),
   );
-  const records = Object.entries({ ...stock, ...files }).map(([path, text]) => `\x01file ${path}\n${text}`);
+  const records = Object.entries({ ...stock, ...files }).map(([path, text]) => `\x01pf ${path}\n${text}`);
   facts.record(sources.command, printed(records.join('')));
   for (const [{ command }, output] of outputs) facts.record(command, output);
   return facts;

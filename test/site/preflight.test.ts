@@ -66,6 +66,9 @@ const neighbour = output(
 const redirect = (name, listen) =>
   `redirect "${name}" {\n\tlisten on ${listen}\n\tforward to <web> check tcp\n}\n`;
 const server = (...lines) => ({ [UNBOUND]: `server:\n${lines.join('\n')}\n` });
+const published = {
+  topology: { ...single, pools: single.pools.map((each) => ({ ...each, publish: true })) },
+};
 const hooked = '# BEGIN ocpgw\nanchor "ocpgw"\n# END ocpgw\n';
 const on = (gateway) => ({ topology: { ...single, gateway: { ...single.gateway, ...gateway } } });
 const withVip = (address, purpose) => ({ topology: { ...single, vips: [vip(address, purpose)] } });
@@ -99,6 +102,9 @@ describe('refuses', () => {
     ['another file for unbound', { [RC]: 'unbound_flags="-c/etc/u.conf"' }, {}, /unbound reads \/etc\/u.conf/],
     ['unwind, enabled', { [RC]: 'unwind_flags=' }, {}, /local:1: unwind/],
     ['unwind, running', {}, output(running('unwind')), /^gw1: unwind/],
+    ["unbound refusing the nodes", server('access-control: 192.0.2.0/24 refuse'), {}, /conf:2: unbound turns/],
+    ['a redirect on a published port', { [RELAYD]: redirect('www', 'egress port 443') }, published, /port 443 of the WAN/],
+    ["a table with a probe's name", { [RELAYD]: 'table <probe_ocp-http> { a }' }, {}, /your table has the name/],
     ['unbound on another port', server('port: 5353'), {}, /unbound.conf:2: .*port 53/],
     ['a forwarded cluster zone', server('forward-zone:', 'name: "OCP.example.com."'), {}, /conf:3: your forward-zone/],
     ['a zone below apps', server('local-zone: a.apps.ocp.example.com static'), {}, /redirect zone apps.ocp/],
@@ -108,8 +114,6 @@ describe('refuses', () => {
     ['nat-to the interface', { [PF]: 'if = igc1\nmatch out \\\n nat-to ($if)\n' }, {}, /pf.conf:2: .*rotate.*"\(igc1:0\)"/s],
     ['nat-to its group', { [PF]: 'pass out nat-to { igc0, lan }\n' }, {}, /"lan:0"/],
     ["relayd's anchor above our block", { [PF]: `anchor "relayd/*"\n${hooked}` }, {}, /pf.conf:1: .*above ours/],
-    ["relayd's anchor on one interface", { [PF]: 'anchor "relayd/*" on egress\n' }, {}, /only some packets/],
-    ["relayd's anchor in braces", { [PF]: 'anchor "x" {\nanchor "/relayd/*"\n}\n' }, {}, /pf.conf:2: only some/],
   ])('%s', (_, files, options, message) => {
     expect(check(files, options).problems.map(describeProblem)).toEqual([expect.stringMatching(message)]);
   });
@@ -125,6 +129,8 @@ describe('accepts', () => {
     ['VIPs that the peer holds', {}, { ...neighbour, context: { peerLladdrs: ['00:00:5e:00:53:99'] } }],
     ['a route through a VIP', { [HOSTNAME]: `${stock[HOSTNAME]}!route add 203.0.113.0/24 ${API}\n` }, {}],
     ['other redirects', { [RELAYD]: `interval 28\n${redirect('a', `${API} port 25`)}${redirect('b', `${APPS} udp port 443`)}` }, {}],
+    ["relayd's anchor on one interface", { [PF]: 'anchor "relayd/*" on egress\n' }, {}],
+    ['a match rule that leads to a VIP', { [PF]: `match in on egress proto tcp to port 443 rdr-to ${APPS}\n` }, {}],
     ['other flags', { [RC]: 'relayd_flags=-v -f /etc/relayd.conf\nunbound_flags=-v\nunwind_flags=NO\n' }, {}],
     ['unwind beside an unbound off loopback', { ...server('interface: 192.0.2.1'), [RC]: 'unwind_flags=' }, {}],
     ['a parent zone and other names', server('local-zone: example.com redirect', 'local-data: "nas.ocp.example.com A 192.0.2.9"'), {}],
@@ -167,6 +173,7 @@ describe('warns of', () => {
     ['an earlier nat-to', { [PF]: 'match out on igc1 nat-to (igc1:0)\n' }, {}, /conf:1: the nodes will see the gateway/],
     ['a quick rule above our block', { [PF]: `block in quick\n${hooked}` }, {}, /conf:1: .* never reaches/],
     ['a port forward to a VIP', { [PF]: `pass in on egress proto tcp to port 443 rdr-to ${APPS}\n` }, {}, /only once/],
+    ['a port forward on a published port', { [PF]: 'pass in on egress proto tcp to port https rdr-to 192.0.2.9\n' }, published, /ocp-https is published/],
     ['a probe that pf dropped', {}, output(answering([API, APPS]), `${API} (incomplete) igc1 expired`), /no probe for 192.0.2.75/],
   ])('%s', (_, files, options, message) => {
     expect(check(files, options).warnings).toEqual([expect.stringMatching(message)]);
@@ -245,6 +252,6 @@ local-data: "nas.example.com. IN A 192.0.2.9"
       site.adopted.flatMap(({ path, lines }) => lines.map((line) => `gw1:${path}:${line}`)).sort(),
     ).toEqual(due.map((line) => line.split(': ')[0]).sort());
     const after = survey(gateway(withMinusAs('#ocpgw-adopted# '), { ifconfig }));
-    expect(after).toEqual({ ...site, adopted: site.adopted.map(({ path }) => ({ path, lines: [] })) });
+    expect(after).toEqual({ ...site, adopted: site.adopted.map((file) => ({ ...file, lines: [] })) });
   });
 });

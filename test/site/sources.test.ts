@@ -23,7 +23,7 @@ function gather(files) {
 }
 
 test('follows includes, also nested, continued, circular and through a macro, but not ours', () => {
-  const { files } = gather({
+  const { files, readers } = gather({
     '/etc/pf.conf': `include "@/a b"\ninclude "@/missing"\nfile = '"@/c"'\ninclude $file\n# include "@/d"\n`,
     '/a b': 'include \\\n "@/b"\n',
     '/b': 'include "@/a b"\n# caf\xe9',
@@ -33,6 +33,7 @@ test('follows includes, also nested, continued, circular and through a macro, bu
     '/etc/ocpgw/relayd.conf': 'interval 5\n',
   });
   expect([...files.keys()]).toEqual(['/etc/pf.conf', '/a b', '/b', '/c', '/etc/relayd.conf']);
+  expect([...readers.values()]).toEqual(['pf', 'pf', 'pf', 'pf', 'relayd']);
   expect(files.get('/b')).toBe('include "/a b"\n# caf\xe9');
 });
 

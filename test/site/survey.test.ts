@@ -104,6 +104,6 @@ local-data: '72.2.0.192.in-addr.arpa. 300 IN PTR two.example.com.'`,
 
 test('a file with adopted lines stays listed', () => {
   expect(survey(gateway({ [PF]: '#ocpgw-adopted# pass quick\n' })).adopted).toEqual([
-    { path: PF, lines: [] },
+    { path: PF, reader: 'pf', lines: [] },
   ]);
 });

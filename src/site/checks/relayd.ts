@@ -13,7 +13,7 @@ export function checkRelayd(subject: Subject): Problem[] {
   const { services, tables } = subject.owner.relayd;
   const { pools } = subject.topology;
   if (pools.length === 0) return [];
-  const isOurs = (name: string) => pools.some((pool) => pool.name === name);
+  const isOurs = (name: string) => pools.some((pool) => [pool.name, `probe_${pool.name}`].includes(name));
   return [
     ...checkDaemon(subject, 'relayd', 'f', RELAYD_CONF),
     ...services.flatMap((service) => checkListeners(subject, service) ?? []),
@@ -39,12 +39,34 @@ function checkListeners(subject: Subject, service: Service): Problem | undefined
   const pool = subject.topology.pools.find((each) =>
     service.listeners.some((listener) => takes(subject, listener, each)),
   );
-  if (!pool) return undefined;
+  if (!pool) return checkPublished(subject, service);
   return {
     ...at(subject, service),
     cause: `your ${service.type} ${service.name} listens on ${pool.address} port ${pool.port}, which ${pool.name} needs`,
     fix: 'have it listen on another address or port, or choose another VIP in the inventory',
   };
+}
+
+/** Publishing a pool takes that port of the WAN address from whatever had it. */
+function checkPublished(subject: Subject, service: Service): Problem | undefined {
+  const wan = subject.owner.interfaces.filter(({ groups }) => groups.includes('egress'));
+  const isWan = (host: string) =>
+    ['0.0.0.0', '*'].includes(host) ||
+    wan.some((each) => names(host, each) || each.addresses.some(({ address }) => address === host));
+  const pool = subject.topology.pools.find(
+    ({ publish, protocol, port }) =>
+      publish &&
+      service.listeners.some(
+        (each) => isWan(each.host) && each.protocol === protocol && inRange(each.ports, port),
+      ),
+  );
+  return (
+    pool && {
+      ...at(subject, service),
+      cause: `your ${service.type} ${service.name} listens on port ${pool.port} of the WAN, where ${pool.name} is to be published`,
+      fix: 'have it listen on another port, or do not publish that pool',
+    }
+  );
 }
 
 function takes(subject: Subject, { host, protocol, ports }: Listener, pool: Pool): boolean {

@@ -12,6 +12,7 @@ export function checkUnbound(subject: Subject): Problem[] {
     ...checkDaemon(subject, 'unbound', 'c', UNBOUND_CONF),
     ...checkPort(subject),
     ...checkUnwind(subject),
+    ...checkAccess(subject),
     ...checkZones(subject),
     ...subject.owner.unbound.data.flatMap((data) => checkData(subject, data) ?? []),
   ];
@@ -29,6 +30,19 @@ function checkPort(subject: Subject): Problem[] {
       fix: `remove this line and write "interface: ADDRESS@${port.values[0]}" for your own use, ${OR_NO_DNS}`,
     },
   ];
+}
+
+/** A narrower netblock of ours overrides a wider one of the owner's, but none may be given twice. */
+function checkAccess(subject: Subject): Problem[] {
+  return serverOptions(subject.owner.unbound, 'access-control')
+    .filter(({ values: [block, action] }) =>
+      subject.topology.links.some(({ network }) => network === block && !action?.startsWith('allow')),
+    )
+    .map((option) => ({
+      ...at(subject, option),
+      cause: "unbound turns the cluster's own network away",
+      fix: `remove this line, ${OR_NO_DNS}`,
+    }));
 }
 
 /** unwind binds only loopback, so an unbound that keeps off it can run alongside. */
