@@ -26,7 +26,7 @@ const COMMENTS: [Path, string][] = [
 ];
 
 /** The keys of the data in their usual order, with the checked inventory's spelling of each value. */
-function spelled(data: unknown, checked: unknown): unknown {
+export function spelled(data: unknown, checked: unknown): unknown {
   if (Array.isArray(data)) return data.map((item, index) => spelled(item, valueAt(checked, [index])));
   if (!isMapping(data)) return checked;
   const rank = (key: string) => (KEY_ORDER.includes(key) ? KEY_ORDER.indexOf(key) : KEY_ORDER.length);

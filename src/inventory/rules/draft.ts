@@ -1,6 +1,6 @@
 // The rules run even when the schema has failed, so that every problem is reported in one go.
 import type { Path } from '../finding.ts';
-import type { Cluster, ClusterNode, Shard } from '../schema.ts';
+import type { Cluster, ClusterNode, Inventory, Service, Shard } from '../schema.ts';
 
 /** Checked data with holes where a value was missing or bad. */
 export type Draft<T> = T extends (infer Item)[]
@@ -36,4 +36,14 @@ export function chosenNodes(cluster: Draft<Cluster>, { nodes, roles }: Narrowing
   return each(cluster.nodes)
     .map(([node]) => node)
     .filter(({ name, role }) => (names?.has(name) ?? true) && (!role || (roles?.includes(role) ?? true)));
+}
+
+export function hostAddresses({ nodes, bootstrap, bootstrap6 }: Draft<Cluster>): (string | undefined)[] {
+  return [bootstrap, bootstrap6, ...each(nodes).flatMap(([node]) => [node.address, node.address6])];
+}
+
+/** A test of whether a service leads to a cluster's hosts, by naming the cluster or by their addresses. */
+export function reachingNodes({ clusters }: Draft<Inventory>): (service: Draft<Service>) => boolean {
+  const hosts = new Set(each(clusters).flatMap(([cluster]) => hostAddresses(cluster)));
+  return ({ cluster, backends }) => cluster !== undefined || each(backends).some(([address]) => hosts.has(address));
 }

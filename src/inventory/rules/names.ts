@@ -2,7 +2,7 @@
 import { isIpv6 } from '../address.ts';
 import type { Path } from '../finding.ts';
 import type { Inventory } from '../schema.ts';
-import { type Draft, each, type Report } from './draft.ts';
+import { type Draft, each, hostAddresses, type Report } from './draft.ts';
 
 const MAX_NAME = 253;
 
@@ -48,11 +48,7 @@ function* claims(inventory: Draft<Inventory>): Generator<Claim> {
 }
 
 function pointerRules(inventory: Draft<Inventory>, report: Report): void {
-  const pointed = new Set<string | undefined>();
-  for (const [cluster] of each(inventory.clusters).filter(([{ dns }]) => dns)) {
-    for (const [node] of each(cluster.nodes)) pointed.add(node.address).add(node.address6);
-    pointed.add(cluster.bootstrap).add(cluster.bootstrap6);
-  }
+  const pointed = new Set(each(inventory.clusters).flatMap(([one]) => (one.dns ? hostAddresses(one) : [])));
   for (const [{ name, address, ptr }, path] of each(inventory.dns?.records, 'dns', 'records')) {
     if (!ptr || !address) continue;
     const refuse = (cause: string) => report([...path, 'ptr'], cause, 'remove "ptr"');

@@ -1,7 +1,7 @@
 // One listener to an address and port, and some ports to nobody.
 import type { Path } from '../finding.ts';
 import type { Inventory } from '../schema.ts';
-import { type Draft, each, type Report } from './draft.ts';
+import { type Draft, each, reachingNodes, type Report } from './draft.ts';
 
 const WAN = 'the WAN address';
 const PRIVATE_PORTS = new Map<number | undefined, string>([
@@ -32,10 +32,7 @@ export function portRules(inventory: Draft<Inventory>, report: Report): void {
   listen([inventory.carp?.routerVip], dns, "the gateway's DNS", []);
 
   const web = ['tcp 80', 'tcp 443'];
-  const nodeAddresses = new Set<string | undefined>();
   for (const [cluster, path] of each(inventory.clusters, 'clusters')) {
-    for (const [node] of each(cluster.nodes)) nodeAddresses.add(node.address).add(node.address6);
-    nodeAddresses.add(cluster.bootstrap).add(cluster.bootstrap6);
     if (!cluster.loadBalancer) continue;
     const { name = '?', apiVip, apiVip6, ingressVip, ingressVip6 } = cluster;
     listen([apiVip, apiVip6], ['tcp 6443', 'tcp 22623', 'tcp 22624'], `the API of ${name}`, [...path, 'apiVip']);
@@ -51,12 +48,12 @@ export function portRules(inventory: Draft<Inventory>, report: Report): void {
     }
   }
 
+  const reachesNodes = reachingNodes(inventory);
   for (const [service, path] of each(inventory.services, 'services')) {
     const { name = '?', vip, protocol, port, targetPort = port, publish } = service;
-    const onNodes = service.cluster ?? each(service.backends).some(([address]) => nodeAddresses.has(address));
     if (publish) {
       for (const one of [port, targetPort]) keepPrivate(one, [...path, 'publish'], 'remove "publish"');
-    } else if (onNodes && protocol === 'tcp') {
+    } else if (reachesNodes(service) && protocol === 'tcp') {
       const fix = 'remove the service; machineConfig.allowFrom lets more hosts reach 22623 and 22624';
       keepPrivate(targetPort, [...path, targetPort === port ? 'port' : 'targetPort'], fix);
     }

@@ -3,7 +3,7 @@ import { WHY_NO_TLS } from '../explain.ts';
 import type { Path } from '../finding.ts';
 import type { Cluster, Inventory, Service } from '../schema.ts';
 import { narrowingRules } from './clusters.ts';
-import { chosenNodes, type Draft, each, type Report, unique } from './draft.ts';
+import { chosenNodes, type Draft, each, reachingNodes, type Report, unique } from './draft.ts';
 
 /** relayd accepts a longer table for a relay, and then fails when it runs. */
 const MAX_RELAY_HOSTS = 32;
@@ -32,9 +32,6 @@ function tlsRules(service: Draft<Service>, cluster: Draft<Cluster> | undefined, 
   if (service.mode === 'least-states') {
     report([...path, 'mode'], 'a TLS relay cannot balance by least-states', 'use round-robin, source-hash or random');
   }
-  if (cluster && (service.targetPort ?? service.port) === 6443) {
-    report([...path, 'tls'], WHY_NO_TLS.api, 'remove "tls"');
-  }
   const count = (cluster ? chosenNodes(cluster, service) : (service.backends ?? [])).length;
   if (count > MAX_RELAY_HOSTS) {
     const cause = `a TLS relay takes at most ${MAX_RELAY_HOSTS} backends, and this one has ${count}`;
@@ -50,6 +47,7 @@ export function serviceRules(inventory: Draft<Inventory>, report: Report): void 
     for (const [vip] of each([apiVip, apiVip6])) noTls.set(vip, WHY_NO_TLS.api);
   }
 
+  const reachesNodes = reachingNodes(inventory);
   const services = each(inventory.services, 'services');
   unique(services, 'name', 'services', report);
   for (const [service, path] of services) {
@@ -62,6 +60,9 @@ export function serviceRules(inventory: Draft<Inventory>, report: Report): void 
     if (!service.tls) continue;
     const why = noTls.get(service.vip);
     if (why) report([...path, 'vip'], why, 'give the service a VIP of its own');
+    if ((service.targetPort ?? service.port) === 6443 && reachesNodes(service)) {
+      report([...path, 'tls'], WHY_NO_TLS.api, 'remove "tls"');
+    }
     tlsRules(service, cluster, path, report);
   }
 }

@@ -1,0 +1,27 @@
+import { Refusal } from '../../errors.ts';
+import { importCluster } from '../../inventory/import/cluster.ts';
+import { quote } from '../../openbsd/shell.ts';
+import { remark, say } from '../../wizard/screen.ts';
+import { runWizard } from '../../wizard/wizard.ts';
+import { isInteractive } from '../prompts.ts';
+
+export async function run(
+  [path = 'inventory.yaml']: string[],
+  { from }: { from?: string[] },
+): Promise<number | void> {
+  if (!isInteractive()) {
+    throw new Refusal({
+      cause: 'the wizard asks questions, and there is no terminal to ask them on',
+      fix: 'run it in a terminal, or make the inventory with "ocpgw-provision import"',
+    });
+  }
+  const imported = from && importCluster(from);
+  imported?.notes.forEach(remark);
+
+  const ending = await runWizard(path, imported?.cluster);
+  if (ending === 'save') remark(`Next: ocpgw-provision apply ${quote(path)}`);
+  if (ending !== 'apply') return;
+  say();
+  const apply = await import('./apply.ts');
+  return apply.run([path], {});
+}

@@ -1,0 +1,58 @@
+// From a typed list of addresses or names to changes of the nodes, which keep all else that they have.
+import type { Path } from '../inventory/finding.ts';
+import { nodeList, takeName, words } from '../inventory/shorthand.ts';
+import { BadValue, label } from '../inventory/values.ts';
+import type { Change, DraftCluster, DraftNode } from './draft.ts';
+
+export type Group = 'control-plane' | 'worker';
+
+export function inGroup({ role }: DraftNode, group: Group): boolean {
+  return role !== undefined && (role === 'control-plane') === (group === 'control-plane');
+}
+
+export function addressesOf({ nodes }: DraftCluster, group: Group): string[] {
+  return nodes.filter((node) => inGroup(node, group)).flatMap(({ address }) => address ?? []);
+}
+
+export function regroup(cluster: DraftCluster, path: Path, group: Group, answer: string): Change[] {
+  const { nodes } = cluster;
+  const wanted = nodeList(answer);
+  const listed = new Set(wanted.map(({ address }) => address));
+  if (listed.size < wanted.length) throw new BadValue('an address is listed twice', 'list each node once');
+
+  // Imported nodes may lack a role or an address. They, and nodes whose address is gone, take the new ones.
+  const mine = nodes.filter((node) => inGroup(node, group) || !node.role);
+  const spare = mine.filter(({ role, address }) => !address || (role && !listed.has(address)));
+  const taken = new Set([...nodes, ...wanted].map(({ name }) => name));
+  const changes: Change[] = [];
+  let end = nodes.length;
+  for (const { name, address } of wanted) {
+    const node = mine.find((one) => one.address === address) ?? spare.shift();
+    if (!node) {
+      const fresh = { name: name ?? takeName(cluster.name ?? 'node', group, taken), address, role: group };
+      changes.push([[...path, end++], fresh]);
+      continue;
+    }
+    const update = { name: name ?? node.name, address, role: node.role ?? group };
+    for (const [key, value] of Object.entries(update))
+      changes.push([[...path, nodes.indexOf(node), key], value]);
+  }
+  // The workers are asked for last, so by then a node without a role has been passed over twice.
+  const leftOut = mine.filter(
+    ({ role, address }) => !role && group === 'worker' && address && !listed.has(address),
+  );
+  const gone = [...spare.filter(({ role }) => role ?? group === 'worker'), ...leftOut];
+  const indexes = gone.map((node) => nodes.indexOf(node)).sort((a, b) => b - a);
+  return [...changes, ...indexes.map((index): Change => [[...path, index], undefined])];
+}
+
+export function rename({ name, baseDomain, nodes }: DraftCluster, path: Path, answer: string): Change[] {
+  const names = words(answer).map((word) => label(word.toLowerCase().replace(`.${name}.${baseDomain}`, '')));
+  if (names.length !== nodes.length) {
+    throw new BadValue(
+      `there are ${nodes.length} nodes and ${names.length} names`,
+      'give one name for each, in order',
+    );
+  }
+  return names.map((one, index) => [[...path, index, 'name'], one]);
+}
