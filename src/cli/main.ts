@@ -34,7 +34,7 @@ function buildProgram(): Command {
       else command.option(flags, help);
     }
     command.addHelpText('after', `\nExample:\n  ${metadata.name} ${definition.example}`).action(async () => {
-      const status = await (await definition.load()).run(command.args, command.opts() as never);
+      const status = await (await definition.load()).run(command.args, command.opts<never>());
       process.exitCode = typeof status === 'number' ? status : 0;
     });
   }

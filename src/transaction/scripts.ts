@@ -131,6 +131,6 @@ export function snapshotScript(
     ...copies.map(({ name, target }) => `cp -p ${quote(target)} ${quote(name)}`),
     ...Object.entries(written).map(([name, text]) => writeCommand(name, text)),
     writeCommand('SHA256', sums.join('')),
-    'sh -n restore.sh; sha256 -qc SHA256',
+    'sh restore.sh -n',
   ].join('\n');
 }

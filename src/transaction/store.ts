@@ -13,7 +13,12 @@ export const RUN_ID = /^\d{8}-\d{6}-\w{4}$/;
 export const snapshotDirectory = (id: string) => `${DB}/snapshots/${id}`;
 
 /** The name of a file's copy in a snapshot: /etc/pf.conf is files/etc+pf.conf. */
-export const copyName = (path: string) => encodeURIComponent(path.slice(1)).replaceAll('%2F', '+');
+export const copyName = (path: string) =>
+  path
+    .slice(1)
+    .replace(/[^\w.-]/gu, (character) =>
+      character === '/' ? '+' : `%${Buffer.from(character).toString('hex')}`,
+    );
 
 /** The time in UTC, so that ids sort by age; of the last four characters two are milliseconds, two chance. */
 export function newRunId(now: Date): string {
@@ -61,7 +66,7 @@ done`,
 
 export function intact(id: string): Fact<boolean> {
   return {
-    command: sh`cd ${snapshotDirectory(id)} && sha256 -qc SHA256`,
+    command: sh`cd ${snapshotDirectory(id)} && sha256 $(cut -d ' ' -f 2 SHA256 | tr -d '()') | cmp -s - SHA256`,
     parse: ({ status }) => status === 0,
   };
 }

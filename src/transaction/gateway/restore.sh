@@ -5,6 +5,7 @@
 #	sh restore.sh
 #
 # It needs only this directory. A file that it overwrites is kept in displaced/.
+# With -n it only checks that the snapshot is whole.
 # The tool passes -r to undo only the steps that were reached, and -b at boot.
 
 dir=$(cd -P "${0%/*}" 2>/dev/null && pwd) || dir=$PWD
@@ -60,10 +61,11 @@ main() {
 		exit
 	fi
 	mode=$1
-	if ! (cd "$dir" && sha256 -qc SHA256); then
+	# shellcheck disable=SC2046
+	if ! (cd "$dir" && sha256 $(cut -d ' ' -f 2 SHA256 | tr -d '()') </dev/null | cmp -s - SHA256); then
 		echo "restore.sh: $dir does not match its SHA256 file: it is damaged" >&2
 		exit 1
 	fi
-	restore
+	[ "$mode" = -n ] || restore
 	exit $failed
 }

@@ -85,7 +85,7 @@ watch() {
 			sleep 0.2
 		fi
 	done
-	finish
+	finish -r
 }
 
 decide() {
@@ -119,7 +119,7 @@ finish() {
 		stop_steps
 		rm -rf "$work/stage" "$work/check"	# room to work, on a full disk
 		log "restoring"
-		if ! sh "$dir/restore.sh" "${1:--r}"; then
+		if ! sh "$dir/restore.sh" "$1"; then
 			mv "$dir/reverting" "$dir/stuck"
 			log "the restore failed"
 			return 1
@@ -163,7 +163,7 @@ settle() {
 	[ ! -e "$dir/stuck" ] || mv "$dir/stuck" "$dir/reverting"
 	while pending || [ -e "$dir/reverting" ]; do
 		[ ! -e "$dir/stuck" ] || return 1
-		locked wait "$id the restore of run $id" sh "$self" finish "$@" || sleep 0.1
+		locked wait "$id the restore of run $id" sh "$self" finish "${1:--r}" || sleep 0.1
 	done
 }
 
