@@ -12,20 +12,20 @@ tasks:
       path: '{{item.path}}'
       lines: '{{item.lines}}'
 
-  - name: Add the VIPs
+  - name: Add the VIP {{item.address}}
     loop: aliases
     address:
       interface: '{{item.interface}}'
       address: '{{item.address}}'
 
-  - name: Record the VIPs for boot
+  - name: Record the VIPs in {{item.path}}
     loop: hostnameFiles
     block:
       path: '{{item.path}}'
       template: hostname.if.hbs
       mode: '0640'
 
-  - name: Turn on forwarding
+  - name: Turn on {{item}}
     loop: forwarding
     keepIf: relies.forwarding
     sysctl:

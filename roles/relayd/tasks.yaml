@@ -9,7 +9,7 @@ tasks:
       group: _relayd
       mode: '0550'
 
-  - name: Install the TLS keys and certificates
+  - name: Install {{item.path}}
     loop: relayd.secretFiles
     notify: Restart relayd
     file:

@@ -39,8 +39,9 @@ describe('interfaces', () => {
   });
 
   test('an adopted file is taken over by the role that must load it again', () => {
-    const paths = ['/etc/hostname.igc1', '/etc/pf.conf', '/etc/relayd.conf', UNBOUND];
-    const { tasks } = render(compact(), { adopted: paths.map((path) => ({ path, lines: [2] })) });
+    const readers = ['interfaces', 'pf', 'relayd', 'unbound'];
+    const adopted = readers.map((reader, index) => ({ path: `/etc/included.${index}`, reader, lines: [2] }));
+    const { tasks } = render(compact(), { adopted });
     expect(tasks.filter(({ module }) => module === 'comment').map(({ notify }) => notify)).toEqual([
       [],
       ['Load pf.conf'],

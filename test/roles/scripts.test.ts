@@ -1,4 +1,4 @@
-// The roles' shell, run by mksh against what the commands printed on OpenBSD.
+// The roles' shell, run by mksh and OpenBSD's awk against what the commands printed on OpenBSD.
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -25,13 +25,17 @@ const LOADED = says('pfctl-relayd-anchors.all-up');
 
 /** Runs a script with shell functions in place of some commands. */
 function run(script, commands, installed = pools) {
-  const functions = Object.entries(commands).map(([name, body]) => `${name}() {\n${body}\n}\n`);
+  const functions = Object.entries({ awk: 'original-awk "$@"', ...commands }).map(
+    ([name, body]) => `${name}() {\n${body}\n}\n`,
+  );
   const whole = functions.join('') + script.replaceAll('/etc/ocpgw/relayd.conf', installed);
   const { status, stdout, stderr } = spawnSync('mksh', ['-ec', whole], { encoding: 'utf8', cwd: folder });
   return { status, output: stdout + stderr };
 }
 
-describe.skipIf(spawnSync('mksh', ['-c', ':']).error && !process.env.CI)('shell', () => {
+const equipped = spawnSync('mksh', ['-c', 'whence original-awk']).status === 0;
+
+describe.skipIf(!equipped && !process.env.CI)('shell', () => {
   describe('the hold', () => {
     const { before } = task('Restart relayd').params;
     const pfctl = `case "$*" in
@@ -116,6 +120,18 @@ describe.skipIf(spawnSync('mksh', ['-c', ':']).error && !process.env.CI)('shell'
     test('fails when a redirect or its rule is missing', () => {
       expect(verify({ relayctl: 'false' }).output).toContain('relayd does not serve ocp-api');
       expect(verify({ relayctl: ALL_UP, pfctl: ':' }).output).toContain('pf has no rule for ocp-api');
+    });
+  });
+
+  test('verifying the names says which record is missing', () => {
+    const records = text('/var/unbound/etc/ocpgw.conf').match(/(?<=local-data: ").*(?=")/g);
+    const pointers = records.map((record) => `x.in-addr.arpa. 300 IN PTR ${record.split(' ')[0]}`);
+    const verify = (answers) =>
+      run(task('Verify the names').params.run, { dig: `printf '%s\\n' ${answers.map(quote).join(' ')}` });
+    expect(verify([...records, ...pointers])).toEqual({ status: 0, output: '' });
+    expect(verify([...records.slice(1), ...pointers])).toEqual({
+      status: 1,
+      output: 'unbound on 192.0.2.1 does not answer api.ocp.example.com. A 192.0.2.70\n',
     });
   });
 

@@ -4,7 +4,7 @@
 # all of them with one dig. The name of a PTR is the address.
 verify_records() {
 	records=$(cat)
-	queries=$(print -r -- "$records" | awk '{ print $2 == "PTR" ? "-x " $1 : $1 " " $2 }')
+	queries=$(print -r -- "$records" | awk '{ print ($2 == "PTR" ? "-x " $1 : $1 " " $2) }')
 	for server; do
 		# Without this, a dead server would be waited for once for each name.
 		dig +tries=1 +time=1 "@$server" localhost. >/dev/null || { echo "unbound does not answer on $server"; return 1; }
