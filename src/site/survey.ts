@@ -95,12 +95,12 @@ function reliesOf(owner: Owner): Site['relies'] {
 }
 
 function adoptedOf(owner: Owner, adopting: Span[]): Site['adopted'] {
-  return [...owner.sources.files].flatMap(([path, text]) => {
+  const { files, readers } = owner.sources;
+  return [...readers].flatMap(([path, reader]) => {
     const lines = adopting
       .filter((span) => span.path === path)
       .flatMap(({ line, last }) => Array.from({ length: last - line + 1 }, (_, offset) => line + offset));
-    if (lines.length === 0 && !hasAdoptedLines(text)) return [];
-    const reader = owner.sources.readers.get(path);
+    if (lines.length === 0 && !hasAdoptedLines(files.get(path) ?? '')) return [];
     return { path: readable(path), reader, lines: [...new Set(lines)].sort((a, b) => a - b) };
   });
 }

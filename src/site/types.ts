@@ -33,7 +33,7 @@ export interface Site {
   adopted: {
     path: string;
     /** `interfaces`, `pf`, `relayd` or `unbound`: an included file's name does not tell. */
-    reader?: string | undefined;
+    reader: string;
     lines: number[];
   }[];
 }

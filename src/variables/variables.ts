@@ -22,17 +22,11 @@ export function buildVariables(
     pair,
     vips: topology.vips,
     relies: site.relies,
-    adopted: site.adopted.map((file) => ({ ...file, [readerOf(file.path)]: true })),
+    adopted: site.adopted.map((file) => ({ ...file, [file.reader]: true })),
     ...interfaceVariables(topology, site, pair),
     pf: pfVariables(inventory, topology, site),
     relayd: relaydVariables(inventory, topology, site),
     unbound: unboundVariables(inventory, topology, site),
     bgpd: { enabled: topology.bgp.length > 0, localAs: topology.bgp[0]?.localAs, groups: topology.bgp },
   };
-}
-
-/** Which role takes a hand-made file over. */
-function readerOf(path: string): string {
-  if (path.includes('/hostname.')) return 'interfaces';
-  return ['relayd', 'unbound'].find((daemon) => path.includes(daemon)) ?? 'pf';
 }
