@@ -14,6 +14,35 @@ export interface Command {
 
 export const commands: Command[] = [
   {
+    name: 'wizard',
+    args: '[inventory]',
+    help: 'make or change an inventory by answering questions',
+    example: 'wizard --from install-config.yaml',
+    options: [{ flags: '--from <file...>', help: 'start from the files that import reads' }],
+    load: () => import('./commands/wizard.ts'),
+  },
+  {
+    name: 'import',
+    args: '<file...>',
+    help: "make an inventory from install-config.yaml, agent-config.yaml or oc's nodes",
+    example: 'import install-config.yaml agent-config.yaml --gateway admin@192.0.2.1 --interface igc1',
+    options: [
+      { flags: '-o, --out <file>', help: 'write it to a new file, and not to standard output' },
+      { flags: '--gateway <host>', help: 'the gateway, as [USER@]HOST[:PORT]' },
+      { flags: '--interface <name>', help: 'its interface on the cluster network' },
+      { flags: '--gateway-address <address>', help: 'its address there, if that is not HOST' },
+      { flags: '--name <name>', help: "the cluster's name" },
+      { flags: '--base-domain <domain>', help: "the cluster's base domain" },
+      { flags: '--network <cidr>', help: "the nodes' network" },
+      { flags: '--api-vip <address>', help: 'the address for api and api-int' },
+      { flags: '--ingress-vip <address>', help: 'the address for *.apps' },
+      { flags: '--bootstrap <address>', help: 'the bootstrap host' },
+      { flags: '--control-plane <nodes>', help: 'addresses, ranges (192.0.2.71-73) or NAME=ADDRESS' },
+      { flags: '--workers <nodes>', help: 'likewise' },
+    ],
+    load: () => import('./commands/import.ts'),
+  },
+  {
     name: 'validate',
     args: '[inventory]',
     help: 'check an inventory, without connecting',

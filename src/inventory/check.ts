@@ -25,9 +25,11 @@ function laterVersion(data: unknown): Finding | undefined {
 
 /** Parses, and keeps what was made of the data even when parts of it failed. */
 function parse(data: unknown) {
-  let draft: unknown;
-  const keep = inventorySchema.superRefine((value) => void (draft = value), { when: () => true });
-  return { issues: keep.safeParse(data).error?.issues ?? [], draft };
+  const { data: inventory, error } = inventorySchema.safeParse(data);
+  if (!error) return { issues: [], draft: inventory };
+  // Only zod's core interface gives the value beside the issues.
+  const { value } = inventorySchema._zod.run({ value: data, issues: [] }, {}) as { value: unknown };
+  return { issues: error.issues, draft: value };
 }
 
 /** Only a single node with no load balancer may go without both VIPs. */

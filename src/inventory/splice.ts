@@ -85,8 +85,8 @@ export class Splicer {
       return this.text.slice(0, lineStart).replace(/\r?\n$|\r$/, '') + this.text.slice(end);
     }
     // The entry shares its line with a dash, so the next one moves up, unless a comment is in the way.
-    const adjacent = next && this.text.slice(end, this.start(next)).trim() === '';
-    return this.cut(start, adjacent ? this.start(next) : end, '');
+    const adjacent = next && !this.text.slice(end, this.start(next)).includes('#');
+    return this.cut(start, adjacent ? end + this.text.slice(end).search(/\S/) : end, '');
   }
 
   private inline(value: unknown): string {
@@ -115,8 +115,9 @@ export class Splicer {
 
   private dashBefore(offset: number): number {
     const start = this.lineStart(offset);
-    const dash = /^ *(?=-(\s|$))/.exec(this.text.slice(start, offset));
-    return dash || start === 0 ? start + (dash?.[0].length ?? 0) : this.dashBefore(start - 1);
+    const dashes = /^[ -]*-(?=\s|$)/.exec(this.text.slice(start, offset));
+    if (dashes) return start + dashes[0].length - 1;
+    return start === 0 ? 0 : this.dashBefore(start - 1);
   }
 
   private lineStart(offset: number): number {

@@ -10,7 +10,7 @@ const NEVER_EMPTY = new Set(['allowFrom', 'nodes', 'roles']);
 function withoutEmptyKeys(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutEmptyKeys);
   if (!isMapping(value)) return value;
-  const entries = Object.entries(value).filter(([key, item]) => item !== null || NEVER_EMPTY.has(key));
+  const entries = Object.entries(value).filter(([key, item]) => (item === null ? NEVER_EMPTY.has(key) : item !== undefined));
   return Object.fromEntries(entries.map(([key, item]) => [key, withoutEmptyKeys(item)]));
 }
 

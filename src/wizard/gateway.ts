@@ -1,4 +1,5 @@
 import { isIPv4 } from 'node:net';
+import { printable } from '../cli/output.ts';
 import { describeProblem, messageOf, Refusal } from '../errors.ts';
 import { besideInventory } from '../inventory/read.ts';
 import type { Gateway } from '../inventory/schema.ts';
@@ -66,11 +67,11 @@ export async function surveyOf(session: Session, index: number): Promise<Survey 
       const survey = await Survey.of({ host: host!, user, port, identityFile: key });
       session.surveys.set(index, survey);
       const rights = survey.connection.user === 'root' ? 'logged in as root' : 'doas works';
-      say(`  ${paint('green', '✔')} ${survey.hostname} runs ${survey.system}; ${rights}`);
+      say(`  ${paint('green', '✔')} ${printable(`${survey.hostname} runs ${survey.system}`)}; ${rights}`);
     } catch (error) {
       if (!(error instanceof Refusal || error instanceof ConnectionLost)) throw error;
       const problems = error instanceof Refusal ? error.problems : [{ cause: messageOf(error) }];
-      say(paint('yellow', problems.map(describeProblem).join('\n').replace(/^/gm, '  ')));
+      say(paint('yellow', printable(problems.map(describeProblem).join('\n')).replace(/^/gm, '  ')));
       const next = await askChoice(`Cannot read ${host}`, [
         { label: 'Go on offline', hint: 'type what it would have told', value: 'offline' },
         { label: 'Try again', value: 'again' },

@@ -1,20 +1,16 @@
-import { styleText } from 'node:util';
+import { paint as paintFor, printable, say, type Style } from '../cli/output.ts';
 
-type Style = Parameters<typeof styleText>[0];
+export { say };
 
+/** The wizard's screen is stderr. */
 export function paint(style: Style, text: string): string {
-  const plain = Boolean(process.env.NO_COLOR) || !process.stderr.isTTY || !process.stderr.hasColors();
-  return plain ? text : styleText(style, text, { validateStream: false });
-}
-
-export function say(text = ''): void {
-  process.stderr.write(`${text}\n`);
+  return paintFor(style, text, process.stderr);
 }
 
 /** Indented lines that fit the terminal: enquirer loses its place when a line wraps by itself. */
 export function fold(text: string): string {
   const width = Math.max(20, (process.stderr.columns || 80) - 4);
-  const lines = text.match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S{${width}}`, 'gm')) ?? [];
+  const lines = printable(text).match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S{${width}}`, 'gm')) ?? [];
   return lines.map((line) => `  ${line}`).join('\n');
 }
 
@@ -23,7 +19,7 @@ export function remark(text: string): void {
 }
 
 export function heading(text: string): void {
-  say(`\n${paint(['bold', 'underline'], text)}`);
+  say(`\n${paint('bold', text)}`);
 }
 
 /** Shows what is being waited for, and clears it afterwards. */

@@ -3,8 +3,9 @@ import { Refusal } from '../../errors.ts';
 import { type ImportFlags, importInventory } from '../../inventory/import/inventory.ts';
 import { writeAtomically } from '../../inventory/write.ts';
 import { quote } from '../../openbsd/shell.ts';
+import { say } from '../output.ts';
 
-export function run(files: string[], { out, ...flags }: ImportFlags & { out?: string }): Promise<void> {
+export function run(files: string[], { out, ...flags }: ImportFlags & { out?: string }): void {
   if (out !== undefined && existsSync(out)) {
     throw new Refusal({
       place: out,
@@ -19,6 +20,5 @@ export function run(files: string[], { out, ...flags }: ImportFlags & { out?: st
     writeAtomically(out, text);
     notes.push(`Wrote ${out}. Next: ocpgw-provision plan ${quote(out)}`);
   }
-  for (const note of notes) process.stderr.write(`${note}\n`);
-  return Promise.resolve();
+  for (const note of notes) say(note);
 }

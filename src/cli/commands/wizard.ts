@@ -3,12 +3,13 @@ import { importCluster } from '../../inventory/import/cluster.ts';
 import { quote } from '../../openbsd/shell.ts';
 import { remark, say } from '../../wizard/screen.ts';
 import { runWizard } from '../../wizard/wizard.ts';
+import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { isInteractive } from '../prompts.ts';
 
 export async function run(
-  [path = 'inventory.yaml']: string[],
+  [path = DEFAULT_INVENTORY]: string[],
   { from }: { from?: string[] },
-): Promise<number | void> {
+): Promise<void> {
   if (!isInteractive()) {
     throw new Refusal({
       cause: 'the wizard asks questions, and there is no terminal to ask them on',
@@ -21,7 +22,7 @@ export async function run(
   const ending = await runWizard(path, imported?.cluster);
   if (ending === 'save') remark(`Next: ocpgw-provision apply ${quote(path)}`);
   if (ending !== 'apply') return;
-  say();
+  say('');
   const apply = await import('./apply.ts');
   return apply.run([path], {});
 }

@@ -55,11 +55,12 @@ export function importCluster(paths: string[], flags: ClusterFlags = {}) {
 
   const controlPlaneSize = first('controlPlaneSize');
   const rendezvous = first('rendezvous');
-  const hosts = mergeHosts([flaggedHosts(flags, origins), ...clues.map((clue) => clue.hosts)]);
+  const hosts = mergeHosts([flaggedHosts(flags, origins), mergeHosts(clues.map((clue) => clue.hosts))]);
   if (controlPlaneSize === 1 && rendezvous && hosts.length <= 1) {
     (hosts[0] ??= { place: origins.get(rendezvous)!, addresses: [], macs: [] }).addresses.push(rendezvous);
   }
   settleRoles(hosts, controlPlaneSize, rendezvous);
+  hosts.sort((a, b) => Number(b.role === 'control-plane') - Number(a.role === 'control-plane'));
 
   // Of several networks, take the one that the cluster is reached on.
   const landmarks = [...listed('apiVips', 4), rendezvous ?? [], ...listed('routers', 4), hosts[0]?.addresses ?? []].flat();
