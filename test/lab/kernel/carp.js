@@ -1,5 +1,4 @@
 // The election of carp(4), for one interface.
-import { ipOn } from '../supervisor/exec.js';
 import { signature } from './carp-packet.js';
 
 const BOW_OUT = { advbase: 255, advskew: 255 };
@@ -102,16 +101,12 @@ export class Carp {
     const worseBy = theirs.demotion - this.#groupDemotion;
     if (this.state === 'MASTER') {
       if (worseBy < 0 || (worseBy === 0 && mine >= other)) this.standBy();
-      else this.#announce();
+      // The rival has drawn the virtual MAC to its own port of the switch.
+      else void this.kernel.settle().then(() => this.advertise());
       return;
     }
     const preempts = this.kernel.sysctls['net.inet.carp.preempt'] && mine < other && worseBy >= 0;
     if (preempts || worseBy > 0 || (this.advbase > 0 && 3 * this.advbase < other)) void this.takeOver();
     else this.standBy();
-  }
-
-  /** A rival has used the virtual MAC. Setting it again sends ARP from it, which wins the switch back. */
-  #announce() {
-    ipOn(this.kernel.gateway.name, [`link set ${this.link.name} address ${this.mac}`]).catch(() => {});
   }
 }
