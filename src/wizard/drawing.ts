@@ -1,3 +1,4 @@
+import { toNumber } from '../inventory/address.ts';
 import { showAddresses } from '../inventory/shorthand.ts';
 import type { Data, DraftCluster, DraftNode } from './draft.ts';
 import { paint } from './screen.ts';
@@ -37,10 +38,12 @@ function boxes({ gateways, carp }: Data): string[] {
 /** One line for each role, however many nodes have it. */
 function members(nodes: DraftNode[]): Branch[] {
   return [...new Set(nodes.map(({ role }) => role))].map((role) => {
-    const group = nodes.filter((node) => node.role === role);
+    const group = nodes
+      .filter((node) => node.role === role)
+      .sort((a, b) => Number(toNumber(a.address!) - toNumber(b.address!)));
     const names = group.map(({ name, drained }) => (drained ? `${name} (drained)` : name));
     const who = names.length > 3 ? `${names[0]} … ${names.at(-1)} (${names.length})` : names.join(', ');
-    return { text: `${showAddresses(group.map(({ address }) => address!)).padEnd(16)} ${who}` };
+    return { text: `${showAddresses(group.map(({ address }) => address!)).padEnd(15)}  ${who}` };
   });
 }
 

@@ -1,4 +1,3 @@
-import { confirm } from '../cli/prompts.ts';
 import { words } from '../inventory/shorthand.ts';
 import * as values from '../inventory/values.ts';
 import type { Interface } from '../openbsd/ifconfig.ts';
@@ -37,7 +36,14 @@ async function askPair(session: Session): Promise<void> {
   if (running.length > 0)
     remark(`It already runs CARP, which stays as it is: ${[...new Set(running)].join(', ')}.`);
 
-  const wanted = await confirm('Is there a second gateway, for a CARP pair?', paired || running.length > 0);
+  const wanted = await askChoice(
+    'Number of gateways',
+    [
+      { label: 'One', value: false },
+      { label: 'Two', hint: 'a CARP pair, which survives the loss of either', value: true },
+    ],
+    paired || running.length > 0,
+  );
   if (wanted && !paired) {
     const password = draft.data.carp?.password ?? { file: PASSWORD_FILE };
     draft.commit([
@@ -59,8 +65,15 @@ async function askPair(session: Session): Promise<void> {
 }
 
 export function pairStep(session: Session): Step {
-  const answer = session.draft.data.gateways.length === 2 ? 'yes' : undefined;
-  return { section: 'Gateway', label: 'CARP pair', answer, ask: () => askPair(session) };
+  const { gateways } = session.draft.data;
+  const known = gateways[0]?.host !== undefined;
+  const answer = gateways.length === 2 ? 'two' : 'one';
+  return {
+    section: 'Gateway',
+    label: 'Number of gateways',
+    answer: known ? answer : undefined,
+    ask: () => askPair(session),
+  };
 }
 
 async function askSync(session: Session): Promise<void> {

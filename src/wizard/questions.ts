@@ -17,6 +17,18 @@ export interface TextQuestion {
   onEnter?: (answer: string) => Promise<string | undefined>;
 }
 
+/** enquirer's text prompt. An option with the name of a method replaces it. */
+interface Input {
+  input: string;
+  value: string;
+  submit(): Promise<void>;
+  render(): Promise<void>;
+}
+
+function inherited(prompt: Input): Input {
+  return Object.getPrototypeOf(prompt) as Input;
+}
+
 /** Asks until the inventory's rules take the answer, showing their verdict at each key, and commits it. */
 export async function askText(draft: Draft, question: TextQuestion): Promise<void> {
   const { message, help, initial = '', changes, optional, only, onEnter } = question;
@@ -34,17 +46,23 @@ export async function askText(draft: Draft, question: TextQuestion): Promise<voi
 
   // enquirer's own error line cannot wrap, so the footer shows the complaint in its place.
   let refused: { input: string; why: string } | undefined;
+  let drawn = Promise.resolve();
   const typed = await ask<string>({
     type: 'input',
     message,
     initial,
-    error: () => '',
-    async validate(value: string, { input }: { input: string }) {
-      const why = fault(tidy(value)) ?? (await onEnter?.(tidy(value)));
-      refused = why === undefined ? undefined : { input, why };
-      return why === undefined;
+    async submit(this: Input) {
+      const answer = tidy(this.value);
+      const why = fault(answer) ?? (await onEnter?.(answer));
+      if (why === undefined) return inherited(this).submit.call(this);
+      refused = { input: this.input, why };
+      return this.render();
     },
-    footer(state: { input: string; submitted: boolean }) {
+    // enquirer does not wait for one drawing before the next, and pasted text would scatter the footer.
+    render(this: Input) {
+      return (drawn = drawn.then(() => inherited(this).render.call(this)));
+    },
+    footer(state: { input: string }) {
       if (refused?.input === state.input) return paint('red', fold(`✖ ${refused.why}`));
       const why = state.input === '' ? undefined : fault(tidy(state.input));
       return why ? paint('yellow', fold(why)) : paint('dim', fold(help));
