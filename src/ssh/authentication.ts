@@ -5,9 +5,13 @@ import { identities, unusableIdentities, type Identity } from './identities.ts';
 import type { Settings } from './settings.ts';
 
 const PASSWORD_TRIES = 3;
+const PASSWORD_METHODS = ['password', 'keyboard-interactive'] as const;
 
 export type Credential =
-  Identity | { name: string; password: string; method: 'password' | 'keyboard-interactive' };
+  | { method: 'publickey'; identity: Identity }
+  | { method: (typeof PASSWORD_METHODS)[number]; password: string }
+  /** Asks what the host takes, which ssh2 does not tell after a key from an agent. */
+  | { method: 'none' };
 
 /** Offers credentials one by one, all on one connection: sshd penalises each connection that fails. */
 export class Authentication {
@@ -16,7 +20,7 @@ export class Authentication {
   readonly #candidates: Iterator<Credential> | AsyncIterator<Credential>;
   readonly #notes: string[] = [];
   /** More than one if the host has AuthenticationMethods. */
-  readonly #accepted: Credential[] = [];
+  readonly #accepted = new Set<Credential>();
   #current: Credential | undefined;
   /** What the host takes. Asking first would cost a round trip, and it nearly always takes keys. */
   #methods = ['publickey'];
@@ -29,7 +33,7 @@ export class Authentication {
 
   /** Once logged in: what it took. */
   get proven(): Credential[] {
-    return [...this.#accepted, this.#current ?? []].flat();
+    return [...new Set([...this.#accepted, this.#current ?? []].flat())];
   }
 
   get hasBegun(): boolean {
@@ -39,29 +43,35 @@ export class Authentication {
   handler(fail: (error: unknown) => void): AuthHandlerMiddleware {
     return (methods: string[] | null, partial, offer) => {
       const advance = (outcome: string) => {
-        if (this.#current) this.#notes.push(`${this.#current.name}: ${outcome}`);
-        this.#current = undefined;
+        const tried = this.#current;
+        if (tried && tried.method !== 'none') {
+          this.#notes.push(`${'identity' in tried ? tried.identity.name : 'password'}: ${outcome}`);
+        }
         this.#next(giveUp).then(offer).catch(fail);
       };
       const giveUp = (error: unknown) =>
         error instanceof Interrupted ? fail(error) : advance(messageOf(error));
 
-      if (methods) this.#methods = methods;
-      if (partial && this.#current) this.#accepted.push(this.#current);
-      advance(partial ? 'accepted, but not enough' : 'refused');
+      const tried = this.#current;
+      if (tried && tried.method !== 'publickey') {
+        this.#methods = methods ?? [];
+        if (partial) this.#accepted.add(tried);
+      }
+      advance(tried && this.#accepted.has(tried) ? 'accepted, but not enough' : 'refused');
     };
   }
 
-  async refusal(reason = `it takes ${this.#methods.join(', ')}`): Promise<Refusal> {
+  async refusal(reason = `the host takes ${this.#methods.join(', ')}`): Promise<Refusal> {
     const { alias, user } = this.#settings;
-    const notes = [...this.#notes, ...(await unusableIdentities(this.#settings))];
     return new Refusal({
       place: alias,
       cause: `cannot log in as ${user} (${reason})`,
-      detail: notes.join('\n') || 'no key was found in ~/.ssh or in an agent',
+      detail: [...this.#notes, ...(await unusableIdentities(this.#settings))].join('\n'),
       fix:
-        `put a plain ed25519, ECDSA or RSA key into ~${user}/.ssh/authorized_keys (ssh-copy-id does), and name it\n` +
-        'with identityFile in the inventory or IdentityFile in ~/.ssh/config',
+        user === 'root' && this.#accepted.size > 0
+          ? 'check PermitRootLogin in /etc/ssh/sshd_config, or log in as a user who may run doas'
+          : `put a plain ed25519, ECDSA or RSA key into ~${user}/.ssh/authorized_keys (ssh-copy-id does), and name it\n` +
+            'with identityFile in the inventory or IdentityFile in ~/.ssh/config',
     });
   }
 
@@ -71,31 +81,37 @@ export class Authentication {
     if (candidate.done) throw await this.refusal();
     const credential = (this.#current = candidate.value);
 
-    if (credential === PROBE) return { type: 'none', username };
-    if ('sign' in credential) return { type: 'agent', username, agent: soleKeyAgent(credential, giveUp) };
-    const { method, password } = credential;
-    if (method === 'password') return { type: method, username, password };
-    return {
-      type: method,
-      username,
-      prompt: (_name, _text, _language, asked, reply) => reply(asked.map(() => password)),
-    };
+    switch (credential.method) {
+      case 'none':
+        return { type: 'none', username };
+      case 'publickey': {
+        const signed = () => this.#accepted.add(credential);
+        return { type: 'agent', username, agent: soleKeyAgent(credential.identity, signed, giveUp) };
+      }
+      case 'password':
+        return { type: 'password', username, password: credential.password };
+      case 'keyboard-interactive':
+        return {
+          type: 'keyboard-interactive',
+          username,
+          prompt: (_name, _text, _language, asked, reply) => reply(asked.map(() => credential.password)),
+        };
+    }
   }
 
   async *#discover(): AsyncGenerator<Credential> {
     const { alias, user } = this.#settings;
-    let offered = false;
     for await (const identity of identities(this.#settings, this.#attempt, this.#notes)) {
+      const key: Credential = { method: 'publickey', identity };
+      yield key;
+      if (this.#accepted.has(key)) yield { method: 'none' };
       if (!this.#methods.includes('publickey')) break;
-      offered = true;
-      yield identity;
     }
-    if (!offered) yield PROBE;
+    if (!this.hasBegun) this.#notes.push('no key was found in ~/.ssh or in an agent');
+    if (this.#current?.method !== 'none') yield { method: 'none' };
 
     for (let tries = 0; tries < PASSWORD_TRIES; tries++) {
-      const method = (['password', 'keyboard-interactive'] as const).find((name) =>
-        this.#methods.includes(name),
-      );
+      const method = PASSWORD_METHODS.find((name) => this.#methods.includes(name));
       if (!method) return;
       if (!this.#attempt.canAsk) {
         this.#notes.push('password: not asked for, as there is no terminal');
@@ -103,27 +119,23 @@ export class Authentication {
       }
       const password = await this.#attempt.ask((prompts) => prompts.secret(`Password for ${user}@${alias}`));
       if (!password) return;
-      yield { name: 'password', method, password };
+      yield { method, password };
     }
   }
 }
 
-/** Asks the host what it takes. */
-const PROBE: Credential = {
-  name: 'no key (none found in ~/.ssh or in an agent)',
-  method: 'password',
-  password: '',
-};
-
 /** Through an agent ssh2 shows the public key first, and needs a signature only if the host accepts it. */
-function soleKeyAgent(identity: Identity, giveUp: (error: unknown) => void): ssh2.BaseAgent<ParsedKey> {
+function soleKeyAgent(identity: Identity, signed: () => void, giveUp: (error: unknown) => void) {
   return Object.assign(Object.create(ssh2.BaseAgent.prototype) as ssh2.BaseAgent<ParsedKey>, {
     getIdentities: (reply: ssh2.IdentityCallback<ParsedKey>) => reply(null, [identity.publicKey]),
     sign(_key: ParsedKey, data: Buffer, { hash }: ssh2.SigningRequestOptions, reply: ssh2.SignCallback) {
-      // An error handed to ssh2 would end the login, when the next key may yet do.
       identity
         .sign(data, hash)
-        .then((signature) => reply(null, signature))
+        .then((signature) => {
+          signed();
+          reply(null, signature);
+        })
+        // An error handed to ssh2 would end the login, when the next key may yet do.
         .catch(giveUp);
     },
   });
