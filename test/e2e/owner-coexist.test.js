@@ -1,0 +1,234 @@
+// On a router that is in use, the cluster is served, the owner's services go on, and removal gives every byte back.
+import { expect, onTestFinished, test } from 'vitest';
+import { startLab, until } from '../lab/harness.js';
+
+const [API, APPS] = ['192.0.2.70', '192.0.2.75'];
+const UNBOUND = '/var/unbound/etc/unbound.conf';
+const OWN_DNS = '/var/unbound/etc/lan.conf';
+
+async function freshLab() {
+  const lab = await startLab();
+  onTestFinished(() => lab.stop());
+  return lab;
+}
+
+const includeOwnDns = (lab) => lab.edit('gw1', UNBOUND, (text) => `${text}include: "${OWN_DNS}"`);
+
+async function succeed(lab, ...args) {
+  const { status, stdout, stderr } = await lab.run(...args);
+  expect(status, stdout + stderr).toBe(0);
+  return stdout + stderr;
+}
+
+const answers = (lab, client, address, port, node) =>
+  until(async () => expect((await lab.get(client, address, port)).node).toMatch(node));
+
+const resolves = async (lab, name, address) =>
+  expect((await lab.dig('lan-client', name)).answers).toEqual([address]);
+
+async function expectCluster(lab) {
+  for (const client of ['lan-client', 'routed-client']) {
+    await answers(lab, client, API, 6443, /^ocp/);
+    await answers(lab, client, APPS, 443, /^ocp/);
+  }
+  await resolves(lab, 'api.ocp.example.com', API);
+  await resolves(lab, 'console.apps.ocp.example.com', APPS);
+}
+
+const OWN_REDIRECT = `table <shop> { 192.0.2.81 }
+redirect "shop" {
+	listen on 198.51.100.1 port 8080
+	forward to <shop> port 30080 check tcp
+}
+`;
+
+const BUSY = {
+  '/etc/pf.rules': `# caf\xe9 \xff
+lan = "igc1"
+set skip on lo
+block all
+pass in proto tcp \\
+	to port { ssh 8081 }
+include "/etc/pf.more"
+anchor "relayd/*"
+pass proto { tcp udp } to port domain
+pass out on $lan
+# no newline`,
+  '/etc/pf.more': 'block in \\\n\tquick from 203.0.113.9\n',
+  '/etc/relayd.conf': `interval 2\ninclude "/etc/shop.conf"
+relay "intranet" {
+	listen on 192.0.2.1 port 8081
+	forward to 192.0.2.82 port 30080
+}
+`,
+  '/etc/shop.conf': OWN_REDIRECT,
+  [OWN_DNS]: `server:
+	interface: 192.0.2.1
+	access-control: 192.0.2.0/24 allow
+	local-data: "nas.example.com. A 192.0.2.9"
+	local-data-ptr: "192.0.2.71 rack1.example.com."
+# \xe9`,
+  '/etc/hostname.00:00:5e:00:53:a1': 'inet 192.0.2.1 255.255.255.0\ninet6 2001:db8::1 64\ndescription lan',
+  '/etc/sysctl.conf': 'net.inet.ip.forwarding=1\n',
+  '/etc/rc.conf.local': `relayd_flags=-v\nunbound_flags=-v -c ${UNBOUND}\n`,
+};
+
+test('a busy router keeps its services and its bytes', async () => {
+  const lab = await freshLab();
+  for (const [path, text] of Object.entries(BUSY)) await lab.write('gw1', path, Buffer.from(text, 'latin1'));
+  await includeOwnDns(lab);
+  await lab.sh(
+    'gw1',
+    `rm /etc/hostname.igc1; chmod 640 /etc/hostname.*; ln -sf pf.rules /etc/pf.conf
+    pfctl -f /etc/pf.conf; sysctl net.inet.ip.forwarding=1; rcctl start relayd unbound`,
+  );
+  const contents = () => Promise.all([...Object.keys(BUSY), UNBOUND].map((path) => lab.read('gw1', path, 'latin1')));
+  async function expectOwnServices() {
+    await answers(lab, 'routed-client', '198.51.100.1', 8080, 'worker1');
+    await answers(lab, 'lan-client', '192.0.2.1', 8081, 'worker2');
+    await resolves(lab, 'nas.example.com', '192.0.2.9');
+    expect((await lab.dig('lan-client', '192.0.2.71', { type: 'PTR' })).answers).toEqual([
+      'rack1.example.com.',
+    ]);
+  }
+  await expectOwnServices();
+  const [before, texts] = [await lab.state('gw1'), await contents()];
+
+  const output = await succeed(lab, 'apply');
+  expect(output).toContain(
+    'gw1:/etc/pf.more:1: traffic to the VIPs will bypass this rule: block in quick from',
+  );
+  expect(output).toContain('netstart ignores this line at boot');
+  expect(output).toContain('interrupts shop, intranet');
+  await expectCluster(lab);
+  await expectOwnServices();
+  const ours = /(\n(?=# BEGIN ocpgw\n# \(the line above))?# BEGIN ocpgw\n.*?# END ocpgw\n/s;
+  expect((await contents()).map((text) => text.replace(ours, ''))).toEqual(texts);
+  expect(await lab.read('gw1', '/etc/pf.rules')).toContain('# END ocpgw\ninclude "/etc/pf.more"');
+  expect(await lab.read('gw1', '/etc/hostname.00:00:5e:00:53:a1')).toContain(API);
+  await succeed(lab, 'plan', '--check');
+
+  await succeed(lab, 'rollback');
+  await expectOwnServices();
+  expect(await lab.state('gw1')).toEqual(before);
+});
+
+test('destroy keeps what the owner has come to use', async () => {
+  const lab = await freshLab();
+  await lab.write('gw1', '/etc/resolv.conf', '');
+  await lab.changeInventory((inventory) => (inventory.healthChecks = { interval: 1, timeout: 900 }));
+  await succeed(lab, 'apply');
+  await lab.edit('gw1', '/etc/relayd.conf', (text) => `${text}interval 1\n${OWN_REDIRECT}`);
+  await lab.edit('gw1', UNBOUND, (text) => `${text}server:\n\tlocal-data: "nas.example.com. A 192.0.2.9"\n`);
+
+  await succeed(lab, 'destroy', '--yes');
+  await lab.reboot('gw1');
+  await answers(lab, 'routed-client', '198.51.100.1', 8080, 'worker1');
+  expect(await lab.sh('gw1', 'dig +short @127.0.0.1 nas.example.com')).toBe('192.0.2.9\n');
+  expect((await lab.get('routed-client', API, 6443, { seconds: 0.5 })).node).toBeUndefined();
+  expect((await lab.on('gw1', 'grep -Rl ocpgw /etc /var/unbound/etc')).stdout).toBe('');
+});
+
+test('a cluster on a VLAN, with unbound on 0.0.0.0', async () => {
+  const lab = await freshLab();
+  await lab.write(
+    'gw1',
+    '/etc/hostname.vlan10',
+    'vnetid 10 parent igc2\ninet 203.0.113.129 255.255.255.192\nup\n',
+    0o640,
+  );
+  await lab.edit('gw1', UNBOUND, (text) => text.replace('interface: 127.0.0.1', 'interface: 0.0.0.0'));
+  await lab.sh('gw1', 'ifconfig igc2 up; sh /etc/netstart vlan10; rcctl enable unbound; rcctl start unbound');
+  await lab.changeInventory(({ gateways: [gateway], clusters: [cluster] }) => {
+    Object.assign(gateway, { interface: 'vlan10', address: '203.0.113.129' });
+    Object.assign(cluster, {
+      network: '203.0.113.128/26',
+      apiVip: '203.0.113.130',
+      ingressVip: '203.0.113.135',
+    });
+    cluster.nodes.forEach((node, index) => (node.address = `203.0.113.${131 + index}`));
+  });
+  const before = await lab.state('gw1');
+
+  await succeed(lab, 'apply');
+  expect(await lab.sh('gw1', 'ifconfig vlan10')).toContain('inet 203.0.113.130 ');
+  expect(await lab.read('gw1', '/etc/hostname.vlan10')).toContain('inet alias 203.0.113.135 ');
+  for (const server of ['192.0.2.1', '203.0.113.129']) {
+    expect((await lab.dig('lan-client', 'api.ocp.example.com', { server })).answers).toEqual([
+      '203.0.113.130',
+    ]);
+  }
+
+  await succeed(lab, 'destroy', '--yes');
+  expect(await lab.state('gw1')).toEqual(before);
+});
+
+// The lines that clash start with a minus.
+const BY_HAND = {
+  '/etc/hostname.igc1': `inet 192.0.2.1 255.255.255.0
+-inet alias ${API} 255.255.255.255
+-inet ${APPS} alias
+`,
+  '/etc/pf.conf': `set skip on lo
+pass
+anchor "relayd/*"
+-pass in quick proto tcp to ${API} \\
+-	port { 6443 22623 }
+`,
+  '/etc/relayd.conf': 'interval 2\ninclude "/etc/lb.conf"\n',
+  '/etc/lb.conf': `-table <masters> { 192.0.2.71 192.0.2.72 192.0.2.73 }
+-redirect "api" {
+-	listen on ${API} port 6443
+-	forward to <masters> check tcp
+-}
+${OWN_REDIRECT}`,
+  [OWN_DNS]: `server:
+	interface: 192.0.2.1
+	access-control: 192.0.2.0/24 allow
+-	local-zone: "ocp.example.com." transparent
+-	local-data: "api.ocp.example.com. IN A ${API}"
+-	local-data: "*.apps.ocp.example.com. IN A ${APPS}"
+`,
+};
+
+test('a setup made by hand is refused, then adopted, then given back', async () => {
+  const lab = await freshLab();
+  const files = Object.entries(BY_HAND);
+  for (const [path, text] of files) await lab.write('gw1', path, text.replace(/^-/gm, ''));
+  await includeOwnDns(lab);
+  await lab.sh(
+    'gw1',
+    `ifconfig igc1 inet alias ${API}/32; sysctl net.inet.ip.forwarding=1; pfctl -f /etc/pf.conf
+    rcctl enable relayd unbound; rcctl start relayd unbound`,
+  );
+  const handMadeServes = async () => {
+    await answers(lab, 'routed-client', API, 6443, /^ocp/);
+    await answers(lab, 'routed-client', '198.51.100.1', 8080, 'worker1');
+  };
+  await handMadeServes();
+  const before = await lab.state('gw1');
+  const due = files.flatMap(([path, text]) =>
+    text
+      .split('\n')
+      .flatMap((line, index) => (line[0] === '-' ? `gw1:${path}:${index + 1}: ${line.slice(1)}` : [])),
+  );
+
+  const { status, stderr } = await lab.run('apply');
+  expect(stderr.match(/gw1:\/.*/g)).toEqual(due);
+  expect(stderr).toContain('--adopt');
+  expect(status).toBe(1);
+  expect(await lab.state('gw1')).toEqual(before);
+
+  await succeed(lab, 'apply', '--adopt');
+  await expectCluster(lab);
+  await handMadeServes();
+  for (const [path, text] of files) {
+    const owners = (await lab.read('gw1', path)).replace(/# BEGIN ocpgw\n.*# END ocpgw\n/s, '');
+    expect(owners).toBe(text.replace(/^-/gm, '#ocpgw-adopted# '));
+  }
+  await succeed(lab, 'plan', '--check');
+
+  await succeed(lab, 'destroy', '--yes');
+  await handMadeServes();
+  expect(await lab.state('gw1')).toEqual(before);
+});
