@@ -15,6 +15,7 @@ function serveMore(inventory) {
     apiVip6: '2001:db8::70',
     ingressVip6: '2001:db8::75',
     nodes: nodes.map((node) => ({ ...node, address6: node.address.replace('192.0.2.', '2001:db8::') })),
+    sync: { bgp: { localAs: 64512, remoteAs: 64513, prefixes: ['198.51.100.128/25'] } },
     machineConfig: { allowFrom: ['192.0.2.50'] },
     ingress: { roles: ['control-plane'], publish: true, hostnames: ['www.example.org'] },
     shards: [{ name: 'inner', vip: SHARD, domain: 'inner.example.com', nodes: ['worker2'], httpPort: 30080 }],
@@ -81,6 +82,12 @@ test('dual stack serves IPv6, with AAAA and ip6.arpa records', async () => {
   await expectClosed(lab, 'wan-client', '2001:db8::75', 443);
   expect(await addresses(lab, 'x.apps.ocp.example.com', { type: 'AAAA' })).toEqual(['2001:db8::75']);
   expect(await addresses(lab, '2001:db8::71', { type: 'PTR' })).toEqual(['ocp1.ocp.example.com.']);
+});
+
+test('bgpd waits for the nodes, and for nobody else', async () => {
+  expect((await lab.sh('gw1', 'bgpctl show summary')).match(/^192\.0\.2\.\d+ +64513/gm)).toHaveLength(5);
+  const connects = async (host) => (await lab.on(host, 'nc -z -w 1 192.0.2.1 179')).status === 0;
+  expect([await connects('worker1'), await connects('lan-client')]).toEqual([true, false]);
 });
 
 test('Ignition answers the allow list too', async () => {
