@@ -19,6 +19,7 @@ export default defineConfig({
         test: {
           name: 'e2e',
           include: [`test/e2e/${TESTS}`],
+          globalSetup: 'test/e2e/setup.js',
           testTimeout: 180_000,
           hookTimeout: 120_000,
           // A lab mostly waits, for health checks and elections.

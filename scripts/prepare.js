@@ -7,7 +7,6 @@ import { hasApt, installDebian, installNpm, LAB_PACKAGES, ROOT, run } from './pa
 const modified = (path) => statSync(ROOT + path, { throwIfNoEntry: false })?.mtimeMs;
 
 export function buildIfStale() {
-  if (!modified('src/cli/main.ts')) return;
   const sources = readdirSync(`${ROOT}src`, { recursive: true }).map((name) => `src/${name}`);
   const built = modified('dist/main.js') ?? 0;
   if ([...sources, 'package-lock.json'].some((path) => modified(path) > built))

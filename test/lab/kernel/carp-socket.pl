@@ -1,5 +1,6 @@
 # usage: carp-socket.pl INTERFACE GROUP
-# Node has no raw sockets. This sends each line "ADDRESS HEX" as IP protocol 112, and prints what arrives.
+# Node has no raw sockets. This sends each line "ADDRESS HEX" as IP protocol 112, and "frame HEX" as it
+# is. It prints the packets that arrive.
 use strict;
 use warnings;
 use Socket qw(:DEFAULT IPPROTO_IP IP_ADD_MEMBERSHIP IP_MULTICAST_LOOP IP_MULTICAST_TTL IP_TTL);
@@ -27,14 +28,19 @@ while (select(my $ready = $watched, undef, undef, undef)) {
 	}
 	next unless vec($ready, fileno STDIN, 1);
 	sysread(STDIN, $lines, 4096, length $lines) or last;
-	advertise($1, pack('H*', $2)) while $lines =~ s/^(\S+) (\S+)\n//;
+	my @due;
+	while ($lines =~ s/^(\S+) (\S+)\n//) {
+		my ($to, $bytes) = ($1, pack('H*', $2));
+		push @due, $to eq 'frame' ? $bytes : advertise($to, $bytes);
+	}
+	send($frames, $_, 0, pack('S x2 i x12', $AF_PACKET, $index)) for @due;
 }
 
-# OpenBSD sends from the virtual MAC, which shows the switch where the master is. A frame from that MAC
-# to itself does the same, and goes no further.
+# OpenBSD sends from the virtual MAC, which shows the switch where the master is. The frame that this
+# returns, from that MAC to itself, does the same and goes no further.
 sub advertise {
 	my ($address, $packet) = @_;
 	send($raw, $packet, 0, pack_sockaddr_in(0, inet_aton($address))) or return;    # pf blocked it.
 	my $mac = pack('H10 a', '00005e0001', substr($packet, 1, 1));
-	send($frames, pack('a6 a6 n x46', $mac, $mac, $LOOPBACK), 0, pack('S x2 i x12', $AF_PACKET, $index));
+	return pack('a6 a6 n x46', $mac, $mac, $LOOPBACK);
 }

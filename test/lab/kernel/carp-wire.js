@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { CHECKOUT } from '../layout.js';
 import { inNetwork } from '../supervisor/exec.js';
-import { decode, encode } from './carp-packet.js';
+import { decode, encode, gratuitousArp } from './carp-packet.js';
 
 const GROUP = '224.0.0.18';
 
@@ -40,8 +40,22 @@ export class CarpWire {
     this.#sockets.delete(parent);
   }
 
+  /** What is sent in one turn of the event loop goes out together. */
+  #write(parent, to, bytes) {
+    const stdin = this.#sockets.get(parent)?.stdin;
+    if (!stdin) return;
+    stdin.cork();
+    stdin.write(`${to} ${bytes.toString('hex')}\n`);
+    setImmediate(() => stdin.uncork());
+  }
+
   send(parent, peer, fields) {
-    this.#sockets.get(parent)?.stdin.write(`${peer ?? GROUP} ${encode(fields).toString('hex')}\n`);
+    this.#write(parent, peer ?? GROUP, encode(fields));
+  }
+
+  announce({ parent, lladdr, addresses }) {
+    for (const { address, family } of addresses)
+      if (family === 'inet') this.#write(parent, 'frame', gratuitousArp(lladdr, address));
   }
 
   close() {

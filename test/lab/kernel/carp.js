@@ -77,8 +77,9 @@ export class Carp {
     if (this.state !== 'BACKUP') return;
     this.halt();
     this.state = 'MASTER';
-    await this.kernel.settle();
+    await this.kernel.settleTogether();
     this.advertise();
+    if (this.state === 'MASTER') this.kernel.carpWire.announce(this.link);
   }
 
   advertise(timing = this) {
@@ -102,7 +103,7 @@ export class Carp {
     if (this.state === 'MASTER') {
       if (worseBy < 0 || (worseBy === 0 && mine >= other)) this.standBy();
       // The rival has drawn the virtual MAC to its own port of the switch.
-      else void this.kernel.settle().then(() => this.advertise());
+      else void this.kernel.settleTogether().then(() => this.advertise());
       return;
     }
     const preempts = this.kernel.sysctls['net.inet.carp.preempt'] && mine < other && worseBy >= 0;

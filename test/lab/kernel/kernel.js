@@ -1,4 +1,5 @@
 // What OpenBSD's kernel would know of the network. The commands edit it, and settle() makes Linux follow.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ipOn, sysctlOn } from '../supervisor/exec.js';
 import { QUIET_STACK } from '../supervisor/network.js';
 import { contains } from './address.js';
@@ -14,7 +15,6 @@ const STACK = {
   // Only the interface that has an address answers for it, which silences a carp backup.
   'net.ipv4.conf.all.arp_ignore': 1,
   'net.ipv4.conf.all.arp_announce': 2,
-  'net.ipv4.conf.all.arp_notify': 1,
   'net.ipv6.conf.default.ndisc_notify': 1,
   'net.ipv4.conf.all.promote_secondaries': 1,
   'net.netfilter.nf_conntrack_events': 1,
@@ -31,6 +31,7 @@ export class Kernel {
   #nextIndex = 1;
   #mirrored = new Map();
   #settling = Promise.resolve();
+  #soon;
   #seenByPf;
 
   constructor(gateway) {
@@ -79,12 +80,20 @@ export class Kernel {
       this.#mirrored = mirrored;
       if (commands.length > 0) await ipOn(this.gateway.name, commands);
       this.carpWire.follow();
-      for (const { pfsync } of this.list()) pfsync?.follow();
+      for (const { pfsync } of this.list()) await pfsync?.follow();
     });
     this.#settling = done.catch(() => {});
     return done.catch((error) => {
       if (!this.halted) throw error;
     });
+  }
+
+  /** One settle() for all who ask within a moment: on OpenBSD, interfaces demoted together move together. */
+  settleTogether() {
+    return (this.#soon ??= sleep(30).then(() => {
+      this.#soon = undefined;
+      return this.settle();
+    }));
   }
 
   /** Whether interfaces, groups or addresses differ from the last time that this was asked. */

@@ -21,6 +21,8 @@ function* wanted(kernel) {
     const device = link.name === 'lo0' ? 'lo' : link.name;
     const on = (command, undo) => [`${add}|${command}`, { command, undo }];
     if (add) yield on(add, `link delete ${device}`);
+    // Making a link-local address would use the virtual MAC before the advertisement does.
+    if (link.carp) yield on(`link set ${device} addrgenmode none`, `link set ${device} down`);
     const metric = link.carp ? 'metric 19' : '';
     const address = ({ address, length, family }, holder) =>
       on(

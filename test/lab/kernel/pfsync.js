@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { rmSync, writeFileSync } from 'node:fs';
 import { bare } from '../layout.js';
 import { exec, inNetwork } from '../supervisor/exec.js';
+import { until } from '../until.js';
 
 const BULK_DEMOTION = 32;
 const BULK_TRIES = 12;
@@ -75,10 +76,10 @@ export class Pfsync {
     return inNetwork(this.gateway.name, 'conntrackd', '-C', `${this.gateway.folder}/conntrackd.conf`);
   }
 
-  follow() {
+  async follow() {
     if (!this.link.up) return this.halt();
     if (this.running) return;
-    this.running = this.#inBulk = true;
+    this.running = true;
     const { folder } = this.gateway;
     const { address } = this.device.addresses.find(({ family }) => family === 'inet');
     writeFileSync(
@@ -89,6 +90,10 @@ export class Pfsync {
     const [command, ...args] = this.#conntrackd;
     this.#daemon = spawn(command, args, { stdio: 'ignore', detached: true });
     this.#daemon.on('error', (error) => console.error(`lab: ${error.message}`));
+    // OpenBSD sends a state again with its next packet; conntrackd must be told to send what it missed.
+    await until(() => !this.running || exec([...this.#conntrackd, '-B']), 10, 10);
+    if (!this.running) return;
+    this.#inBulk = true;
     for (const carp of this.link.kernel.carps()) carp.advertise();
     this.#awaitBulk(BULK_TRIES);
   }
