@@ -74,10 +74,14 @@ describe.skipIf(!equipped && !process.env.CI)('shell', () => {
         *) ${ALL_UP} ;;
         esac`;
       const script = `echo 0 >count\n${after}`;
-      expect(run(script, { relayctl, pfctl: 'echo $(cat count) "$*" >&2' })).toEqual({
+      expect(run(script, { relayctl, pfctl: 'echo $(cat count) "$*"' })).toEqual({
         status: 0,
-        output: `poll after 3\n${RELEASE.replace(/^-/gm, '5 -')}`,
+        output: `${RELEASE.replace(/^-/gm, '5 -')}poll after 3\n`,
       });
+    });
+
+    test('succeeds when there is no hold to release', () => {
+      expect(run(after, { relayctl: ALL_UP, pfctl: '[ $5 = rules ]' }).status).toBe(0);
     });
 
     test('fails at once when relayd has died, and still releases', () => {
