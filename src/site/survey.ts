@@ -68,6 +68,8 @@ function networksOf(owner: Owner): Site['networks'] {
 
 /** Where the owner's unbound listens on port 53. The name of an interface stands for its addresses. */
 export function unboundAddresses({ unbound, interfaces }: Owner): string[] {
+  // With this, unbound ignores its `interface:` lines and binds every address.
+  if (serverOptions(unbound, 'interface-automatic').at(-1)?.values[0] === 'yes') return ['0.0.0.0', '::'];
   return serverOptions(unbound, 'interface', 'ip-address').flatMap(({ values }) => {
     const [host = '', port = '53'] = (values[0] ?? '').split('@');
     if (port !== '53') return [];

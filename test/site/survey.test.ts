@@ -79,6 +79,11 @@ test("relayd's interval is the owner's, set or relied on", () => {
   expect(survey(gateway({ [RELAYD]: `interval 3\n${redirect}` })).relayd.interval).toBe(3);
 });
 
+test('interface-automatic listens everywhere', () => {
+  const site = survey(gateway({ [UNBOUND]: `${stock[UNBOUND]}server:\ninterface-automatic: yes\n` }));
+  expect(site.unbound.interfaces).toEqual(['0.0.0.0', '::']);
+});
+
 test('reads what unbound listens on, allows and points at', () => {
   const site = survey(
     gateway({
