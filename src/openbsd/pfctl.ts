@@ -1,4 +1,5 @@
 import type { Fact, Output } from './fact.ts';
+import { comparable, printedRules } from './pf-rules.ts';
 import { sh } from './shell.ts';
 
 const pfctl = (anchor?: string) => (anchor ? sh`pfctl -a ${anchor}` : 'pfctl');
@@ -10,7 +11,16 @@ export const pfEnabled: Fact<boolean> = {
 
 /** The rules in the kernel, in the same form as `fileRules`. A missing anchor has none. */
 export function loadedRules(anchor?: string): Fact<string[]> {
-  return { command: `${pfctl(anchor)} -sr`, parse: ({ stdout }) => rulesOf(stdout.toString()) };
+  return {
+    command: `rules=$(${pfctl(anchor)} -sr)
+print -r -- "$rules"
+case $rules in (*__automatic_*)
+	for table in $(print -r -- "$rules" | grep -Eo '__automatic_[0-9a-f_]+' | sort -u); do
+		print -r -- "table <$table> {" $(${pfctl(anchor)} -t "$table" -T show) "}"
+	done
+esac`,
+    parse: ({ stdout }) => comparable(printedRules(stdout.toString()), stdout.toString()),
+  };
 }
 
 /** The sorted names of the tables in the kernel, without those that pfctl made up. */
@@ -23,7 +33,13 @@ export function loadedTables(anchor: string): Fact<string[]> {
 
 /** The rules that loading a file would give; undefined if it is missing or does not parse. */
 export function fileRules(path: string, anchor?: string): Fact<string[] | undefined> {
-  return { command: dryLoad(path, anchor), parse: (output) => ownPart(output, rulesOf) };
+  return {
+    command: dryLoad(path, anchor),
+    parse(output) {
+      const rules = ownPart(output, printedRules);
+      return rules && comparable(rules, output.stdout.toString());
+    },
+  };
 }
 
 export function fileTables(path: string, anchor?: string): Fact<string[] | undefined> {
@@ -58,24 +74,6 @@ function ownPart({ status, stdout, stderr }: Output, read: (text: string) => str
     .flatMap((text) => read(text.slice(text.indexOf('\n'))));
   const all = read(whole);
   return all.slice(0, all.length - theirs.length);
-}
-
-function rulesOf(text: string): string[] {
-  const rules: string[] = [];
-  // For each open brace, whether -sr shows the body: it does so only for an anchor without a name.
-  const shown: boolean[] = [];
-  for (const line of text.split('\n').map((each) => each.trim())) {
-    if (line === '}') shown.pop();
-    if (!/^(pass|block|match|anchor)( |$)/.test(line)) continue;
-    if (shown.every(Boolean)) rules.push(withoutChance(line.replace(/ \{$/, '')));
-    if (line.endsWith(' {')) shown.push(!line.startsWith('anchor "'));
-  }
-  return rules;
-}
-
-/** Each load draws new names for automatic tables, and a new key for a source-hash that has none. */
-function withoutChance(rule: string): string {
-  return rule.replace(/<__automatic_\w+>/g, '<__automatic>').replace(/(source-hash) 0x\w+/g, '$1');
 }
 
 function namedTables(names: string[]): string[] {

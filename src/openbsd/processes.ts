@@ -7,8 +7,10 @@ export function running(program: string): Fact<boolean> {
 
 /**
  * rcctl knows a daemon by the command line that it would use itself. It misses any other, and starts a second copy.
- * The first test finds one that was started by its bare name, even beside such a copy.
+ * The pattern finds one that was started by its bare name, even beside such a copy. Look twice, as a check of
+ * the configuration or a daemon on its way out looks the same for a moment.
  */
 export function startedByHand(daemon: string): Fact<boolean> {
-  return succeeds(sh`pgrep -x ${daemon} && { pgrep -xf ${`${daemon}( .*)?`} || ! rcctl check ${daemon}; }`);
+  const unseen = sh`pgrep -x ${daemon} && { pgrep -xf ${`${daemon}( .*)?`} || ! rcctl check ${daemon}; }`;
+  return succeeds(`${unseen} && sleep 1 && ${unseen}`);
 }

@@ -3,7 +3,7 @@ import type { Fact, Facts } from '../openbsd/fact.ts';
 import { answering } from '../openbsd/neighbours.ts';
 import type { Topology } from '../topology/types.ts';
 import { absentVips, addressWarnings, checkInterfaces, checkVips } from './checks/addresses.ts';
-import { findHandMade, handMadeProblem } from './checks/hand-made.ts';
+import { adoptionWarnings, findHandMade, handMadeProblem } from './checks/hand-made.ts';
 import { checkPf } from './checks/pf.ts';
 import { pfWarnings } from './checks/pf-warnings.ts';
 import { checkRelayd } from './checks/relayd.ts';
@@ -50,7 +50,7 @@ export function preflight(topology: Topology, facts: Facts, context: PreflightCo
       ...checkRelayd(subject),
       ...checkUnbound(subject),
     ],
-    warnings: [...addressWarnings(subject), ...pfWarnings(subject)],
+    warnings: [...addressWarnings(subject), ...pfWarnings(subject), ...adoptionWarnings(asFound, handMade)],
     site: refused ? siteOf(asFound.owner, []) : siteOf(subject.owner, handMade),
   };
 }

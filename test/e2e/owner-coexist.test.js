@@ -82,7 +82,8 @@ test('a busy router keeps its services and its bytes', async () => {
     `rm /etc/hostname.igc1; chmod 640 /etc/hostname.*; ln -sf pf.rules /etc/pf.conf
     pfctl -f /etc/pf.conf; sysctl net.inet.ip.forwarding=1; rcctl start relayd unbound`,
   );
-  const contents = () => Promise.all([...Object.keys(BUSY), UNBOUND].map((path) => lab.read('gw1', path, 'latin1')));
+  const contents = () =>
+    Promise.all([...Object.keys(BUSY), UNBOUND].map((path) => lab.read('gw1', path, 'latin1')));
   async function expectOwnServices() {
     await answers(lab, 'routed-client', '198.51.100.1', 8080, 'worker1');
     await answers(lab, 'lan-client', '192.0.2.1', 8081, 'worker2');
@@ -116,12 +117,20 @@ test('a busy router keeps its services and its bytes', async () => {
 test('destroy keeps what the owner has come to use', async () => {
   const lab = await freshLab();
   await lab.write('gw1', '/etc/resolv.conf', '');
+  // The VIPs will lengthen these lists, which must not pass for an edit that was never loaded.
+  await lab.edit(
+    'gw1',
+    '/etc/pf.conf',
+    (text) => `${text}pass from igc1:network to self\nantispoof for igc1\n`,
+  );
+  await lab.sh('gw1', 'pfctl -f /etc/pf.conf');
   await lab.changeInventory((inventory) => (inventory.healthChecks = { interval: 1, timeout: 900 }));
   await succeed(lab, 'apply');
   await lab.edit('gw1', '/etc/relayd.conf', (text) => `${text}interval 1\n${OWN_REDIRECT}`);
   await lab.edit('gw1', UNBOUND, (text) => `${text}server:\n\tlocal-data: "nas.example.com. A 192.0.2.9"\n`);
 
   await succeed(lab, 'destroy', '--yes');
+  await succeed(lab, 'plan');
   await lab.reboot('gw1');
   await answers(lab, 'routed-client', '198.51.100.1', 8080, 'worker1');
   expect(await lab.sh('gw1', 'dig +short @127.0.0.1 nas.example.com')).toBe('192.0.2.9\n');

@@ -69,8 +69,10 @@ test('an unknown interface', async () => {
 });
 
 test('pf.conf has an edit that was never loaded', async () => {
-  await append({ '/etc/pf.conf': 'block in proto tcp to port 2222\n' });
-  await expectRefusal('gw1:/etc/pf.conf', 'port = 2222', '--force-pf');
+  // So long a list becomes a table, and the rule itself stays the same.
+  await loadedPf(`block in from { ${[1, 2, 3, 4, 5, 6].map((n) => `203.0.113.10${n}`).join(' ')} }\n`);
+  await lab.edit('gw1', '/etc/pf.conf', (text) => text.replace('.106', '.107'));
+  await expectRefusal('gw1:/etc/pf.conf', /only in the file: .* from 203.0.113.107 /, '--force-pf');
 });
 
 test("one VIP is the gateway's, and a host has the other, behind a pf that drops ping", async () => {

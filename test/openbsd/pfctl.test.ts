@@ -10,7 +10,8 @@ test('tells whether pf is enabled', () => {
 });
 
 test('lists loaded rules and tables, and none for a missing anchor', () => {
-  const { command, parse } = loadedRules('ocpgw');
+  const { parse } = loadedRules('ocpgw');
+  const command = 'pfctl -a ocpgw -sr';
   expect(parse(captured('pfctl-sr.hooked', command))).toHaveLength(20);
   expect(parse(captured('pfctl-sr.stock', command))).toEqual([]);
   expect(loadedTables('ocpgw').parse(captured('pfctl-sr.hooked', 'pfctl -a ocpgw -sT'))).toEqual([
@@ -27,6 +28,7 @@ anchor "x" all
 anchor all {
   pass in all flags S/SA
 }
+table <__automatic_7ab88cca_0> { 192.0.2.2 192.0.2.1 }
 `;
   const parsed = `passage = "em0"
 set skip on { lo }
@@ -45,8 +47,19 @@ anchor all {
 }
 `;
   expect(file.parse(printed(parsed))).toEqual(loadedRules().parse(printed(loaded)));
-  expect(file.parse(printed(parsed))).toHaveLength(5);
+  expect(file.parse(printed(parsed))).toHaveLength(6);
   expect(fileTables('/etc/pf.conf').parse(printed(parsed))).toEqual(['pool']);
+});
+
+test("the optimiser's folding and order make no difference, and an edit does", () => {
+  const rules = (...lines) => file.parse(printed(lines.join('\n')));
+  const to = (host) => `pass inet from any to ${host}`;
+  const folded = (addresses) => rules(`table <__automatic_0> const { ${addresses} }`, to('<__automatic_0>'));
+  expect(folded('192.0.2.2 192.0.2.1')).toEqual(rules(to('192.0.2.1'), to('192.0.2.2')));
+  expect(folded('192.0.2.2 192.0.2.1')).not.toEqual(folded('192.0.2.2 192.0.2.3'));
+  for (const other of ['block drop all', 'pass quick all', 'pass all nat-to 192.0.2.9', 'anchor "a" all']) {
+    expect(rules(other, to('192.0.2.1'))).not.toEqual(rules(to('192.0.2.1'), other));
+  }
 });
 
 test('leaves out what load anchor brings in, at any depth', () => {

@@ -245,6 +245,14 @@ local-data: "nas.example.com. IN A 192.0.2.9"
     expect(site.adopted).toEqual([]);
   });
 
+  test('has a gap only if its redirects have other names than ours', () => {
+    const files = withMinusAs('');
+    const renamed = { ...files, [RELAYD]: files[RELAYD].replace('ocp-http', 'www') };
+    const options = { ifconfig, context: { adopt: true } };
+    expect(check(files, options).warnings).toEqual([]);
+    expect(check(renamed, options).warnings).toEqual([expect.stringContaining('taking over redirect www')]);
+  });
+
   test('is adopted, giving the site that results', () => {
     const { problems, site } = check(withMinusAs(''), { ifconfig, context: { adopt: true } });
     expect(problems).toEqual([]);

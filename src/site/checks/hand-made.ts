@@ -29,6 +29,19 @@ export function handMadeProblem(subject: Subject, spans: Span[]): Problem {
   };
 }
 
+/** The hold that bridges a restart of relayd learns the healthy members from the redirect of a pool's own name. */
+export function adoptionWarnings(subject: Subject, spans: Span[]): string[] {
+  return subject.owner.relayd.services
+    .filter(
+      (service) => spans.includes(service) && service.listeners.some(({ host }) => isServed(subject, host)),
+    )
+    .filter(({ name }) => !subject.topology.pools.some((pool) => pool.name === name))
+    .map(
+      (service) =>
+        `${placeOf(subject, service)}: taking over redirect ${service.name} refuses its new connections while relayd restarts`,
+    );
+}
+
 function aliases(subject: Subject): Span[] {
   const vips = subject.topology.vips.filter(({ address }) => isServed(subject, address));
   return subject.owner.interfaces.flatMap((holder) =>
