@@ -4,9 +4,12 @@ import { isCheck } from '../engine/plan.ts';
 import { scheduleOf } from '../engine/schedule.ts';
 import type { Change, FileChange } from '../modules/module.ts';
 import { type FileState, sameAttributes } from '../openbsd/files.ts';
-import { paint, plural, printable } from './output.ts';
+import { type Origin, origins } from '../sync/origins.ts';
+import { parseState, stateOf } from '../sync/state.ts';
+import { paint, plural, printable, table } from './output.ts';
 
 const DIFF_MILLISECONDS = 2000;
+const ORIGINS_SHOWN = 30;
 
 export function unifiedDiff(oldName: string, newName: string, before: string, after: string): string {
   const options = { context: 3, headerOptions: FILE_HEADERS_ONLY, timeout: DIFF_MILLISECONDS };
@@ -44,6 +47,20 @@ function summaryOf({ summary, file, irreversible }: Change): string {
   return notes.length > 0 ? `${summary} (${notes.join('; ')})` : summary;
 }
 
+/** What the plan holds that is not in the inventory, and the object that each thing came from. */
+export function learntIn({ session, manifest }: GatewayPlan): Origin[] {
+  return origins(stateOf(session), parseState(session.gateway, manifest.sync));
+}
+
+export function formatOrigins(all: Origin[]): string {
+  const marks = { added: paint('green', '  +'), removed: paint('red', '  -'), kept: '   ' };
+  const rows = all
+    .slice(0, ORIGINS_SHOWN)
+    .map(({ change, cluster, source, what }) => [marks[change], cluster, printable(source), what]);
+  const more = all.length - rows.length;
+  return table(rows) + (more > 0 ? `\n     and ${more} more; --json lists them all` : '');
+}
+
 /** A plan as data, in the order of the run. This is what --json prints. */
 export function describePlan(plan: GatewayPlan) {
   const items = Object.values(scheduleOf(plan, []).turns).flat();
@@ -61,6 +78,7 @@ export function describePlan(plan: GatewayPlan) {
             diff: change.file && diffOf(change.file),
           })),
     ),
+    learnt: learntIn(plan),
     warnings: plan.warnings,
   };
 }
@@ -78,7 +96,10 @@ function formatOne({ name, changed, changes }: ReturnType<typeof describePlan>):
 
 export function formatPlans(plans: GatewayPlan[]): string {
   const ordered = plans.toSorted((a, b) => Number(b.standby) - Number(a.standby));
-  return ordered
-    .map((plan) => formatOne(describePlan(plan)))
-    .join(plans.some(({ changed }) => changed) ? '\n\n' : '\n');
+  const described = ordered.map(describePlan);
+  const { learnt = [] } = described.find(({ changed }) => changed) ?? described[0] ?? {};
+  const fromSync = learnt.length > 0 ? [`${paint('bold', 'Learnt by sync:')}\n${formatOrigins(learnt)}`] : [];
+  return [...fromSync, ...described.map(formatOne)].join(
+    plans.some(({ changed }) => changed) ? '\n\n' : '\n',
+  );
 }

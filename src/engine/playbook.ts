@@ -1,10 +1,10 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { asset } from '../assets.ts';
 import { type Problem, Refusal } from '../errors.ts';
 import { type ModuleName, moduleNames } from '../modules/index.ts';
-import { Templates } from './templates.ts';
+import { type Overrides, Templates } from './templates.ts';
 import { readYaml, SEE_MANUAL } from './yaml-file.ts';
 
 const VARIABLE = String.raw`[A-Za-z_]\w*(\.\w+)*`;
@@ -47,6 +47,7 @@ export interface Definition extends z.infer<typeof definition> {
 
 export interface Role {
   name: string;
+  builtIn: boolean;
   definitions: Definition[];
   templates: Templates;
 }
@@ -69,7 +70,7 @@ function misuse({ module, params, handler, loop, notify }: Definition): string |
   return undefined;
 }
 
-function readRole(name: string, directory: string, overrides: string | undefined): Role {
+function readRole(name: string, directory: string, overrides: Overrides | undefined): Role {
   const { data, locate } = readYaml(join(directory, 'tasks.yaml'), roleFile);
   const problems: Problem[] = [];
   const definitions = (['tasks', 'handlers'] as const).flatMap((list) =>
@@ -92,8 +93,8 @@ function readRole(name: string, directory: string, overrides: string | undefined
     }),
   );
   if (problems.length > 0) throw new Refusal(problems);
-  const templates = new Templates(join(directory, 'templates'), overrides && join(overrides, name));
-  return { name, definitions, templates };
+  const templates = new Templates(join(directory, 'templates'), overrides);
+  return { name, builtIn: resolve(directory) === asset('roles', name), definitions, templates };
 }
 
 function checkHandlers(roles: Role[]): void {
@@ -117,14 +118,16 @@ function checkHandlers(roles: Role[]): void {
   if (problems.length > 0) throw new Refusal(problems);
 }
 
-/** `overrides` is a folder of ROLE/TEMPLATE files that replace the roles' own. */
-export function loadPlaybook(file: string, overrides?: string): Role[] {
+/** `overrides` is a folder of ROLE/TEMPLATE files that replace the roles' own, or their texts by role and name. */
+export function loadPlaybook(file: string, overrides: string | Record<string, Overrides> = {}): Role[] {
   const { data, locate } = readYaml(file, playbookFile);
+  const overridesOf = (role: string) =>
+    typeof overrides === 'string' ? join(overrides, role) : overrides[role];
   const homes = [join(dirname(file), 'roles'), join(dirname(file), '..', 'roles'), asset('roles')];
   const roles = [...new Set([RECOVERY_ROLE, ...data.roles])].map((name) => {
     const candidates = (name === RECOVERY_ROLE ? [asset('roles')] : homes).map((home) => join(home, name));
     const directory = candidates.find((candidate) => existsSync(join(candidate, 'tasks.yaml')));
-    if (directory) return readRole(name, directory, overrides);
+    if (directory) return readRole(name, directory, overridesOf(name));
     throw new Refusal({
       place: locate(['roles', data.roles.indexOf(name)]),
       cause: `there is no role ${name}`,

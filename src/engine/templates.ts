@@ -20,26 +20,41 @@ const filesIn = (directory?: string) =>
         .map((name) => [name, join(directory, name)] as const)
     : [];
 
+// pf and relayd take a carriage return for a syntax error.
+const readText = (path: string) => new TextDecoder().decode(readFileSync(path)).replaceAll('\r\n', '\n');
+
+/** A folder of templates, or their texts by name. */
+export type Overrides = string | Record<string, string>;
+
 /** The templates of one role, and the strings of its tasks. Each is compiled once, when first used. */
 export class Templates {
   private readonly files: Record<string, Render> = {};
   private readonly strings = new Map<string, Render>();
+  /** The text of each override, by name. */
+  readonly overridden: Record<string, string>;
 
   constructor(
     private readonly directory: string,
-    overrides?: string,
+    overrides: Overrides = {},
   ) {
     const paths = new Map(filesIn(directory));
-    for (const [name, path] of filesIn(overrides)) {
+    const inFolder = typeof overrides === 'string';
+    const places = inFolder
+      ? filesIn(overrides)
+      : Object.keys(overrides).map((name) => [name, `${name}, as last applied`] as const);
+    for (const [name, path] of places) {
       if (!paths.has(name)) {
         const fix = `name it after one of: ${[...paths.keys()].join(', ')}`;
         throw new Refusal({ place: path, cause: 'overrides no template of that role', fix });
       }
       paths.set(name, path);
     }
+    this.overridden = inFolder
+      ? Object.fromEntries(places.map(([name, path]) => [name, readText(path)]))
+      : overrides;
     for (const [name, path] of paths) {
       let render: Render | undefined;
-      this.files[name] = (variables) => (render ??= this.load(path))(variables);
+      this.files[name] = (variables) => (render ??= this.load(name, path))(variables);
     }
   }
 
@@ -56,10 +71,9 @@ export class Templates {
     return render(variables);
   }
 
-  private load(path: string): Render {
-    // pf and relayd take a carriage return for a syntax error.
-    const text = new TextDecoder().decode(readFileSync(path)).replaceAll('\r\n', '\n');
-    return path.endsWith('.hbs') ? this.compile(text, path) : () => text;
+  private load(name: string, path: string): Render {
+    const text = this.overridden[name] ?? readText(path);
+    return name.endsWith('.hbs') ? this.compile(text, path) : () => text;
   }
 
   private compile(text: string, place: string): Render {

@@ -1,9 +1,12 @@
 // The inventory that a gateway's manifest remembers, and what a new one must have in common with it.
+import { isDeepStrictEqual } from 'node:util';
 import { readManifest } from '../engine/manifest.ts';
 import { messageOf, type Problem, Refusal } from '../errors.ts';
 import { checkInventory } from '../inventory/check.ts';
 import type { Gateway, Inventory } from '../inventory/schema.ts';
 import { fileState } from '../openbsd/files.ts';
+import { merge } from '../sync/merge.ts';
+import { stateOf } from '../sync/state.ts';
 import { Session } from '../transaction/session.ts';
 import { MANIFEST } from '../transaction/store.ts';
 import type { Connector } from './sessions.ts';
@@ -14,10 +17,30 @@ export function appliedInventory({ gateway, facts }: Session): Inventory | undef
   return inventory === undefined ? undefined : checkInventory(inventory);
 }
 
+/** What the gateway serves: the inventory last applied, with what sync has learnt. */
+export function effectiveInventory(session: Session): Inventory | undefined {
+  const applied = appliedInventory(session);
+  return applied && merge(applied, stateOf(session)?.clusters ?? {}).inventory;
+}
+
+/** By a rollback, until `sync --resume`. */
+export function syncPaused(session: Session): boolean {
+  return stateOf(session)?.paused ?? false;
+}
+
 /** How each operator reaches the gateways is their own affair, and no change to them. */
 export function withoutAccess(inventory: Inventory) {
   const gateways = inventory.gateways.map(({ host, user, port, identityFile, ...rest }) => rest);
   return { ...inventory, gateways };
+}
+
+export function sameInventory(a: Inventory, b: Inventory): boolean {
+  return sameJson(withoutAccess(a), withoutAccess(b));
+}
+
+/** As the manifest would hold them, where an undefined field is a missing one. */
+export function sameJson(a: unknown, b: unknown): boolean {
+  return isDeepStrictEqual(JSON.parse(JSON.stringify([a])), JSON.parse(JSON.stringify([b])));
 }
 
 export function refuseStranger(session: Session, applied: Inventory | undefined, inventory: Inventory): void {

@@ -1,5 +1,4 @@
 // The plan that takes the gateways to an inventory.
-import { isDeepStrictEqual } from 'node:util';
 import { type GatewayPlan, planGateway, planningFacts } from '../engine/gateway-plan.ts';
 import { readManifest, type Secrets } from '../engine/manifest.ts';
 import type { Task } from '../engine/task.ts';
@@ -12,11 +11,21 @@ import { carpVariables, type Side, vipsToHold } from '../pair/variables.ts';
 import { preflight, probeFacts } from '../site/preflight.ts';
 import { surveyFacts } from '../site/survey.ts';
 import type { Site } from '../site/types.ts';
+import { stateAfter } from '../sync/carry.ts';
+import { merge, type Merged } from '../sync/merge.ts';
+import { sharedState, type SyncState } from '../sync/state.ts';
 import { buildTopology } from '../topology/topology.ts';
 import type { Session } from '../transaction/session.ts';
 import { pendingRun } from '../transaction/store.ts';
 import { changeWarnings } from '../variables/warnings.ts';
-import { appliedInventory, refuseDropped, refuseStranger, withoutAccess } from './applied.ts';
+import {
+  appliedInventory,
+  effectiveInventory,
+  refuseDropped,
+  refuseStranger,
+  sameInventory,
+  sameJson,
+} from './applied.ts';
 import { offlineTasks, type Recipe, tasksFor } from './recipe.ts';
 import { type Connector, forEachGateway, readGateway } from './sessions.ts';
 
@@ -24,6 +33,8 @@ export interface Desired {
   inventory: Inventory;
   secrets: Secrets;
   recipe: Recipe;
+  /** By default, what the gateways remember. */
+  sync?: SyncState | undefined;
 }
 
 export interface ApplyOptions {
@@ -38,7 +49,6 @@ export interface ApplyOptions {
 
 type Seen = Side & { session: Session };
 
-const asJson = (value: unknown) => JSON.parse(JSON.stringify(value)) as unknown;
 const carpLladdr = (vhid: number) => `00:00:5e:00:01:${vhid.toString(16).padStart(2, '0')}`;
 
 /** One round trip. The tasks for a stock gateway ask nearly all that those for this one will. */
@@ -53,11 +63,14 @@ async function look(session: Session, { inventory, recipe }: Desired, mend = fal
   return { session, topology, tasks, interfaces: session.facts.get(interfaces) };
 }
 
-async function inspect(side: Seen, sides: Seen[], inventory: Inventory, options: ApplyOptions) {
+const serving = (sides: Seen[], inventory: Inventory) =>
+  sides.map((side) => ({ ...side, topology: buildTopology(inventory, side.session.gateway) }));
+
+const withHeldVips = (side: Seen) => ({ ...side.topology, vips: vipsToHold(side) });
+
+function judge(side: Seen, sides: Seen[], inventory: Inventory, options: ApplyOptions) {
   const { session } = side;
-  const topology = { ...side.topology, vips: vipsToHold(side) };
-  await session.gather(probeFacts(topology, session.facts));
-  const { problems, ...found } = preflight(topology, session.facts, {
+  return preflight(withHeldVips(side), session.facts, {
     adopt: options.adopt ?? false,
     ours: heldAddresses(session),
     peerLladdrs: [
@@ -72,11 +85,29 @@ async function inspect(side: Seen, sides: Seen[], inventory: Inventory, options:
     carp: inventory.gateways.length > 1 ? inventory.carp : undefined,
     health: inventory.healthChecks,
   });
+}
+
+/** What sync has learnt gives way to the owner's configuration, as it does to the inventory. */
+function withLearnt(sides: Seen[], { inventory, sync }: Desired, options: ApplyOptions): Merged {
+  const causes = (candidate: Inventory) =>
+    serving(sides, candidate).flatMap((side, _, all) =>
+      judge(side, all, candidate, options).problems.map(({ cause }) => cause),
+    );
+  let own: string[] | undefined;
+  return merge(inventory, sync?.clusters ?? {}, (candidate) =>
+    causes(candidate).find((cause) => !(own ??= causes(inventory)).includes(cause)),
+  );
+}
+
+async function inspect(side: Seen, sides: Seen[], inventory: Inventory, options: ApplyOptions) {
+  await side.session.gather(probeFacts(withHeldVips(side), side.session.facts));
+  const { problems, ...found } = judge(side, sides, inventory, options);
   if (problems.length > 0) throw new Refusal(problems);
   return found;
 }
 
-async function poolWarnings({ session, topology }: Seen, applied: Inventory | undefined, site: Site) {
+async function poolWarnings({ session, topology }: Seen, site: Site) {
+  const applied = effectiveInventory(session);
   if (!applied?.gateways.some(({ name }) => name === session.gateway)) return [];
   await session.gather([relaydSummary]);
   const before = buildTopology(applied, session.gateway);
@@ -88,6 +119,7 @@ async function planOne(
   side: Seen,
   sides: Seen[],
   desired: Desired,
+  merged: Merged,
   options: ApplyOptions,
 ): Promise<GatewayPlan> {
   const { session, topology } = side;
@@ -96,11 +128,13 @@ async function planOne(
   const applied = appliedInventory(session);
   if (!options.replace) refuseStranger(session, applied, inventory);
 
-  const { site, warnings } = await inspect(side, sides, inventory, options);
+  const { site, warnings } = await inspect(side, sides, merged.inventory, options);
   const removes = ({ role }: Task) => !recipe.partial && recipe.roles.some(({ name }) => name === role);
   const recorded = recipe.partial ? (applied ?? inventory) : inventory;
+  const followsRecorded = sameInventory(recorded, inventory);
+  const sync = stateAfter(desired.sync, { recorded, followsRecorded, recipe, clusters: merged.clusters });
   const plan = await planGateway(session, {
-    goal: { ...tasksFor(recipe, inventory, side, sides, site), previous, removes },
+    goal: { ...tasksFor(recipe, merged.inventory, side, sides, site), previous, removes },
     host: {
       secrets,
       addresses: [...heldAddresses(session), ...topology.vips.map(({ address }) => address)],
@@ -110,14 +144,14 @@ async function planOne(
       ),
       forcePf: options.forcePf,
     },
-    manifest: { ...manifest, inventory: recorded },
-    record: !applied || !isDeepStrictEqual(asJson(withoutAccess(applied)), asJson(withoutAccess(recorded))),
+    manifest: { ...manifest, inventory: recorded, sync },
+    record: !applied || !sameInventory(applied, recorded) || !sameJson(manifest.sync, sync),
   });
 
   const pending = session.facts.get(pendingRun);
   if (pending)
     plan.warnings.push(`${session.gateway}: run ${pending.id} has not ended, so this plan may not hold`);
-  if (plan.changed) plan.warnings.unshift(...warnings, ...(await poolWarnings(side, applied, site)));
+  if (plan.changed) plan.warnings.unshift(...warnings, ...(await poolWarnings(side, site)));
   return plan;
 }
 
@@ -126,7 +160,12 @@ export async function planApply(
   desired: Desired,
   options: ApplyOptions,
 ): Promise<GatewayPlan[]> {
-  const sides = await forEachGateway(sessions, (session) => look(session, desired, options.mend));
+  const seen = await forEachGateway(sessions, (session) => look(session, desired, options.mend));
   await refuseDropped(sessions, desired.inventory, options.reach, options.forget);
-  return forEachGateway(sides, (side) => planOne(side, sides, desired, options));
+  const wanted = { ...desired, sync: desired.sync ?? sharedState(sessions) };
+  const merged = withLearnt(seen, wanted, options);
+  const sides = serving(seen, merged.inventory);
+  const plans = await forEachGateway(sides, (side) => planOne(side, sides, wanted, merged, options));
+  plans[0]?.warnings.push(...merged.warnings);
+  return plans;
 }

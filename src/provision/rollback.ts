@@ -11,6 +11,7 @@ import { Refusal } from '../errors.ts';
 import { fileState } from '../openbsd/files.ts';
 import { heldAddresses, peerOf } from '../pair/election.ts';
 import { survey, surveyFacts } from '../site/survey.ts';
+import { pausedState } from '../sync/state.ts';
 import type { Session } from '../transaction/session.ts';
 import {
   copyName,
@@ -126,12 +127,10 @@ export async function planRollback(sessions: Session[], to: string | undefined, 
       to === undefined
         ? [lastRun(session)].find((last) => last === id)
         : confirmed(session).find((snapshot) => snapshot.id >= id)?.id;
-    return planBack(
-      session,
-      sessions,
-      own === undefined ? undefined : await readSnapshot(session, own),
-      options,
-    );
+    if (own === undefined) return planBack(session, sessions, undefined, options);
+    const { manifest, secrets } = await readSnapshot(session, own);
+    const sync = pausedState(session, manifest.sync);
+    return planBack(session, sessions, { manifest: { ...manifest, sync }, secrets }, options);
   });
   return { id, plans };
 }

@@ -1,3 +1,4 @@
+import { contains } from '../inventory/address.ts';
 import type { Cluster, Service } from '../inventory/schema.ts';
 import { familyOf, membersBehind, narrow } from './hosts.ts';
 import { poolName } from './names.ts';
@@ -7,6 +8,7 @@ import type { Check, Pool } from './types.ts';
 export function servicePool(service: Service, home: Cluster, backing?: Cluster): Pool {
   const { name, vip, protocol, port, targetPort, mode, allowFrom, publish, tls } = service;
   const { idleTimeout, sourceNat } = backing ?? home;
+  const range = backing?.sync?.services?.range;
   return {
     name: poolName(name, protocol),
     kind: 'service',
@@ -24,6 +26,7 @@ export function servicePool(service: Service, home: Cluster, backing?: Cluster):
     idleTimeout,
     sourceNat,
     allowFrom,
+    internal: range !== undefined && contains(range, vip) && !publish,
     publish,
     tls: tls && { service: name, reencrypt: tls.backendCa !== undefined, websockets: tls.websockets },
   };

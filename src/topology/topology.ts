@@ -63,7 +63,7 @@ function homeOf(vip: string, clusters: Cluster[]): Cluster {
 }
 
 /** One for each address, however many purposes share it. */
-function vipsOf({ gateways, carp, clusters, services }: Inventory, gateway: Gateway): Vip[] {
+function vipsOf({ carp, clusters, services }: Inventory, gateway: Gateway): Vip[] {
   const purposes = new Map<string, string[]>();
   const claim = (purpose: string, ...addresses: (string | undefined)[]) => {
     for (const address of present(...addresses))
@@ -75,7 +75,8 @@ function vipsOf({ gateways, carp, clusters, services }: Inventory, gateway: Gate
     for (const { name, vip, vip6 } of cluster.shards) claim(`${cluster.name} shard ${name}`, vip, vip6);
   }
   for (const { name, vip } of services) claim(`service ${name}`, vip);
-  if (gateways.length > 1) claim('router', carp?.routerVip);
+  // A gateway that has lost its peer keeps it too: it is the nodes' default route.
+  claim('router', carp?.routerVip);
 
   return [...purposes].map(([address, all]) => {
     const link = linksTo(homeOf(address, clusters), gateway).find(({ network }) =>
@@ -96,9 +97,12 @@ function vipsOf({ gateways, carp, clusters, services }: Inventory, gateway: Gate
 
 function bgpGroups({ name, nodes, sync }: Cluster): BgpGroup[] {
   if (!sync?.bgp) return [];
-  const { localAs, remoteAs, prefixes } = sync.bgp;
+  const bgp: typeof sync.bgp & { neighbours?: string[] } = sync.bgp;
+  const { localAs, remoteAs, prefixes, selector } = bgp;
   const families = new Set(prefixes.map(isIpv6));
-  const neighbours = addressesOf(nodes).filter((address) => families.has(isIpv6(address)));
+  // Until sync has named them. Only the cluster knows which nodes a selector chooses.
+  const candidates = bgp.neighbours ?? (selector ? [] : addressesOf(nodes));
+  const neighbours = candidates.filter((address) => families.has(isIpv6(address)));
   // bgpd refuses a filter that names a group with no neighbour.
   return neighbours.length > 0
     ? [{ name: poolName(name, 'bgp'), localAs, remoteAs, neighbours, prefixes }]

@@ -63,6 +63,8 @@ export interface Pool {
   sourceNat: 'on-link' | 'always';
   /** The only clients, from any interface. Unset means everyone who does not come from the WAN. */
   allowFrom?: string[] | undefined;
+  /** Closed to the WAN whatever the list says, as a cluster's user wrote it. */
+  internal?: boolean | undefined;
   /** Whether the same port of the WAN address leads here. */
   publish: boolean;
   /** Makes it a relay, not a redirect. */

@@ -46,10 +46,10 @@ export function exposureVariables(topology: Topology, site: Site, tables: Tables
 
 function poolListeners(topology: Topology, tables: Tables): Listener[] {
   const listeners = new Map<string, Listener>();
-  for (const { name, address, protocol, port, allowFrom } of topology.pools) {
+  for (const { name, address, protocol, port, allowFrom, internal } of topology.pools) {
     const clients = allowFrom && tables.nameOf(allowFrom, `from_${name}`);
     const key = `${address} ${protocol} ${clients}`;
-    const notFromWan = clients ? networkOf(address, topology) : 'any';
+    const notFromWan = clients && !internal ? networkOf(address, topology) : 'any';
     const ports = [...(listeners.get(key)?.ports ?? []), port];
     listeners.set(key, { address, protocol, ports, clients, notFromWan });
   }

@@ -31,9 +31,11 @@ export async function run(
     const { id, plans } = await planRollback(sessions, flags.to, flags);
     const inventoryDiff = difference(plans, inventory, path);
     const intent = { command: 'rollback', unrecorded: true, question: `Go back to before run ${id}?` };
-    await carryOut(plans, intent, flags, { undone: id, inventoryDiff });
+    const syncPaused = plans.some(({ changed, manifest }) => changed && manifest.sync);
+    await carryOut(plans, intent, flags, { undone: id, inventoryDiff, syncPaused });
     if (flags.json) return;
     print(`Rolled back to before run ${id}.`);
+    if (syncPaused) print('Sync is paused until "ocpgw-provision sync --resume".');
     if (inventoryDiff === undefined)
       print(`Nothing of ${path} is applied now; the next apply would set it up again.`);
     else if (inventoryDiff)
