@@ -32,9 +32,8 @@ export function buildDns(inventory: Inventory, ownAddress: (cluster: Cluster) =>
 
 /** The resolver's address that survives a failover. */
 function sharedAddress({ gateways, carp }: Inventory, cluster: Cluster): string | undefined {
-  if (gateways.length === 1) return undefined;
   if (carp?.routerVip && contains(cluster.network, carp.routerVip)) return carp.routerVip;
-  return cluster.loadBalancer ? cluster.apiVip : undefined;
+  return gateways.length > 1 && cluster.loadBalancer ? cluster.apiVip : undefined;
 }
 
 function clusterRecords(cluster: Cluster): DnsRecord[] {

@@ -8,7 +8,7 @@ import { pfList, Tables } from './pf-lists.ts';
 
 export function pfVariables(inventory: Inventory, topology: Topology, site: Site) {
   const pair = inventory.gateways.length > 1;
-  const carp = pair ? inventory.carp : undefined;
+  const { carp } = inventory;
   const pools = servedPools(topology.pools);
   const vips = topology.vips.map(({ address }) => address);
   // The router's address serves the owner's daemons too.
@@ -21,7 +21,7 @@ export function pfVariables(inventory: Inventory, topology: Topology, site: Site
   return {
     hookBefore: site.pf.hookBefore,
     hasRelaydAnchor: site.pf.hasRelaydAnchor,
-    syncInterface: carp?.syncInterface,
+    syncInterface: pair ? carp?.syncInterface : undefined,
     carpInterfaces: pair ? [...new Set(topology.vips.map((vip) => vip.interface))] : [],
     vips: tableOf(vips, 'ocpgw_vips'),
     closedVips: tableOf(closed, 'ocpgw_closed_vips'),

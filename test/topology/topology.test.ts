@@ -71,6 +71,12 @@ describe('VIPs', () => {
     expect(build(pair({}, { carp })).vips.at(-1)).toMatchObject({ purpose: 'router', vhid: 9, carpUnit: 4 });
   });
 
+  test('one gateway of a former pair keeps the router address, and DNS on it', () => {
+    const { vips, dns } = build(pair({}, { gateways: pair().gateways.slice(0, 1) }));
+    expect(vips.at(-1).address).toBe('192.0.2.1');
+    expect(dns.listen).toEqual(['192.0.2.2', '192.0.2.1']);
+  });
+
   test("each lies on its cluster's interface", () => {
     expect(build(fleet(2, 3)).vips.map((vip) => vip.interface)).toEqual(['vlan0', 'vlan0', 'vlan1', 'vlan1']);
   });
