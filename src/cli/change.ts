@@ -18,9 +18,13 @@ export interface ChangeFlags extends ConnectFlags {
   forcePf?: boolean | undefined;
 }
 
-export type Intent = Pick<RolloutOptions, 'command' | 'unrecorded' | 'purge'> & { question?: string };
+export type Intent = Pick<RolloutOptions, 'command' | 'unrecorded' | 'purge'> & {
+  question?: string;
+  /** Called once nothing stands in the way, before any gateway is touched. */
+  approved?: () => void;
+};
 
-function operator(): string {
+export function operator(): string {
   try {
     return `${userInfo().username}@${hostname()}`;
   } catch {
@@ -87,6 +91,7 @@ export async function carryOut(plans: GatewayPlan[], intent: Intent, flags: Chan
   if (changing && isInteractive() && !flags.yes) (flags.json ? say : print)(`${formatPlans(plans)}\n`);
   for (const warning of plans.flatMap(({ warnings }) => warnings)) warn(warning);
   if (changing) await approve(intent.question ?? 'Make these changes?', flags);
+  intent.approved?.();
 
   const progress = new Progress(
     changing && process.stderr.isTTY && process.env.TERM !== 'dumb' && !flags.verbose,

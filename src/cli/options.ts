@@ -44,3 +44,7 @@ export const takingOver: Option[] = [
   { flags: '--replace', help: 'accept an inventory that shares no cluster with the gateway' },
   forget,
 ];
+
+export const cluster: Option = { flags: '--cluster <name>', help: 'only this cluster of several' };
+
+export const maintaining = [cluster, yes, revertAfter, templates, ...connecting];

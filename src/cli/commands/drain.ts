@@ -1,0 +1,43 @@
+import { readInventory } from '../../inventory/read.ts';
+import { openConnections } from '../../maintenance/connections.ts';
+import { clustersNamed, findHost } from '../../maintenance/find.ts';
+import { setDrain } from '../../maintenance/operations.ts';
+import { ConnectionLost } from '../../ssh/types.ts';
+import { addressesOf, type Host } from '../../topology/hosts.ts';
+import type { Session } from '../../transaction/session.ts';
+import { DEFAULT_INVENTORY } from '../defaults.ts';
+import { maintain, type MaintainFlags } from '../maintain.ts';
+import { plural } from '../output.ts';
+
+/** On a pair both gateways have the same states. */
+async function stillOpen(sessions: Session[], host: Host): Promise<string> {
+  const fact = openConnections(addressesOf([host]));
+  try {
+    const counts = await Promise.all(sessions.map(async (session) => (await session.read([fact])).get(fact)));
+    return `, and has ${plural(Math.max(...counts), 'open one')}`;
+  } catch (error) {
+    // The change is made, which a failure here must not belie.
+    if (error instanceof ConnectionLost) return '';
+    throw error;
+  }
+}
+
+export async function drain([node = '', path = DEFAULT_INVENTORY]: string[], flags: MaintainFlags) {
+  const { cluster, host } = findHost(clustersNamed(readInventory(path), flags.cluster), node);
+  await maintain(path, setDrain(cluster, host, true), flags, async (sessions) =>
+    [
+      `${host.name} is drained: it gets no new connections${await stillOpen(sessions, host)}.`,
+      `"ocpgw-provision undrain ${node}" brings it back.`,
+    ].join('\n'),
+  );
+}
+
+export async function undrain([node = '', path = DEFAULT_INVENTORY]: string[], flags: MaintainFlags) {
+  const { cluster, host } = findHost(clustersNamed(readInventory(path), flags.cluster), node);
+  await maintain(
+    path,
+    setDrain(cluster, host, false),
+    flags,
+    () => `${host.name} is in service: it gets connections while it passes its checks.`,
+  );
+}

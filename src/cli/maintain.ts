@@ -1,0 +1,81 @@
+// What drain, undrain and bootstrap share: the inventory and the gateways change together, or neither does.
+import { Failure, messageOf, OutcomeUnknown } from '../errors.ts';
+import { type Edit, editInventory } from '../inventory/edit.ts';
+import type { Operation } from '../maintenance/operations.ts';
+import { planOperation } from '../maintenance/plan.ts';
+import { loadRecipe, type RecipeOptions } from '../provision/recipe.ts';
+import { differences } from '../status/edits.ts';
+import type { Session } from '../transaction/session.ts';
+import { carryOut, type ChangeFlags } from './change.ts';
+import { withGateways } from './gateways.ts';
+import { print, warn } from './output.ts';
+
+export interface MaintainFlags extends ChangeFlags, RecipeOptions {
+  cluster?: string;
+  force?: boolean;
+}
+
+/** The file is written once the change is approved, so that it is never behind the gateways. */
+async function withEdit(
+  edit: Edit,
+  path: string,
+  work: (save: () => void) => Promise<unknown>,
+): Promise<void> {
+  const putBack = () => {
+    try {
+      edit.undo();
+    } catch (error) {
+      warn(messageOf(error));
+    }
+  };
+  let saved = false;
+  try {
+    await work(() => {
+      edit.save();
+      saved = true;
+      // A second Ctrl-C leaves at once, and the gateway then restores itself.
+      process.on('exit', putBack);
+    });
+  } catch (error) {
+    if (!saved) throw error;
+    const unknown = error instanceof OutcomeUnknown;
+    if (!unknown) putBack();
+    if (error instanceof Failure)
+      error.problems.push(
+        unknown
+          ? { place: path, cause: 'keeps the edit, as a gateway may have it', fix: 'run this command again' }
+          : { place: path, cause: 'is as it was' },
+      );
+    throw error;
+  } finally {
+    process.off('exit', putBack);
+  }
+}
+
+/** `conclude` gives the last lines, for people. */
+export async function maintain(
+  path: string,
+  operation: Operation,
+  flags: MaintainFlags,
+  conclude: (sessions: Session[]) => string | Promise<string>,
+): Promise<void> {
+  const edit = editInventory(path, (text) => operation.edit(text));
+  const request = {
+    operation,
+    path,
+    inventory: edit.after,
+    recipe: loadRecipe(path, flags),
+    force: flags.force,
+  };
+  const edits = differences(edit.before, edit.after).map(({ text }) => text);
+  await withGateways(path, edit.after, flags, async (sessions, reach) => {
+    const plans = await planOperation(sessions, { ...request, reach });
+    const question = edits.length > 0 ? `Make these changes, and record them in ${path}?` : undefined;
+    await withEdit(edit, path, (approved) =>
+      carryOut(plans, { command: operation.command, question, approved }, flags, { edits }),
+    );
+    if (flags.json) return;
+    for (const text of edits) print(`${path}: ${text}`);
+    print(await conclude(sessions));
+  });
+}
