@@ -13,8 +13,8 @@ export function isIpv6(address: string): boolean {
 }
 
 export function toNumber(address: string): bigint {
-  const bytes = (isIpv6(address) ? ipaddr.IPv6 : ipaddr.IPv4).parse(address).toByteArray();
-  return bytes.reduce((sum, byte) => (sum << 8n) | BigInt(byte), isIpv6(address) ? 1n : 0n);
+  if (!isIpv6(address)) return BigInt(address.split('.').reduce((sum, byte) => sum * 256 + Number(byte), 0));
+  return ipaddr.IPv6.parse(address).parts.reduce((sum, part) => (sum << 16n) | BigInt(part), 1n);
 }
 
 export function fromNumber(value: bigint): string {

@@ -7,6 +7,9 @@ import { shown } from './values.ts';
 
 type Shape = Record<string, z.ZodType>;
 
+/** In one mapping. More than these, and it is the wrong file. */
+const MAX_UNKNOWN_KEYS = 50;
+
 /** What other tools call our keys. */
 const SYNONYMS: Record<string, string> = {
   ip: 'address',
@@ -117,7 +120,7 @@ function outOfBounds(bound: 'least' | 'most', limit: number | bigint, path: Path
 export function explain(issue: z.core.$ZodIssue, data: unknown): Finding[] {
   const path = issue.path as Path;
   if (issue.code === 'unrecognized_keys' && path.at(-1) !== 'password') {
-    return issue.keys.map((key) => unknownKey(key, path));
+    return issue.keys.slice(0, MAX_UNKNOWN_KEYS).map((key) => unknownKey(key, path));
   }
   // A value that stands alone for a list or a mapping is one step nearer than the schema thinks.
   const parent = valueAt(data, path.slice(0, -1));

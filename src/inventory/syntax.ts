@@ -23,14 +23,17 @@ function* tokens(text: string, placeOf: Parsed['placeOf'], lines: LineCounter): 
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
   for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme);
+    for (const token of parser.next(lexeme)) {
+ yield token;
+ if (token.type === 'error') return;
+ }
     if (parser.stack.length > MAX_DEPTH) throw tooDeep(placeOf(parser.offset));
   }
   yield* parser.end();
 }
 
 function explain(error: YAMLError, text: string, placeOf: Parsed['placeOf']): Problem {
-  const tab = /^( *)\t\s*[^\s#]/m.exec(text);
+  const tab = /^( *)\t[ \t]*[^\s#]/m.exec(text);
   const lineEnd = text.indexOf('\n', error.pos[1] + 1);
   if (tab && !/^\s*\{/.test(text) && (lineEnd < 0 || tab.index <= lineEnd)) {
     return {
@@ -38,6 +41,11 @@ function explain(error: YAMLError, text: string, placeOf: Parsed['placeOf']): Pr
       cause: 'a tab is used to indent, which YAML forbids',
       fix: 'indent with spaces',
     };
+  }
+  const foreign = /^ *(```|\/\/|\/\*)/m.exec(text);
+  if (foreign) {
+    const what = foreign[1] === '```' ? 'a Markdown code fence' : 'a comment in the style of C';
+    return { place: placeOf(foreign.index), cause: `this line is ${what}, not YAML`, fix: 'remove it; comments start with "#"' };
   }
   const place = placeOf(error.pos[0]);
   if (error.code === 'TAG_RESOLVE_FAILED') {

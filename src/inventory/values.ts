@@ -29,7 +29,8 @@ export function matching(pattern: RegExp, what: string, fix: string) {
 }
 
 function anyAddress(text: string): string {
-  if (isIPv4(text) || (isIPv6(text) && /^[\da-f:]+$/i.test(text))) return fromNumber(toNumber(text));
+  if (isIPv4(text)) return text;
+  if (isIPv6(text) && /^[\da-f:]+$/i.test(text)) return fromNumber(toNumber(text));
   const plain = text.replace(/\b0+(?=\d)/g, '');
   if (isIPv4(plain)) {
     throw new BadValue(

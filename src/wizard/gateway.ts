@@ -9,7 +9,7 @@ import { resolveTarget } from '../ssh/settings.ts';
 import { ConnectionLost } from '../ssh/types.ts';
 import type { Change } from './draft.ts';
 import { askChoice, askText } from './questions.ts';
-import { paint, remark, say } from './screen.ts';
+import { dropTypeAhead, paint, remark, say } from './screen.ts';
 import type { Session, Step } from './session.ts';
 import { likelyLan, linksOf } from './suggest.ts';
 import { Survey } from './survey.ts';
@@ -66,6 +66,7 @@ export async function surveyOf(session: Session, index: number): Promise<Survey 
       const key = identityFile && besideInventory(session.path, identityFile);
       const survey = await Survey.of({ host: host!, user, port, identityFile: key });
       session.surveys.set(index, survey);
+      await dropTypeAhead();
       const rights = survey.connection.user === 'root' ? 'logged in as root' : 'doas works';
       say(`  ${paint('green', '✔')} ${printable(`${survey.hostname} runs ${survey.system}`)}; ${rights}`);
     } catch (error) {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { paint as paintFor, printable, say, type Style } from '../cli/output.ts';
 
 export { say };
@@ -20,6 +21,13 @@ export function remark(text: string): void {
 
 export function heading(text: string): void {
   say(`\n${paint('bold', text)}`);
+}
+
+/** Drops what was typed while nothing was asked, such as the rest of "yes" and Enter after a host key's "y". */
+export async function dropTypeAhead(): Promise<void> {
+  process.stdin.setRawMode(true).resume();
+  await sleep(30);
+  process.stdin.setRawMode(false).pause();
 }
 
 /** Shows what is being waited for, and clears it afterwards. */

@@ -29,6 +29,7 @@ test.each([
   ['UTF-16 and CRLF', [Buffer.from(`\ufeff${install.replaceAll('\n', '\r\n')}`, 'utf16le'), agent], {}],
   ['the old keys for VIPs', [install.replace(/VIPs:\s+-/g, 'VIP:'), agent], {}],
   ['a host known by its MAC', [install, agent.replace('hostname: ocp1\n    ', '')], {}],
+  ['keywords in another case', [install, agent.replace('AgentConfig', 'agentconfig')], {}],
   ['platform none', [none, agent], vips],
   ['no machine network', [none.replace(/ {2}machineNetwork.*\n.*\n/, ''), agent], vips],
   ['user-provisioned', [none], { ...vips, controlPlane: '192.0.2.71-73' }],
@@ -74,6 +75,10 @@ test('says what it took for granted', () => {
   const { text, notes } = run([install, agent, nodes.replaceAll('ocp.example.com', 'lan')], { gateway: 'fw.example.com' });
   expect(parse(text).gateways).toEqual([{ name: 'fw', host: 'fw.example.com', interface: 'igc1', address: '192.0.2.1' }]);
   expect(notes).toEqual([expect.stringContaining('ocp1.lan'), expect.stringContaining('default route')]);
+});
+
+test("says when the cluster's name is only the AgentConfig's", () => {
+  expect(run([agent], { ...vips, baseDomain: 'example.com' }).notes).toEqual([expect.stringContaining('name, agent,')]);
 });
 
 test('names every flag that is lacking, at once', () => {

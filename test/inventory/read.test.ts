@@ -82,6 +82,8 @@ describe('what is ambiguous or not an inventory', () => {
     ['a later version', 'version: 2\nclusters: 7\nnew: 1', 'i.yaml:1:10', /of version 2/],
     ['a bare wildcard', `${compact}x: *.example.org`, 'i.yaml:19:4', /alias/],
     ['a tag', compact.replace('admin', '!vault admin'), 'i.yaml:6:11', /tag/],
+    ['a code fence', `\`\`\`yaml\n${compact}\`\`\`\n`, 'i.yaml:1:1', /Markdown code fence/],
+    ['a comment in JSON', '// mine\n{"clusters": [],\n"version": 1}', 'i.yaml:1:1', /style of C/],
     ['a template', compact.replace('admin', '{{ user }}'), 'i.yaml:6:12', /used as a key/],
     ['an empty allow list', `${compact}dns:\n  allowFrom:\n`, 'i.yaml:20:3', /must be a list/],
     ['too much', `#${' '.repeat(1 << 20)}`, 'i.yaml', /limit of 1 MiB/],

@@ -48,7 +48,7 @@ export function importCluster(paths: string[], flags: ClusterFlags = {}) {
     if (value) origins.set(value, flagName(key));
     return value;
   };
-  const first = <Key extends 'name' | 'baseDomain' | 'rendezvous' | 'controlPlaneSize'>(key: Key) =>
+  const first = <Key extends 'name' | 'likelyName' | 'baseDomain' | 'rendezvous' | 'controlPlaneSize'>(key: Key) =>
     clues.find((clue) => clue[key] !== undefined)?.[key];
   const listed = (key: 'networks' | 'apiVips' | 'ingressVips' | 'routers', family: 4 | 6) =>
     clues.flatMap((clue) => clue[key] ?? []).filter((text) => isIpv6(text) === (family === 6));
@@ -69,7 +69,8 @@ export function importCluster(paths: string[], flags: ClusterFlags = {}) {
   const network = flag('network', values.network) ?? reached ?? networks[0];
   const [network6] = listed('networks', 6);
 
-  const name = flag('name', values.label) ?? first('name');
+  const certainName = flag('name', values.label) ?? first('name');
+  const name = certainName ?? first('likelyName');
   const baseDomain = flag('baseDomain', values.domain) ?? first('baseDomain');
   const taken = new Set(hosts.map(shortName));
   const nodes = hosts.map((host) => ({
@@ -103,7 +104,10 @@ export function importCluster(paths: string[], flags: ClusterFlags = {}) {
     controlPlaneSize,
     router: listed('routers', 4).find((address) => network && contains(network, address)),
     origins,
-    notes: name && baseDomain ? notesOn(hosts, `${name}.${baseDomain}`) : [],
+    notes: [
+      ...(name === certainName ? [] : [`Took the AgentConfig's name, ${name}, as the cluster's.`]),
+      ...(name && baseDomain ? notesOn(hosts, `${name}.${baseDomain}`) : []),
+    ],
   };
 }
 

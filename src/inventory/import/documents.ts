@@ -16,6 +16,8 @@ export interface Host {
 
 export interface Clues {
   name?: string | undefined;
+  /** An AgentConfig is usually named after its cluster, but need not be. */
+  likelyName?: string | undefined;
   baseDomain?: string | undefined;
   networks?: string[];
   apiVips?: string[];
@@ -48,14 +50,14 @@ function staticNetwork(host: Reader) {
   const config = host.at('networkConfig');
   const entries = config
     .at('interfaces')
-    .items.filter((link) => !/^(down|absent)$/i.test(link.at('state').text() ?? ''))
+    .items.filter((link) => !link.at('state').is('down', 'absent'))
     .flatMap((link) => [link.at('ipv4'), link.at('ipv6')])
-    .filter((family) => !/^(false|no|off)$/i.test(family.at('enabled').text() ?? ''))
+    .filter((family) => !family.at('enabled').is('false', 'no', 'off'))
     .flatMap((family) => family.at('address').items)
     .filter((entry) => !/^fe80:/i.test(entry.at('ip').text() ?? 'fe80:'));
   const networkOf = (entry: Reader) =>
     entry.at('prefix-length').read((length) => values.network(`${entry.at('ip').text()}/${count(length)}`));
-  const defaults = config.at('routes', 'config').items.filter((route) => route.at('destination').text() === '0.0.0.0/0');
+  const defaults = config.at('routes', 'config').items.filter((route) => route.at('destination').is('0.0.0.0/0'));
   return {
     addresses: all(entries.map((entry) => entry.at('ip')), values.address),
     networks: entries.flatMap((entry) => networkOf(entry) ?? []),
@@ -68,7 +70,7 @@ export function installConfig(file: Reader): Clues {
   const platform = file.at('platform', kind);
   const vips = (key: string) => all([...platform.at(`${key}s`).items, platform.at(key)], values.address);
   const apiVips = vips('apiVIP');
-  const userManaged = platform.at('loadBalancer', 'type').text()?.toLowerCase() === 'usermanaged';
+  const userManaged = platform.at('loadBalancer', 'type').is('UserManaged');
   if ((kind.toLowerCase() === 'baremetal' || apiVips.length > 0) && !userManaged) {
     throw platform.refusal({
       cause: `with "platform: ${kind}" the cluster serves its own VIPs, and a gateway that claimed them would clash with it`,
@@ -96,7 +98,7 @@ export function installConfig(file: Reader): Clues {
 export function agentConfig(file: Reader): Clues {
   const hosts = file.at('hosts').items.map((host) => ({ host, ...staticNetwork(host) }));
   return {
-    name: file.at('metadata', 'name').read(values.label),
+    likelyName: file.at('metadata', 'name').read(values.domain),
     rendezvous: file.at('rendezvousIP').read(values.address),
     networks: hosts.flatMap(({ networks }) => networks),
     routers: hosts.flatMap(({ routers }) => routers),
@@ -114,7 +116,7 @@ function node(item: Reader): Host {
   // The labels have empty values, and a node may have several.
   const labels = item.at('metadata', 'labels').keys;
   const is = (role: string) => labels.includes(`node-role.kubernetes.io/${role}`);
-  const internal = item.at('status', 'addresses').items.filter((entry) => entry.at('type').text() === 'InternalIP');
+  const internal = item.at('status', 'addresses').items.filter((entry) => entry.at('type').is('InternalIP'));
   return {
     place: item.place,
     name: item.at('metadata', 'name').read(values.domain),
@@ -127,7 +129,7 @@ function node(item: Reader): Host {
 
 export function nodes(file: Reader): Clues {
   const items = file.at('items').exists ? file.at('items').items : [file];
-  const hosts = items.filter((item) => (item.at('kind').text() ?? 'Node') === 'Node').map(node);
+  const hosts = items.filter((item) => !item.at('kind').exists || item.at('kind').is('Node')).map(node);
   if (hosts.length > 0) return { hosts };
   throw file.refusal({ cause: 'the list holds no nodes', fix: 'save the output of "oc get nodes -o json"' });
 }

@@ -12,10 +12,10 @@ const KINDS = 'give install-config.yaml, agent-config.yaml, or the output of "oc
 const READERS = [nodes, installConfig, agentConfig];
 
 function readerFor(file: Reader): (typeof READERS)[number] {
-  const kind = file.at('kind').text();
-  if (kind === 'AgentConfig') return agentConfig;
-  if (kind === 'List' || kind === 'NodeList' || kind === 'Node') return nodes;
-  if (!kind && (file.at('baseDomain').exists || file.at('platform').exists)) return installConfig;
+  const kind = file.at('kind');
+  if (kind.is('AgentConfig')) return agentConfig;
+  if (kind.is('List', 'NodeList', 'Node')) return nodes;
+  if (!kind.exists && (file.at('baseDomain').exists || file.at('platform').exists)) return installConfig;
   throw file.refusal({ cause: 'this is not a file that can be imported', fix: KINDS });
 }
 

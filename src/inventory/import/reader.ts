@@ -54,6 +54,11 @@ export class Reader {
     return (this.value as string | null | undefined)?.trim() || undefined;
   }
 
+  /** Whether the value is one of some keywords, in any case. */
+  is(...words: string[]): boolean {
+    return words.some((word) => word.toLowerCase() === this.text()?.toLowerCase());
+  }
+
   read<T>(parse: (text: string) => T): T | undefined {
     const text = this.text();
     if (text === undefined) return undefined;
