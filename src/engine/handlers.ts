@@ -17,8 +17,12 @@ function handle({ module, params }: Task, host: Host, notified: boolean): Change
   return type.handle?.(params, host, notified) ?? (notified ? type.apply(params, host) : []);
 }
 
-/** The index after the run of tasks, from one role, in which the task at `index` stands. */
+/**
+ * The index after the run of tasks, from one role, in which the task at `index` stands. The removals at
+ * the end count as one role: rules that name `self` must be loaded after the last address has gone.
+ */
 function endOfRole(plans: TaskPlan[], index: number): number {
+  if (plans.slice(index).every(({ removal }) => removal)) return plans.length;
   const end = plans.findIndex(({ task }, at) => at > index && task.role !== plans[index]?.task.role);
   return end < 0 ? plans.length : end;
 }
