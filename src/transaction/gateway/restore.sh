@@ -53,6 +53,14 @@ peer_restored() {
 	done
 }
 
+# The last line of defence: a command may have loaded rules that its undo did not take back.
+check_ruleset() {
+	[ "$mode" = -r ] && [ -s "$work/ruleset" ] || return 0
+	pfctl -sr | cmp -s - "$work/ruleset" && return
+	echo "restore: the rules in pf are not those from before; load /etc/pf.conf"
+	pfctl -nf /etc/pf.conf && pfctl -f /etc/pf.conf || failed=1
+}
+
 main() {
 	cd / || exit 1
 	umask 022
@@ -66,6 +74,8 @@ main() {
 		echo "restore.sh: $dir does not match its SHA256 file: it is damaged" >&2
 		exit 1
 	fi
-	[ "$mode" = -n ] || restore
+	[ "$mode" != -n ] || exit 0
+	restore
+	check_ruleset
 	exit $failed
 }

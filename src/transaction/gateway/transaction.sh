@@ -94,6 +94,7 @@ decide() {
 
 arm() {
 	[ -e "$dir/open" ] && [ ! -e $db/pending ] || exit 1
+	pfctl -sr >"$work/ruleset"
 	: >"$work/extend" && : >"$work/done.0" && ln -s "snapshots/$id" $db/pending && sync || exit 1
 	log "armed: $1"
 }
