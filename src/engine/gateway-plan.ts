@@ -1,16 +1,7 @@
 import type { Host } from '../modules/module.ts';
 import type { Session } from '../transaction/session.ts';
 import type { Manifest, Secrets } from './manifest.ts';
-import {
-  factsOf,
-  type Goal,
-  isCheck,
-  leaving,
-  planChecks,
-  planTasks,
-  type TaskPlan,
-  tasksAfter,
-} from './plan.ts';
+import { factsOf, type Goal, leaving, planChecks, planTasks, type TaskPlan, tasksAfter } from './plan.ts';
 import { handlersOf } from './handlers.ts';
 import { resourceId, type Task } from './task.ts';
 
@@ -35,9 +26,6 @@ export interface Request {
   record: boolean;
 }
 
-/** What planning these tasks will ask. Checks ask only when there is a change to verify. */
-export const planningFacts = (tasks: Task[]) => factsOf(tasks.filter((task) => !isCheck(task)));
-
 const resourceList = (tasks: Task[]) =>
   tasks
     .flatMap((task) => resourceId(task) ?? [])
@@ -55,16 +43,13 @@ function warningsOf(gateway: string, plans: TaskPlan[]): string[] {
 
 export async function planGateway(session: Session, request: Request): Promise<GatewayPlan> {
   const { goal } = request;
-  await session.gather(planningFacts([...goal.tasks, ...leaving(goal), ...handlersOf(goal)]));
+  await session.gather(factsOf([...goal.tasks, ...leaving(goal), ...handlersOf(goal)]));
   const host = { ...request.host, name: session.gateway, facts: session.facts };
   const tasks = planTasks(goal, host);
   const manifest = { ...request.manifest, tasks: tasksAfter(goal, tasks) };
 
   const acts = tasks.some(({ changes }) => changes.length > 0);
-  if (acts) {
-    await session.gather(factsOf(goal.tasks));
-    tasks.push(...planChecks(goal, host));
-  }
+  if (acts) tasks.push(...planChecks(goal, host));
   return {
     session,
     standby: host.peer?.standby ?? false,

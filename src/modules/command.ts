@@ -12,7 +12,7 @@ const params = z.strictObject({
 });
 type Params = z.infer<typeof params>;
 
-export const guard = (text: string) => succeeds(`set -e\n${text}`);
+const guard = (text: string) => succeeds(`set -e\n${text}`);
 
 function summarise(text: string): string {
   const [first = '', ...rest] = text.split('\n').filter((line) => /^\s*[^#\s]/.test(line));

@@ -1,5 +1,6 @@
 // The plan that takes the gateways to an inventory.
-import { type GatewayPlan, planGateway, planningFacts } from '../engine/gateway-plan.ts';
+import { type GatewayPlan, planGateway } from '../engine/gateway-plan.ts';
+import { factsOf } from '../engine/plan.ts';
 import { readManifest, type Secrets } from '../engine/manifest.ts';
 import type { Task } from '../engine/task.ts';
 import { Refusal } from '../errors.ts';
@@ -54,11 +55,7 @@ const carpLladdr = (vhid: number) => `00:00:5e:00:01:${vhid.toString(16).padStar
 /** One round trip. The tasks for a stock gateway ask nearly all that those for this one will. */
 async function look(session: Session, { inventory, recipe }: Desired, mend = false): Promise<Seen> {
   const topology = buildTopology(inventory, session.gateway);
-  await readGateway(
-    session,
-    [...surveyFacts, ...planningFacts(offlineTasks(recipe, inventory, topology))],
-    mend,
-  );
+  await readGateway(session, [...surveyFacts, ...factsOf(offlineTasks(recipe, inventory, topology))], mend);
   const { tasks } = readManifest(session.gateway, session.facts);
   return { session, topology, tasks, interfaces: session.facts.get(interfaces) };
 }
