@@ -37,12 +37,14 @@ export const learntName = z.object({
   shard: field.label.optional(),
 });
 
+export const learntNeighbour = z.object({ source, address: field.address });
+
 /** A part that is missing has not been read yet. Of two entries that clash, the earlier stays. */
 const learnt = z.object({
   nodes: z.array(learntNode).optional(),
   services: z.array(learntService).optional(),
   names: z.array(learntName).optional(),
-  neighbours: z.array(z.object({ source, address: field.address })).optional(),
+  neighbours: z.array(learntNeighbour).optional(),
 });
 
 const stateSchema = z.object({

@@ -1,0 +1,17 @@
+import type { Announcement } from '../sync/announce.ts';
+import type { Origin } from '../sync/origins.ts';
+import type { Round } from '../sync/round.ts';
+import { learntIn } from './plan-view.ts';
+
+export function changedOrigins({ plans }: Round): Origin[] {
+  const plan = plans.find(({ changed }) => changed);
+  return plan ? learntIn(plan).filter(({ change }) => change !== 'kept') : [];
+}
+
+export function statusOf({ service, address }: Announcement) {
+  return { source: service.source, address: address ?? null };
+}
+
+export function describeStatus({ source, address }: ReturnType<typeof statusOf>): string {
+  return `status of ${source}: ${address ?? 'no address'}`;
+}

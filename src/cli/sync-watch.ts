@@ -1,0 +1,119 @@
+// sync --watch: rounds without end, and a log that says each thing once.
+import { silent } from '../engine/events.ts';
+import { rollOut } from '../engine/rollout.ts';
+import { describeProblem, Failure, messageOf, type Problem } from '../errors.ts';
+import type { Inventory } from '../inventory/schema.ts';
+import { electionCheck } from '../pair/election.ts';
+import { chosenGateways } from '../provision/limit.ts';
+import { closeSessions, openSessions } from '../provision/sessions.ts';
+import { announce, type Announcement } from '../sync/announce.ts';
+import { intentOf, planRound } from '../sync/round.ts';
+import { keepWatch, TIMING } from '../sync/watch.ts';
+import { type ChangeFlags, operator } from './change.ts';
+import { reachFor } from './gateways.ts';
+import { plural, print, printable, say } from './output.ts';
+import { formatOrigins } from './plan-view.ts';
+import { changedOrigins, describeStatus, statusOf } from './sync-view.ts';
+
+export interface SyncFlags extends ChangeFlags {
+  watch?: boolean;
+  resume?: boolean;
+  dryRun?: boolean;
+  interval?: number;
+}
+
+class Log {
+  private standing = { warning: new Set<string>(), error: new Set<string>() };
+
+  constructor(private readonly json = false) {}
+
+  write(event: string, message: string, data: object = {}, below?: string): void {
+    const time = new Date().toISOString().replace(/\.\d+/, '');
+    if (this.json) return print(JSON.stringify({ time, event, message, ...data }));
+    if (event in this.standing) return say(`${time} ${event}: ${printable(message)}`);
+    print(`${time} ${printable(message)}${below ? `\n${below}` : ''}`);
+  }
+
+  /** All that holds now. What was told last time is not told again. */
+  hold(event: 'warning' | 'error', messages: string[]): void {
+    for (const message of messages) if (!this.standing[event].has(message)) this.write(event, message);
+    this.standing[event] = new Set(messages);
+  }
+}
+
+/** The first signal lets a change that has begun finish. */
+function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.on(name, () => {
+      if (!controller.signal.aborted) return controller.abort();
+      say('leaving now: the gateway restores its snapshot by itself, unless the run was confirmed');
+      process.exit(130);
+    });
+  }
+  return controller.signal;
+}
+
+export async function watch(path: string, local: Inventory, flags: SyncFlags): Promise<void> {
+  const gateways = chosenGateways(local, flags.limit);
+  const reach = reachFor(path, flags);
+  const signal = stopSignal();
+  const log = new Log(flags.json);
+  let { resume } = flags;
+  let inStep = false;
+
+  function report(problems: Problem[]): void {
+    log.hold('error', problems.map(describeProblem));
+    if (problems.length === 0 && !inStep) log.write('ready', 'in step with the clusters, and watching');
+    inStep = problems.length === 0;
+  }
+
+  async function change() {
+    const sessions = await openSessions(gateways, reach);
+    try {
+      const round = await planRound(sessions, { ...flags, path, local, reach, resume, signal });
+      const { plans } = round;
+      log.hold('warning', round.warnings);
+      signal.throwIfAborted();
+      if (plans.length > 0) {
+        const run = await rollOut(plans, {
+          ...intentOf(plans),
+          who: operator(),
+          reporter: silent,
+          revertAfter: flags.revertAfter,
+          verifyTogether: electionCheck(plans),
+        });
+        const learnt = changedOrigins(round);
+        log.write(
+          'change',
+          `run ${run}: ${plural(learnt.length, 'change')}`,
+          { run, learnt },
+          formatOrigins(learnt),
+        );
+      }
+      // A later rollback is to pause it again.
+      resume = false;
+      return round;
+    } finally {
+      closeSessions(sessions);
+    }
+  }
+
+  const watcher = {
+    async round() {
+      const { announcements, listings, problems } = await change();
+      const told = (one: Announcement) => log.write('status', describeStatus(statusOf(one)), statusOf(one));
+      problems.push(...(await announce(announcements, told)));
+      if (!signal.aborted) report(problems);
+      return { listings, complete: problems.length === 0 };
+    },
+    failed(error: unknown) {
+      // Stopping cuts requests short. Only a change that failed is news then.
+      if (signal.aborted && !(error instanceof Failure && error.exitStatus > 1)) return;
+      report(error instanceof Failure ? error.problems : [{ cause: messageOf(error) }]);
+    },
+    lostWatch: report,
+  };
+  await keepWatch(watcher, { ...TIMING, interval: flags.interval ?? TIMING.interval }, signal);
+  log.write('stopped', 'stopped');
+}

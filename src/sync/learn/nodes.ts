@@ -1,0 +1,56 @@
+import { isIP } from 'node:net';
+import { contains } from '../../inventory/address.ts';
+import type { Cluster, Role } from '../../inventory/schema.ts';
+import type { ObjectOf } from '../objects.ts';
+import type { Skip } from '../reading.ts';
+import { learntNeighbour, learntNode } from '../state.ts';
+import { checked } from './checked.ts';
+
+type Node = ObjectOf<'Node'>;
+
+const EXCLUDED = 'node.kubernetes.io/exclude-from-external-load-balancers';
+
+/** Roles combine, and the inventory has room for the weightiest. */
+function roleOf({ metadata: { labels } }: Node): Role {
+  const has = (role: string) => `node-role.kubernetes.io/${role}` in labels;
+  return has('control-plane') || has('master') ? 'control-plane' : has('infra') ? 'infra' : 'worker';
+}
+
+function addressIn(network: string | undefined, { status }: Node): string | undefined {
+  return status.addresses.find(
+    ({ type, address }) =>
+      type === 'InternalIP' &&
+      network &&
+      isIP(address) &&
+      /^[\da-f.:]+$/i.test(address) &&
+      contains(network, address),
+  )?.address;
+}
+
+export function learnNodes(nodes: Node[], { network, network6 }: Cluster, skip: Skip) {
+  return nodes.flatMap((node) => {
+    const { source, metadata } = node;
+    const address = addressIn(network, node);
+    if (!address) {
+      skip(source, `it has no InternalIP in ${network}`);
+      return [];
+    }
+    const entry = {
+      source,
+      name: metadata.name.split('.')[0],
+      address,
+      address6: addressIn(network6, node),
+      role: roleOf(node),
+      excluded: EXCLUDED in metadata.labels,
+    };
+    return checked(learntNode, entry, skip);
+  });
+}
+
+export function learnNeighbours(nodes: Node[], { network, network6 }: Cluster, skip: Skip) {
+  return nodes.flatMap((node) => {
+    const addresses = [network, network6].flatMap((one) => addressIn(one, node) ?? []);
+    if (addresses.length === 0) skip(node.source, `it has no InternalIP in ${network}`);
+    return addresses.flatMap((address) => checked(learntNeighbour, { source: node.source, address }, skip));
+  });
+}
