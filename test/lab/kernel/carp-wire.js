@@ -58,6 +58,14 @@ export class CarpWire {
       if (family === 'inet') this.#write(parent, 'frame', gratuitousArp(lladdr, address));
   }
 
+  /** OpenBSD announces any new address, which tells the neighbours when it has left a carp interface. */
+  announceAlias(link, address) {
+    const borrowed = this.#sockets.has(link);
+    if (!borrowed) this.#open(link);
+    this.#write(link, 'frame', gratuitousArp(link.lladdr, address));
+    if (!borrowed) this.#close(link);
+  }
+
   close() {
     for (const parent of this.#sockets.keys()) this.#close(parent);
   }

@@ -83,4 +83,6 @@ function setAddress({ link, family, mode, prefix, length }) {
   if (link.carp && !link.parent) throw new Failure('ifconfig: SIOCAIFADDR: Invalid argument');
   if (mode === 'replace' && family === 'inet' && own[0]) link.removeAddress(own[0]);
   link.addAddress({ ...prefix, length: length ?? prefix.length ?? defaultLength(prefix) });
+  if (mode !== 'replace' && family === 'inet' && link.kind === 'igc')
+    link.kernel.carpWire.announceAlias(link, prefix.address);
 }
