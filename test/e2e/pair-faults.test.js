@@ -1,0 +1,3 @@
+import { sample } from '../faults/sample.js';
+
+sample('change', true, ['the command fails', 'the gateway reboots']);

@@ -1,0 +1,113 @@
+// From one gateway to a pair and back, and a pair that had CARP before we came.
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { installTraps, setTrap } from '../faults/trap.js';
+import { startLab, until } from '../lab/harness.js';
+import { expectMaster, masters, watchMasters } from './carp.js';
+import { API, INGRESS, succeed } from './serving.js';
+
+let lab;
+let pair;
+const states = () => Promise.all(lab.gateways.map((gateway) => lab.state(gateway)));
+const aliases = async () => (await lab.state('gw1')).interfaces.igc1.addresses;
+
+const useOneGateway = () =>
+  lab.changeInventory((inventory) => {
+    inventory.gateways.pop();
+    delete inventory.carp;
+  });
+
+beforeAll(async () => {
+  lab = await startLab({ pair: true });
+  pair = await lab.readInventory();
+});
+afterAll(() => lab?.stop());
+
+describe('one gateway', () => {
+  let stock;
+  beforeAll(async () => (stock = await states()));
+
+  test('hands its VIPs over to CARP when a second is added', async () => {
+    await useOneGateway();
+    await succeed(lab, 'apply');
+    expect(await aliases()).toContain(`${API}/32`);
+
+    await lab.writeInventory(pair);
+    const traffic = await lab.load('lan-client', [`${API}:6443`], { stallMs: 3000 });
+    await succeed(lab, 'apply');
+    const { cut, longestGapMs } = await traffic.stop();
+    expect(cut).toBe(0);
+    expect(longestGapMs).toBeLessThan(3000);
+    await expectMaster(lab, 'gw1');
+    expect(await aliases()).not.toContain(`${API}/32`);
+    expect(await lab.read('gw1', '/etc/hostname.igc1')).not.toContain('ocpgw');
+  });
+
+  test('that reverts alone stays out of the way until the next run', async () => {
+    const env = { OCPGW_CARP_PASSWORD: 'Another1Password' };
+    await installTraps(lab);
+    const trap = await setTrap(lab, 'gw2', 'confirm');
+    const run = lab.spawn('apply', { env });
+    await trap.sprung();
+    await lab.reboot('gw2');
+    const { status, stderr } = await run.done;
+    expect(stderr).toContain('reached gw1 and not gw2');
+    expect(status).toBe(4);
+
+    await lab.reboot('gw2');
+    const watch = watchMasters(lab);
+    await lab.sh('operator', 'sleep 5');
+    await succeed(lab, 'apply', { env });
+    expect(await watch.stop()).toEqual([]);
+    expect(await lab.sh('gw2', 'ifconfig carp70')).toContain('carp: BACKUP');
+  });
+
+  test('may leave the inventory only once it is destroyed', async () => {
+    await useOneGateway();
+    expect(await lab.run('apply')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('destroy --limit gw2'),
+    });
+    await lab.writeInventory(pair);
+    await succeed(lab, 'destroy', '--limit', 'gw2');
+    await useOneGateway();
+    await succeed(lab, 'apply');
+    expect(await masters(lab)).toEqual({});
+    await until(async () => expect(await lab.get('lan-client', API, 6443)).toHaveProperty('node'), 10);
+
+    await succeed(lab, 'destroy');
+    expect(await states()).toEqual(stock);
+  });
+});
+
+test('a pair with CARP and pfsync of its own keeps them, and our VIPs follow its master', async () => {
+  await lab.writeInventory(pair);
+  for (const [gateway, advskew] of [
+    ['gw2', 10],
+    ['gw1', 90],
+  ]) {
+    const carp = `vhid 70 carpdev igc1 pass theirs advskew ${advskew}\ninet 192.0.2.1 255.255.255.255\n`;
+    await lab.write(gateway, '/etc/hostname.carp75', carp, 0o640);
+    await lab.write(gateway, '/etc/hostname.pfsync0', 'syncdev igc2\nup\n', 0o640);
+    await lab.sh(gateway, 'sh /etc/netstart carp75');
+  }
+  await expectMaster(lab, 'gw2', ['192.0.2.1']);
+  for (const gateway of ['gw1', 'gw2']) await lab.sh(gateway, 'sh /etc/netstart pfsync0');
+  await until(async () => {
+    for (const gateway of lab.gateways)
+      expect(await lab.sh(gateway, 'ifconfig -g carp')).toContain('count 0');
+  }, 40);
+  const [master] = (await masters(lab))['192.0.2.1'];
+  const before = await states();
+
+  await succeed(lab, 'apply');
+  await expectMaster(lab, master);
+  const { files, sysctls } = await lab.state('gw1');
+  expect(files['/etc/hostname.pfsync0']).toEqual(before[0].files['/etc/hostname.pfsync0']);
+  expect(sysctls['net.inet.carp.preempt']).toBe(before[0].sysctls['net.inet.carp.preempt']);
+  expect(await lab.read('gw1', '/etc/hostname.carp71')).toMatch(/vhid 71 .* advskew 90\ninet 192.0.2.70 /);
+  expect(await lab.read('gw1', '/etc/hostname.carp76')).toContain(`vhid 75 carpdev igc1`);
+  expect(await lab.get('lan-client', INGRESS, 80)).toHaveProperty('node');
+
+  await succeed(lab, 'destroy');
+  expect(await states()).toEqual(before);
+});

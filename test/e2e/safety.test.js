@@ -1,0 +1,150 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { installTraps, setTrap } from '../faults/trap.js';
+import { startLab, until } from '../lab/harness.js';
+import { succeed, WORKER1 } from './serving.js';
+
+const BLOCK_SSH = `tasks:
+  - name: Block SSH
+    notify: Load pf.conf
+    block:
+      path: /etc/pf.conf
+      marker: oops
+      content: block in quick proto tcp to port 22
+`;
+const CUT_STATES = `  - name: Cut the open sessions too
+    command:
+      run: pfctl -f /etc/pf.conf; pfctl -F states
+      unless: 'false'
+      undo: pfctl -sr >/dev/null
+`;
+
+let lab;
+let applied;
+const sshWorks = async () =>
+  (await lab.on('operator', 'ssh -o ConnectTimeout=1 admin@192.0.2.1 true')).status === 0;
+const expectUnchanged = () => until(async () => expect(await lab.state('gw1')).toEqual(applied), 20);
+
+async function writeRole(tasks) {
+  await lab.sh('operator', 'mkdir -p roles/mine; echo "roles: [pf, mine]" >site.yaml');
+  await lab.sh('operator', 'cat >roles/mine/tasks.yaml', { input: tasks });
+}
+
+beforeAll(async () => {
+  lab = await startLab();
+  await succeed(lab, 'apply');
+  applied = await lab.state('gw1');
+  await installTraps(lab);
+});
+afterAll(() => lab?.stop());
+
+describe('a playbook that blocks SSH', () => {
+  test('is rolled back over the old connection', async () => {
+    await writeRole(BLOCK_SSH);
+    const { status, stderr } = await lab.run('apply', '--playbook', 'site.yaml');
+    expect(stderr).toContain('a new SSH connection does not get in');
+    expect(status).toBe(3);
+    expect(await sshWorks()).toBe(true);
+    await expectUnchanged();
+  });
+
+  test('is rolled back by the gateway alone, within the timer and 10 s', async () => {
+    await writeRole(BLOCK_SSH.replace(/block in.*/, 'block drop quick proto tcp') + CUT_STATES);
+    const run = lab.spawn('apply', '--playbook', 'site.yaml', '--revert-after', '8');
+    await until(async () => expect(await sshWorks()).toBe(false), 30);
+    const lockedOut = Date.now();
+    await run.kill('SIGKILL');
+    await until(async () => expect(await sshWorks()).toBe(true), 30);
+    expect(Date.now() - lockedOut).toBeLessThan(18_000);
+    expect(await lab.read('gw1', '/var/db/ocpgw/log')).toContain('not confirmed in time');
+    await expectUnchanged();
+  });
+});
+
+describe('a change that is under way', () => {
+  beforeAll(() => lab.changeInventory(({ clusters }) => clusters[0].nodes.push(WORKER1)));
+
+  test('turns a second apply away, saying who holds the lock; Ctrl-C then restores and exits 130', async () => {
+    const trap = await setTrap(lab, 'gw1', 'step 4');
+    const first = lab.spawn('apply');
+    await trap.sprung();
+    const second = await lab.run('apply');
+    expect(second.stderr).toMatch(/another run holds the lock: apply by \S+@\S+, since 20\d\d-/);
+    expect(second.status).toBe(1);
+    expect(await lab.sh('gw1', 'pfctl -a ocpgw/hold -sr')).toContain('rdr-to');
+
+    await first.kill('SIGINT');
+    const { status, stderr } = await first.done;
+    expect(stderr).toContain('rolled back');
+    expect(status).toBe(130);
+    await expectUnchanged();
+  });
+
+  test('is refused if a file changed after the plan was made', async () => {
+    const trap = await setTrap(lab, 'gw1', 'lock');
+    const run = lab.spawn('apply');
+    await trap.sprung();
+    await lab.sh('gw1', 'echo "# late" >>/etc/ocpgw/relayd.conf');
+    await trap.release();
+    const { status, stderr } = await run.done;
+    expect(stderr).toContain('gw1:/etc/ocpgw/relayd.conf: changed since the plan was made');
+    expect(status).toBe(1);
+    await lab.edit('gw1', '/etc/ocpgw/relayd.conf', (text) => text.replace('# late\n', ''));
+    await expectUnchanged();
+  });
+
+  test('is refused on a full disk', async () => {
+    await lab.fillDisk('gw1');
+    const { status, stderr } = await lab.run('apply');
+    await lab.freeDisk('gw1');
+    expect(stderr).toContain('too little disk space');
+    expect(status).toBe(1);
+    await expectUnchanged();
+  });
+
+  test('outlasts its timer for as long as new connections get in', async () => {
+    const trap = await setTrap(lab, 'gw1', 'step 1');
+    const run = lab.spawn('apply', '--revert-after', '6');
+    await trap.sprung();
+    await lab.sh('operator', 'sleep 9');
+    await trap.release();
+    expect(await run.done).toMatchObject({ status: 0 });
+  });
+});
+
+describe('a snapshot', () => {
+  const newest = async () =>
+    JSON.parse((await lab.run('snapshots', '--json')).stdout).gateways[0].snapshots[0];
+
+  test('says who made it, and is refused when damaged', async () => {
+    const snapshot = await newest();
+    expect(snapshot).toMatchObject({
+      version: 1,
+      command: 'apply',
+      status: 'applied',
+      who: expect.stringContaining('@'),
+    });
+    const directory = `/var/db/ocpgw/snapshots/${snapshot.id}`;
+    const copy = `${directory}/files/etc+ocpgw+relayd.conf`;
+    await lab.sh('gw1', `cp ${copy} /tmp/good; echo >>${copy}`);
+    expect(await lab.run('rollback')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('is damaged'),
+    });
+    expect(await lab.on('gw1', `sh ${directory}/restore.sh`)).toMatchObject({ status: 1 });
+    expect((await newest()).status).toBe('damaged');
+    await lab.sh('gw1', `cp /tmp/good ${copy}`);
+  });
+
+  test('restores from the console', async () => {
+    await lab.sh('gw1', `cd /var/db/ocpgw/snapshots/${(await newest()).id}; sh restore.sh`);
+    await expectUnchanged();
+    expect((await newest()).status).toBe('undone');
+  });
+});
+
+test('of two applies started together, one wins', async () => {
+  const results = await Promise.all([lab.run('apply'), lab.run('apply')]);
+  const [winner, loser] = results.toSorted((a, b) => a.status - b.status);
+  expect(winner.status).toBe(0);
+  expect(loser).toMatchObject({ status: 1, stderr: expect.stringMatching(/(holds|held) the lock/) });
+});

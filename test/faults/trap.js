@@ -1,0 +1,64 @@
+// Stops a run at a chosen point on a gateway, so that a test can do its harm exactly there.
+
+// Each of these commands is called at a point that matters; the point is named after its arguments.
+const POINTS = {
+  nohup: `case "$*" in *" detach "*) point=lock ;; esac`,
+  timeout: `case "$*" in
+	*/steps.sh\\ *) for number; do :; done; point="step $number" ;;
+	*" validate "*) for path; do :; done; point="validate \${path##*/work/check}" ;;
+	esac`,
+  ln: `case "$*" in */pending) point=arm ;; esac`,
+  mv: `case "$*" in */open\\ */confirmed) point=confirm ;; esac`,
+  rm: `case "$*" in */pending) [ ! -e /var/db/ocpgw/pending/confirmed ] || point=confirmed ;; esac`,
+};
+
+// A step is stopped when it has done its work and not yet said so: the worst moment. The rest, before.
+const TRAP = `
+[ -n "$point" ] || exec "$REAL" "$@"
+echo "$point" >>"$SCRATCH/passed-$(hostname -s)" 2>/dev/null
+read -r wanted 2>/dev/null <"$SCRATCH/trap" || exec "$REAL" "$@"
+[ "$wanted" = "$(hostname -s) $point" ] && mkdir "$SCRATCH/sprung" 2>/dev/null || exec "$REAL" "$@"
+case $point in step*) "$REAL" "$@" || exit ;; esac
+: >"$SCRATCH/waiting"
+until [ -e "$SCRATCH/go" ] || [ -e "$SCRATCH/fail" ]; do sleep 0.05; done
+if [ -e "$SCRATCH/fail" ]; then
+	case $point in step*) /bin/rm "/var/db/ocpgw/pending/work/done.$number" ;; esac
+	echo "injected failure" >&2
+	exit 1
+fi
+case $point in step*) exit 0 ;; esac
+exec "$REAL" "$@"`;
+
+const SCRATCH = '/lab-node/scratch';
+
+export async function installTraps(lab) {
+  for (const gateway of lab.gateways)
+    for (const [command, name] of Object.entries(POINTS))
+      await lab.intercept(gateway, command, `point=\n${name}${TRAP}`);
+}
+
+async function clear(lab) {
+  for (const gateway of lab.gateways)
+    await lab.sh(gateway, `cd ${SCRATCH}; rm -rf trap sprung waiting go fail passed-*`);
+}
+
+/** The points that an undisturbed `action` passes, as `{ gateway, point }`. */
+export async function pointsOf(lab, action) {
+  await clear(lab);
+  await action();
+  const points = [];
+  for (const gateway of lab.gateways) {
+    const passed = await lab.sh(gateway, `cat ${SCRATCH}/passed-${gateway} 2>/dev/null || :`);
+    points.push(...[...new Set(passed.split('\n').filter(Boolean))].map((point) => ({ gateway, point })));
+  }
+  return points;
+}
+
+export async function setTrap(lab, gateway, point) {
+  await clear(lab);
+  await lab.sh(gateway, `echo '${gateway} ${point}' >${SCRATCH}/trap`);
+  return {
+    sprung: () => lab.sh(gateway, `timeout 90 sh -c 'until [ -e ${SCRATCH}/waiting ]; do sleep 0.05; done'`),
+    release: (how = 'go') => lab.sh(gateway, `: >${SCRATCH}/${how}`),
+  };
+}
