@@ -39,7 +39,7 @@ function shapeAt(path: Path): Shape {
   let schema = unwrap(inventorySchema);
   for (const step of path) {
     if (schema instanceof z.ZodArray) schema = unwrap(schema.element);
-    else schema = schema instanceof z.ZodObject ? unwrap((schema.shape as Shape)[step]) : undefined;
+    else schema = schema instanceof z.ZodObject ? unwrap(schema.shape[step] as z.ZodType | undefined) : undefined;
   }
   return schema instanceof z.ZodObject ? schema.shape : {};
 }

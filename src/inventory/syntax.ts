@@ -75,7 +75,7 @@ export function parseYaml(original: string, fileName: string): Parsed {
   const composer = new Composer({ uniqueKeys: false });
   const documents = [...composer.compose(tokens(text, placeOf, lines))];
   // What follows a syntax error is mostly its echo.
-  const [error] = documents
+  const [error] = [composer.streamInfo(), ...documents]
     .flatMap(({ errors, warnings }) => [...errors, ...warnings.filter((w) => w.code === 'TAG_RESOLVE_FAILED')])
     .sort((a, b) => a.pos[0] - b.pos[0]);
   if (error) throw new Refusal(explain(error, text, placeOf));

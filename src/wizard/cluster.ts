@@ -91,6 +91,20 @@ function groupStep(session: Session, group: Group): Step {
   return { ...step, label: 'Control plane' };
 }
 
+/** Dual stack is set up in the file, but a node that is added here needs its second address. */
+function ipv6Steps(session: Session): Step[] {
+  const { nodes, apiVip6, ingressVip6, network6 } = session.cluster;
+  if (!apiVip6 && !ingressVip6) return [];
+  return nodes.flatMap(({ name, address6 }, index) => {
+    if (address6) return [];
+    return textStep(session, undefined, {
+      message: `IPv6 address of ${name}`,
+      help: `An address in ${network6}.`,
+      changes: (answer) => [[session.inCluster('nodes', index, 'address6'), values.address(answer)]],
+    });
+  });
+}
+
 export function clusterSteps(session: Session): Step[] {
   const { cluster, shape } = session;
   const names = cluster.nodes.map(({ name }) => name).join(' ');
@@ -106,6 +120,7 @@ export function clusterSteps(session: Session): Step[] {
       help: `For DNS, in the order ${showAddresses(addresses)}. They should match the nodes' host names.`,
       changes: (answer) => rename(cluster, session.inCluster('nodes'), answer),
     }),
+    ...ipv6Steps(session),
     {
       ...textStep(session, cluster.bootstrap, {
         message: 'Bootstrap host',

@@ -1,6 +1,7 @@
 // From a file, or none, to a draft; and back.
 import { randomInt } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { accessSync, constants, existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { Refusal } from '../errors.ts';
 import { editInventory, put } from '../inventory/edit.ts';
 import { formatInventory, spelled } from '../inventory/format.ts';
@@ -15,6 +16,19 @@ import { type Data, Draft } from './draft.ts';
 export function currentText(path: string): string | undefined {
   const text = existsSync(path) ? decode(readInventoryBytes(path)) : '';
   return text.trim() === '' ? undefined : text;
+}
+
+/** Better to learn this before the questions than after them. */
+export function requireWritable(path: string): void {
+  try {
+    accessSync(existsSync(path) ? path : dirname(path), constants.W_OK);
+  } catch {
+    throw new Refusal({
+      place: path,
+      cause: 'the file cannot be written',
+      fix: 'check that its folder exists, and that you may write there',
+    });
+  }
 }
 
 export function draftOf(text: string, path: string): Draft {

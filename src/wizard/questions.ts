@@ -21,6 +21,7 @@ export interface TextQuestion {
 interface Input {
   input: string;
   value: string;
+  reset(): Promise<void>;
   submit(): Promise<void>;
   render(): Promise<void>;
 }
@@ -57,6 +58,10 @@ export async function askText(draft: Draft, question: TextQuestion): Promise<voi
       if (why === undefined) return inherited(this).submit.call(this);
       refused = { input: this.input, why };
       return this.render();
+    },
+    // Ctrl-U, which clears the line everywhere else.
+    undo(this: Input) {
+      return this.reset();
     },
     // enquirer does not wait for one drawing before the next, and pasted text would scatter the footer.
     render(this: Input) {

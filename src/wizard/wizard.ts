@@ -2,7 +2,7 @@ import { Refusal } from '../errors.ts';
 import { clusterSteps } from './cluster.ts';
 import { type Data, Draft } from './draft.ts';
 import { draw } from './drawing.ts';
-import { currentText, draftOf, ensurePassword, saveInventory } from './file.ts';
+import { currentText, draftOf, ensurePassword, requireWritable, saveInventory } from './file.ts';
 import { gatewaySteps } from './gateway.ts';
 import { carpSteps, pairStep } from './pair.ts';
 import { askChoice, type Choice } from './questions.ts';
@@ -93,6 +93,7 @@ async function review(session: Session, editing: boolean): Promise<Ending> {
 
 /** Nothing is written before the last question is answered. `imported` is a cluster to start from. */
 export async function runWizard(path: string, imported?: Data['clusters'][number]): Promise<Ending> {
+  requireWritable(path);
   const original = currentText(path);
   if (original !== undefined && imported) {
     throw new Refusal({

@@ -114,3 +114,24 @@ test.concurrent('an edit changes its own lines and no other byte', async () => {
     `${original.replace('2.81', '2.83').replace(/.*bootstrap.*\n/, '')}      - { name: big, address: 192.0.2.90, role: worker }\n`,
   );
 });
+
+test.concurrent('a node added to a dual-stack cluster is asked for its second address', async () => {
+  await lab.sh('operator', `cp '${CHECKOUT}/inventory/full.yaml' .`);
+  const terminal = await openTerminal(lab, ['wizard', 'full.yaml']);
+  await terminal.choose('What next', 'Change an answer');
+  await terminal.choose('Which cluster', 'ocp');
+  await terminal.choose('Which answer', 'Workers');
+  await terminal.answer('Workers', '192.0.2.81-83 192.0.2.91');
+  await terminal.answer('IPv6 address of worker3', '2001:db8::83');
+  await save(terminal);
+  expect((await inventory('full.yaml')).clusters[0].nodes.slice(5)).toMatchObject([
+    { name: 'infra1', role: 'infra' },
+    { name: 'worker3', address: '192.0.2.83', address6: '2001:db8::83' },
+  ]);
+});
+
+test.concurrent('a file that cannot be written is refused before any question', async () => {
+  const terminal = await openTerminal(lab, ['wizard', 'nowhere/new.yaml']);
+  expect(await terminal.status()).toBe(1);
+  expect(await terminal.screen()).toMatch(/^error: nowhere\/new.yaml: the file cannot be written/);
+});

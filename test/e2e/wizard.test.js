@@ -47,7 +47,7 @@ describe.for(NODES)('on %s', ([, node, ingress]) => {
     await terminal.asked('Control plane');
     await terminal.type('198.51.100.71');
     await terminal.sees('outside the network 192.0.2.0/24');
-    await terminal.press(...Array(13).fill('BSpace'));
+    await terminal.press('C-u');
     await terminal.answer('Control plane', '192.0.2.71-73');
     await terminal.answer('Node names');
     await terminal.answer('Bootstrap host');

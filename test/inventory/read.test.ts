@@ -84,6 +84,8 @@ describe('what is ambiguous or not an inventory', () => {
     ['a tag', compact.replace('admin', '!vault admin'), 'i.yaml:6:11', /tag/],
     ['a code fence', `\`\`\`yaml\n${compact}\`\`\`\n`, 'i.yaml:1:1', /Markdown code fence/],
     ['a comment in JSON', '// mine\n{"clusters": [],\n"version": 1}', 'i.yaml:1:1', /style of C/],
+    ['a stray bracket', `]\n${compact}`, 'i.yaml:1:1', /not valid YAML/],
+    ['a stray bracket at the end', `${compact}...\n%YAML 1.2\n]`, /^i.yaml:2[01]:/, /not valid YAML/],
     ['a template', compact.replace('admin', '{{ user }}'), 'i.yaml:6:12', /used as a key/],
     ['an empty allow list', `${compact}dns:\n  allowFrom:\n`, 'i.yaml:20:3', /must be a list/],
     ['too much', `#${' '.repeat(1 << 20)}`, 'i.yaml', /limit of 1 MiB/],
