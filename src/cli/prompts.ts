@@ -34,7 +34,14 @@ export async function ask<Answer = string>(question: Question): Promise<Answer> 
 }
 
 export function confirm(message: string, initial = false): Promise<boolean> {
-  return ask<boolean>({ type: 'confirm', message, initial });
+  return ask<boolean>({
+    type: 'confirm',
+    message,
+    initial,
+    // enquirer would show true or false, and take t or 1 for a yes.
+    format: (yes: boolean) => (yes ? 'yes' : 'no'),
+    isTrue: (input: unknown) => input === true || /^y/i.test(String(input)),
+  });
 }
 
 /** What SSH may ask, if there is a terminal to ask on. */
