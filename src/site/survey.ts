@@ -31,9 +31,11 @@ export function siteOf(owner: Owner, adopting: Span[]): Site {
   const { pf, relayd, unbound } = owner;
   const access = serverOptions(unbound, 'access-control').map(({ values }) => values as [string, string]);
   const hasChecks = relayd.tables.length > 0 || relayd.timeout !== undefined;
+  const egress = owner.interfaces.filter(({ groups }) => groups.includes('egress'));
   return {
     hostnameFiles: Object.fromEntries(owner.interfaces.map((each) => [each.name, each.hostnameFile])),
-    egress: owner.interfaces.filter(({ groups }) => groups.includes('egress')).map(({ name }) => name),
+    egress: egress.map(({ name }) => name),
+    egressParents: egress.flatMap(({ carp }) => carp?.device ?? []),
     networks: networksOf(owner),
     sharedAddresses: owner.interfaces
       .filter(({ name }) => /^carp\d/.test(name))

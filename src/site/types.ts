@@ -4,6 +4,8 @@ export interface Site {
   hostnameFiles: Record<string, string>;
   /** Members of the interface group `egress`. Unknown offline. */
   egress?: string[];
+  /** The parents of the carp interfaces among those: pf sees their traffic there. */
+  egressParents?: string[];
   /** The networks of each interface that is up, loopback aside. */
   networks: Record<string, string[]>;
   /** The addresses of the owner's own carp interfaces. */

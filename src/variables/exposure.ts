@@ -34,6 +34,7 @@ export function exposureVariables(topology: Topology, site: Site, tables: Tables
 
   return {
     wan: pfList(wanOf(topology, site)),
+    egress: pfList(['egress', ...(site.egressParents ?? [])]),
     listeners,
     restricted: listeners.filter(({ clients }) => clients),
     published: topology.pools

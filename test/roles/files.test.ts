@@ -72,6 +72,13 @@ describe('pf', () => {
     expect([...new Set(names)]).toEqual(expected);
   });
 
+  test('a WAN behind a carp interface is closed on its parent, where pf sees it', () => {
+    const networks = { igc0: ['203.0.113.0/24'] };
+    const { text } = render(compact(), { egress: ['carp9'], egressParents: ['igc0'], networks });
+    expect(text(ANCHOR)).toContain('block drop in quick on { egress igc0 } proto tcp from any to 192.0.2.70');
+    expect(text(ZONES)).not.toContain('203.0.113.0');
+  });
+
   test('everyone is translated where replies might go another way', () => {
     const bare = pair({}, { carp: { password: { env: 'PASSWORD' } } });
     const neighbours = [expect.stringContaining('on igc1 from 192.0.2.0/24 tagged')];

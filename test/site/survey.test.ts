@@ -11,6 +11,7 @@ test('a stock gateway is the site that render assumes, with its networks', () =>
     hostnameFiles: { lo0: '/etc/hostname.lo0', igc0: '/etc/hostname.igc0', igc1: HOSTNAME },
     sharedAddresses: [],
     egress: ['igc0'],
+    egressParents: [],
     networks: { igc0: ['198.51.100.0/24'], igc1: ['192.0.2.0/24'] },
   });
 });
