@@ -1,4 +1,5 @@
 // From one gateway to a pair and back, and a pair that had CARP before we came.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { installTraps, setTrap } from '../faults/trap.js';
 import { startLab, until } from '../lab/harness.js';
@@ -31,7 +32,7 @@ describe('one gateway', () => {
     await succeed(lab, 'apply');
     expect(await aliases()).toContain(`${API}/32`);
 
-    await lab.writeInventory(pair);
+    await lab.writeInventory(pair.replace(/ +syncInterface.*\n/, ''));
     const traffic = await lab.load('lan-client', [`${API}:6443`], { stallMs: 3000 });
     await succeed(lab, 'apply');
     const { cut, longestGapMs } = await traffic.stop();
@@ -40,6 +41,17 @@ describe('one gateway', () => {
     await expectMaster(lab, 'gw1');
     expect(await aliases()).not.toContain(`${API}/32`);
     expect(await lab.read('gw1', '/etc/hostname.igc1')).not.toContain('ocpgw');
+  });
+
+  test('keeps its VIPs while pfsync comes up', async () => {
+    await lab.writeInventory(pair);
+    let running = true;
+    const run = succeed(lab, 'apply').finally(() => (running = false));
+    const seen = new Set();
+    for (; running; await sleep(200)) seen.add(String((await masters(lab))[API]));
+    expect(await run).toContain('Share pf');
+    expect([...seen]).toEqual(['gw1']);
+    expect((await states()).map(({ carpDemotion }) => carpDemotion)).toEqual([0, 0]);
   });
 
   test('that reverts alone stays out of the way until the next run', async () => {
@@ -55,7 +67,7 @@ describe('one gateway', () => {
 
     await lab.reboot('gw2');
     const watch = watchMasters(lab);
-    await lab.sh('operator', 'sleep 5');
+    await sleep(4000);
     await succeed(lab, 'apply', { env });
     expect(await watch.stop()).toEqual([]);
     expect(await lab.sh('gw2', 'ifconfig carp70')).toContain('carp: BACKUP');

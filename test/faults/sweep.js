@@ -28,7 +28,12 @@ export const FAULTS = {
     await run.kill('SIGKILL');
     await trap.release();
   },
-  'the gateway reboots': ({ lab, gateway }) => lab.reboot(gateway).then(() => undefined),
+  async 'the gateway reboots'({ lab, gateway }) {
+    await lab.reboot(gateway);
+    // The half-made change must boot by itself, before rc.local restores it.
+    const [booted] = (await lab.console(gateway)).split('ocpgw-provision:');
+    assert.doesNotMatch(booted, /pfctl:|ifconfig:|syntax error|\(failed\)/);
+  },
   async 'the disk fills'({ lab, gateway, trap }) {
     await lab.fillDisk(gateway);
     await trap.release();
@@ -43,6 +48,7 @@ export const SCENARIOS = {
   'first apply': { setup: [], action: before, back: { args: ['destroy'] } },
   change: { setup: [before], action: after, back: before },
   rollback: { setup: [before, after], action: { args: ['rollback'] }, back: after },
+  destroy: { setup: [before], action: { args: ['destroy'] }, back: before },
 };
 
 const start = (lab, { args, password = CARP_PASSWORD }, ...more) =>
