@@ -1,14 +1,15 @@
 // What drain, undrain and bootstrap share: the inventory and the gateways change together, or neither does.
-import { Failure, messageOf, OutcomeUnknown } from '../errors.ts';
+import { Failure, OutcomeUnknown, type Problem } from '../errors.ts';
 import { type Edit, editInventory } from '../inventory/edit.ts';
 import type { Operation } from '../maintenance/operations.ts';
 import { planOperation } from '../maintenance/plan.ts';
 import { loadRecipe, type RecipeOptions } from '../provision/recipe.ts';
 import { differences } from '../status/edits.ts';
+import { problemsOf } from '../status/links.ts';
 import type { Session } from '../transaction/session.ts';
 import { carryOut, type ChangeFlags } from './change.ts';
 import { withGateways } from './gateways.ts';
-import { print, warn } from './output.ts';
+import { print } from './output.ts';
 
 export interface MaintainFlags extends ChangeFlags, RecipeOptions {
   cluster?: string;
@@ -21,12 +22,18 @@ async function withEdit(
   path: string,
   work: (save: () => void) => Promise<unknown>,
 ): Promise<void> {
-  const putBack = () => {
+  const putBack = (): Problem[] => {
     try {
       edit.undo();
+      return [{ place: path, cause: 'the edit has been taken back' }];
     } catch (error) {
-      warn(messageOf(error));
+      return problemsOf(error);
     }
+  };
+  const kept = {
+    place: path,
+    cause: 'the edit stays, as a gateway may have it',
+    fix: 'run this command again',
   };
   let saved = false;
   try {
@@ -38,14 +45,8 @@ async function withEdit(
     });
   } catch (error) {
     if (!saved) throw error;
-    const unknown = error instanceof OutcomeUnknown;
-    if (!unknown) putBack();
-    if (error instanceof Failure)
-      error.problems.push(
-        unknown
-          ? { place: path, cause: 'keeps the edit, as a gateway may have it', fix: 'run this command again' }
-          : { place: path, cause: 'is as it was' },
-      );
+    const news = error instanceof OutcomeUnknown ? [kept] : putBack();
+    if (error instanceof Failure) error.problems.push(...news);
     throw error;
   } finally {
     process.off('exit', putBack);

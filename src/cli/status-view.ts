@@ -14,16 +14,13 @@ const STATES: Record<MemberHealth['state'], [Style, string]> = {
 };
 
 const PHASES: Partial<Record<Phase, [Style, string?]>> = {
-  waiting: ['cyan', 'The gateway is ready: boot the nodes, or try it with "ocpgw-provision mock-node".'],
+  waiting: ['cyan', 'Boot the nodes, or try the way to them with "ocpgw-provision mock-node".'],
   bootstrapping: ['cyan', 'No control-plane node is healthy on both 6443 and 22623 yet.'],
   'bootstrap-removable': [
     'yellow',
-    'After "openshift-install wait-for bootstrap-complete", run "ocpgw-provision bootstrap remove".',
+    'Once "openshift-install wait-for bootstrap-complete" succeeds,\nrun "ocpgw-provision bootstrap remove".',
   ],
-  'waiting-for-routers': [
-    'cyan',
-    'New workers join once their certificate requests are approved: see "oc get csr".',
-  ],
+  'waiting-for-routers': ['cyan', 'Workers join once their certificates are approved: see "oc get csr".'],
   serving: ['green'],
   'api-down': ['red'],
 };
@@ -80,7 +77,10 @@ function clusterSection(cluster: ClusterStatus, all: PoolHealth[]): string {
   const tables = [...groups].map(([name, pools]) =>
     indent(`${name && `${name}\n`}${matrix(cluster, pools)}`),
   );
-  return [advice ? `${title}\n  ${advice}` : title, ...tables].join('\n\n');
+  const lost =
+    cluster.phase === 'waiting' &&
+    [...groups.values()].flat().some(({ members }) => members.some(({ wasUp }) => wasUp));
+  return [advice && !lost ? `${title}\n${indent(advice)}` : title, ...tables].join('\n\n');
 }
 
 function servicesSection(pools: PoolHealth[]): string[] {
@@ -116,7 +116,7 @@ function vipsSection(gateways: GatewayStatus[]): string[] {
     : [];
 }
 
-export function ago(then: string, now: string): string {
+function ago(then: string, now: string): string {
   const seconds = Math.max(0, (Date.parse(now) - Date.parse(then)) / 1000);
   const units = { day: 86_400, hour: 3600, minute: 60 };
   const [unit, size] = Object.entries(units).find(([, size]) => seconds >= size) ?? ['second', 1];

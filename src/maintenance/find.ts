@@ -6,11 +6,11 @@ import { domainOf, type Host, hostsOf } from '../topology/hosts.ts';
 
 const spelt = (word: string) => word.trim().toLowerCase().replace(/\.$/, '');
 
-function noSuch(kind: string, word: string, names: string[]): Refusal {
+function noSuch(kind: string, word: string, names: string[], more = ''): Refusal {
   const near = nearest(word, names);
   return new Refusal({
     cause: `the inventory has no ${kind} "${word}"`,
-    fix: near ? `did you mean "${near}"?` : `use one of ${[...new Set(names)].join(', ')}`,
+    fix: (near ? `did you mean "${near}"?` : `use one of ${[...new Set(names)].join(', ')}`) + more,
   });
 }
 
@@ -42,12 +42,17 @@ export function findHost(clusters: Cluster[], word: string): { cluster: Cluster;
       [name, `${name}.${domainOf(cluster)}`, address, address6].includes(spelt(word)),
     );
   const homes = clusters.filter(hostIn);
-  if (homes.length === 0)
+  if (homes.length === 0) {
+    const learnt = clusters.some(({ sync }) => sync?.nodes)
+      ? '\nif only sync knows the node, list it in the inventory too'
+      : '';
     throw noSuch(
       'node',
       word,
       clusters.flatMap(hostsOf).map(({ name }) => name),
+      learnt,
     );
+  }
   const cluster = onlyOne(homes, `each have a node "${word}"`);
   return { cluster, host: hostIn(cluster)! };
 }

@@ -46,7 +46,7 @@ function runFindings({ name: place, pendingRun, hold, drill }: GatewayStatus): F
 }
 
 function stateFindings(gateway: GatewayStatus): Findings {
-  const { name: place, daemons, vips, pools, drift = [], demotion } = gateway;
+  const { name: place, daemons, vips, pools, drift = [], demotion, sync } = gateway;
   const stopped = Object.keys(daemons).filter((name) => !daemons[name]);
   const missing = vips.filter(({ role }) => role === 'missing').map(({ address }) => address);
   const idle = vips.filter(({ role }) => role === 'init').map((vip) => vip.interface);
@@ -86,6 +86,11 @@ function stateFindings(gateway: GatewayStatus): Findings {
         place,
         cause: `disabled with relayctl, until relayd restarts: ${disabled.join(', ')}`,
         fix: '"ocpgw-provision drain" lasts',
+      }),
+      ...when(sync?.paused, {
+        place,
+        cause: 'sync is paused, so changes in the clusters are not followed',
+        fix: '"ocpgw-provision sync --resume" goes on',
       }),
       ...when(demotion?.failover, {
         place,

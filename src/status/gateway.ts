@@ -6,6 +6,7 @@ import { demotedFor } from '../openbsd/carp.ts';
 import { carpDemotion, type Interface, interfaces } from '../openbsd/ifconfig.ts';
 import { loadedRules, pfEnabled } from '../openbsd/pfctl.ts';
 import { serviceRunning } from '../openbsd/rcctl.ts';
+import { stateOf } from '../sync/state.ts';
 import { servedPools } from '../topology/pools.ts';
 import type { Topology, Vip } from '../topology/types.ts';
 import type { Session } from '../transaction/session.ts';
@@ -51,7 +52,8 @@ export function blankStatus(name: string, reachable: boolean): GatewayStatus {
   return { name, reachable, applied: false, daemons: {}, vips: [], pools: [], certificates: [] };
 }
 
-export function gatewayStatus({ gateway, facts }: Session, served: Served | undefined): GatewayStatus {
+export function gatewayStatus(session: Session, served: Served | undefined): GatewayStatus {
+  const { gateway, facts } = session;
   const runs = facts.get(snapshots);
   const pending = facts.get(pendingRun);
   const last = runs.findLast(({ state }) => state === 'confirmed');
@@ -72,6 +74,7 @@ export function gatewayStatus({ gateway, facts }: Session, served: Served | unde
   if (!served) return history;
 
   const { inventory, topology } = served;
+  const sync = stateOf(session);
   const live = facts.get(interfaces);
   const running = daemonsOf(topology).map((name) => [name, facts.get(serviceRunning(name))] as const);
   return {
@@ -86,6 +89,7 @@ export function gatewayStatus({ gateway, facts }: Session, served: Served | unde
         : undefined,
     hold: facts.get(hold).length > 0,
     drill: facts.get(drillState),
+    sync: sync && { paused: sync.paused },
     certificates: certificatesIn(readStoredSecrets(gateway, facts)),
   };
 }

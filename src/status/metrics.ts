@@ -65,6 +65,11 @@ export function formatMetrics(status: Status): string {
       one(({ lastChange }) => seconds(lastChange?.when)),
     ),
     gauge(
+      'sync_paused',
+      'Whether sync is paused.',
+      one(({ sync }) => sync?.paused),
+    ),
+    gauge(
       'carp_demotion',
       "The carp group's demotion count.",
       one(({ demotion }) => demotion?.count),

@@ -1,18 +1,18 @@
 // When a member that is down is a fault. Before and during an installation most are, and rightly.
 import type { Cluster } from '../inventory/schema.ts';
 import { when } from './findings.ts';
-import { endpoint, healthy, type MemberHealth, type PoolHealth } from './health.ts';
+import { healthy, type PoolHealth } from './health.ts';
 import type { Phase } from './phase.ts';
 import type { Findings } from './types.ts';
 
 /** OpenShift runs this many routers by default, however many nodes could take one. */
 const ROUTERS = 2;
 
-const reasons = (members: MemberHealth[]) => members.map(({ name, why }) => `${name}: ${why}`).join('\n');
+export const ALL_LOST = 'see to the nodes; if they were only mock nodes, "rcctl restart relayd" forgets them';
 
+/** `cluster` is the one whose nodes are the members, if they are any cluster's. */
 export function poolFindings(pool: PoolHealth, cluster?: Cluster, phase?: Phase): Partial<Findings> {
-  const { name, address, port, kind, members } = pool;
-  const place = `${name} (${endpoint(address, port)})`;
+  const { name: place, address, port, kind, members } = pool;
   if (members.length > 0 && members.every(({ drained }) => drained))
     return {
       warnings: [{ place, cause: 'every member is drained', fix: 'run "ocpgw-provision undrain NODE"' }],
@@ -26,18 +26,20 @@ export function poolFindings(pool: PoolHealth, cluster?: Cluster, phase?: Phase)
   const up = healthy(pool).length;
 
   if (up === 0) {
-    const problem = [{ place, cause: 'no member is healthy', detail: reasons(down) }];
-    if (down.some(({ wasUp }) => wasUp) || (installed && (routers || controlPlane)))
-      return { faults: problem };
+    if (down.some(({ wasUp }) => wasUp)) {
+      const problem = [{ place, cause: 'no member is healthy any more', fix: ALL_LOST }];
+      return cluster?.bootstrap && !installed ? { warnings: problem } : { faults: problem };
+    }
+    const problem = [{ place, cause: 'no member is healthy' }];
+    if (installed && (routers || controlPlane)) return { faults: problem };
     return installed || !cluster?.loadBalancer ? { warnings: problem } : {};
   }
   if (routers) {
     // A drained node may be where one of the routers runs.
     const expected = Math.min(ROUTERS, members.length) - (members.length - up - down.length);
-    const cause = `${up} of ${ROUTERS} routers is ready`;
-    return {
-      faults: when(installed && up < expected && !pool.follows, { place, cause, detail: reasons(down) }),
-    };
+    const cause = `only ${up} router is ready, where OpenShift runs ${ROUTERS}`;
+    const fix = 'see "oc get pods -n openshift-ingress -o wide"';
+    return { faults: when(installed && up < expected, { place, cause, fix }) };
   }
   const lost = down.map(({ name, why }) => ({ place, cause: `${name} is down: ${why}` }));
   if (controlPlane) return installed ? { faults: lost } : {};

@@ -7,6 +7,8 @@ import { appliedInventory } from '../provision/applied.ts';
 import { planApply } from '../provision/apply.ts';
 import type { Recipe } from '../provision/recipe.ts';
 import type { Connector } from '../provision/sessions.ts';
+import { merge } from '../sync/merge.ts';
+import { sharedState } from '../sync/state.ts';
 import { buildTopology } from '../topology/topology.ts';
 import type { Topology } from '../topology/types.ts';
 import type { Session } from '../transaction/session.ts';
@@ -17,10 +19,16 @@ export interface Served {
   topology: Topology;
 }
 
+/** With the nodes, services and names that sync has learnt. */
+export function withLearnt(inventory: Inventory, sessions: Session[]): Inventory {
+  return merge(inventory, sharedState(sessions)?.clusters ?? {}).inventory;
+}
+
 /** Undefined until something has been applied under this gateway's name. */
 export function servedBy(session: Session): Served | undefined {
-  const inventory = appliedInventory(session);
-  if (!inventory?.gateways.some(({ name }) => name === session.gateway)) return undefined;
+  const applied = appliedInventory(session);
+  if (!applied?.gateways.some(({ name }) => name === session.gateway)) return undefined;
+  const inventory = withLearnt(applied, [session]);
   return { inventory, topology: buildTopology(inventory, session.gateway) };
 }
 

@@ -125,7 +125,11 @@ export async function readStatus(links: Link[], subject: Subject): Promise<Statu
   return { ok: faults.length === 0, time, faults, warnings, clusters: phases, pools, gateways, pendingEdits };
 }
 
+/** The same news from several gateways or pools is told once, with all their names. */
 function distinct(problems: Problem[]): Problem[] {
-  const key = ({ place, cause }: Problem) => `${place} ${cause}`;
-  return [...new Map(problems.map((problem) => [key(problem), problem])).values()];
+  const key = ({ cause, detail, fix }: Problem) => JSON.stringify([cause, detail, fix]);
+  return [...new Map(problems.map((problem) => [key(problem), problem]))].map(([news, problem]) => {
+    const places = problems.flatMap((other) => (key(other) === news && other.place) || []);
+    return { ...problem, place: [...new Set(places)].join(', ') || undefined };
+  });
 }

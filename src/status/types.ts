@@ -1,4 +1,3 @@
-// What `status --json` prints. docs/operating.md describes it.
 import type { Problem } from '../errors.ts';
 import type { PoolHealth } from './health.ts';
 import type { Phase } from './phase.ts';
@@ -35,6 +34,8 @@ export interface GatewayStatus {
   hold?: boolean | undefined;
   /** `timed`: the gateway will lift the cut by itself. */
   drill?: { node: string; timed: boolean } | undefined;
+  /** Set when a cluster has `sync`. */
+  sync?: { paused: boolean } | undefined;
   certificates: Certificate[];
 }
 

@@ -11,6 +11,8 @@ import { APPLY, CHECK_SCRIPT, isFor, relaydRules, type Scene } from './scene.ts'
 import { judge, notChecked, type Outcome, type Outcomes, worst } from './types.ts';
 
 const LIMIT_SECONDS = 30;
+/** The running relayd may be behind a file that is right. */
+const RESTART = `${APPLY}; if it has nothing to do, run "rcctl restart relayd" there`;
 /** The routers keep an idle WebSocket this long, and the API a watch. */
 const HOUR = 3600;
 
@@ -34,9 +36,9 @@ const members: Test = (pool, _, { facts }) => {
   return judge([
     ...when(lacking.length, {
       cause: `${pool.name} lacks ${lacking.map(({ name }) => name).join(', ')}`,
-      fix: APPLY,
+      fix: RESTART,
     }),
-    ...when(extra.length, { cause: `${pool.name} should not have ${extra.join(', ')}`, fix: APPLY }),
+    ...when(extra.length, { cause: `${pool.name} should not have ${extra.join(', ')}`, fix: RESTART }),
   ]);
 };
 
@@ -47,22 +49,23 @@ const layer4: Test = ({ name }, conf) =>
     `${name} is a relay, which ends the client's connection on the gateway`,
   );
 
-/** By the rule in pf if there is one, and else by what relayd will load. */
-function persistence({ address, port }: PoolHealth, conf: Configured, { facts }: Scene): string | undefined {
-  const rule = facts.get(relaydRules).find((one) => isFor(one, address, port));
-  return /source-hash|sticky-address/.exec(
-    rule ?? `${conf.mode} ${conf.sticky ? 'sticky-address' : ''}`,
-  )?.[0];
+/** What keeps a client on its node: in the rule that pf has, if it has one, and in what relayd will load next. */
+function persistence({ address, port }: PoolHealth, conf: Configured, { facts }: Scene) {
+  const rules = facts.get(relaydRules).filter((rule) => isFor(rule, address, port));
+  return [...rules, `${conf.mode} ${conf.sticky ? 'sticky-address' : ''}`].map(
+    (text) => /source-hash|sticky-address/.exec(text)?.[0],
+  );
 }
 
 const stateless: Test = (pool, conf, scene) => {
-  const kind = persistence(pool, conf, scene);
-  return failIf(kind, conf, `${pool.name} has ${kind}, which OpenShift forbids for the API`);
+  const kind = persistence(pool, conf, scene).find(Boolean);
+  const cause = `${pool.name} has ${kind}, which OpenShift forbids for the API`;
+  return judge(when(kind, { place: conf.place, cause, fix: RESTART }));
 };
 
 const affinity: Test = (pool, conf, scene) =>
   failIf(
-    !persistence(pool, conf, scene),
+    persistence(pool, conf, scene).includes(undefined),
     conf,
     `${pool.name} spreads one client's connections over the routers`,
   );
@@ -132,7 +135,7 @@ export function balancingOutcomes(scene: Scene): Outcomes {
         .filter((pool) => inService(pool).length > 0 && pool.kind === (wanted ?? pool.kind))
         .map((pool) => {
           const conf = scene.configured.get(pool.name);
-          return conf ? test(pool, conf, scene) : notChecked('no frontend');
+          return conf ? test(pool, conf, scene) : notChecked('not in relayd.conf');
         }),
     );
   return {

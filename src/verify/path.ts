@@ -7,10 +7,11 @@ import { sysctlValue } from '../openbsd/sysctl.ts';
 import { when } from '../status/findings.ts';
 import { holds, vipStatus } from '../status/gateway.ts';
 import { endpoint, healthy, type PoolHealth } from '../status/health.ts';
+import { ALL_LOST } from '../status/pool-findings.ts';
 import { addressesOf, hostsOf } from '../topology/hosts.ts';
 import { inService } from '../topology/pools.ts';
 import { tagOf } from '../variables/relayd.ts';
-import { APPLY, FORWARDING, isFor, mainRules, ourRules, relaydRules, type Scene, tableOf } from './scene.ts';
+import { APPLY, FORWARDING, isFor, lacksRule, mainRules, ourRules, type Scene, tableOf } from './scene.ts';
 import { judge, notChecked, type Outcome, type Outcomes, worst } from './types.ts';
 
 const vipsOf = ({ topology, pools }: Scene) =>
@@ -54,7 +55,7 @@ function forwarding(scene: Scene): Outcome {
 }
 
 /** A frontend is the gateway's affair. A backend that has never been up is the cluster's, and no failure. */
-export function served({ facts, configured }: Scene, pool: PoolHealth): Outcome {
+export function served({ facts, configured, cluster }: Scene, pool: PoolHealth): Outcome {
   const { name, address, port } = pool;
   const where = endpoint(address, port);
   if (inService(pool).length === 0) return notChecked(`no member in service for ${port}`);
@@ -68,16 +69,13 @@ export function served({ facts, configured }: Scene, pool: PoolHealth): Outcome 
     return missing(`${name} listens on ${endpoint(listens.address, listens.port)}`);
 
   if (healthy(pool).length > 0) {
-    const loaded = pool.tls || facts.get(relaydRules).some((rule) => isFor(rule, address, port));
-    if (!loaded) return missing(`pf has no rule for ${name}`);
+    if (lacksRule(pool, facts)) return missing(`pf has no rule for ${name}`);
     return judge([], [...new Set(healthy(pool).map((member) => member.name))].join(', '));
   }
   const lost = pool.members.filter(({ wasUp, name }) => wasUp && name !== 'bootstrap');
-  if (lost.length === 0) return notChecked('the frontend is there; no backend yet');
+  if (lost.length === 0 || cluster?.bootstrap) return notChecked('the frontend is there; no backend yet');
   const detail = lost.map((member) => `${member.name}: ${member.why ?? member.state}`).join('\n');
-  return judge([
-    { cause: `${where} has a frontend, and has lost every backend`, detail, fix: 'see to the nodes' },
-  ]);
+  return judge([{ cause: `${where} has a frontend, and has lost every backend`, detail, fix: ALL_LOST }]);
 }
 
 /** A node answers its neighbour directly, past the gateway, unless the neighbour's address is translated. */

@@ -8,12 +8,13 @@ import { loadedRules, pfEnabled } from '../openbsd/pfctl.ts';
 import { sh } from '../openbsd/shell.ts';
 import { sysctlValue } from '../openbsd/sysctl.ts';
 import { sources } from '../site/sources.ts';
-import { healthFacts, type PoolHealth } from '../status/health.ts';
+import { healthFacts, healthy, type PoolHealth } from '../status/health.ts';
 import type { Topology } from '../topology/types.ts';
-import type { Configured } from './relayd-file.ts';
+import { type Configured, readConfigured } from './relayd-file.ts';
 
 export const APPLY = 'run "ocpgw-provision apply"';
 export const CHECK_SCRIPT = '/usr/local/bin/ocp_router_check';
+const POOLS_FILE = '/etc/ocpgw/relayd.conf';
 export const FORWARDING = { inet: 'net.inet.ip.forwarding', inet6: 'net.inet6.ip6.forwarding' };
 
 export const mainRules = loadedRules();
@@ -35,8 +36,23 @@ export function tableOf(name: string): Fact<string[]> {
 export const sceneFacts = [
   ...healthFacts,
   ...Object.values(FORWARDING).map(sysctlValue),
-  ...[interfaces, pfEnabled, mainRules, ourRules, relaydRules, sources, fileState(CHECK_SCRIPT)],
+  ...[
+    interfaces,
+    pfEnabled,
+    mainRules,
+    ourRules,
+    relaydRules,
+    sources,
+    ...[CHECK_SCRIPT, POOLS_FILE].map(fileState),
+  ],
 ];
+
+/** `sources` has only the owner's files. */
+export function configuredOn(facts: Facts): Map<string, Configured> {
+  const owners = facts.get(sources);
+  const ours = facts.get(fileState(POOLS_FILE))?.content.toString('latin1') ?? '';
+  return readConfigured({ ...owners, files: new Map([...owners.files, [POOLS_FILE, ours]]) });
+}
 
 /** The tables that our rules turn clients away by: a second batch. */
 export function tableFacts(facts: Facts): Fact<unknown>[] {
@@ -56,6 +72,12 @@ export interface Scene {
 /** Whether a rule of pf is for this address and port. */
 export const isFor = (rule: string, address: string, port: number) =>
   `${rule} `.includes(` to ${address} port = ${port} `);
+
+/** A member that has just come up gets its rule one round of checks later. */
+export const lacksRule = (pool: PoolHealth, facts: Facts) =>
+  !pool.tls &&
+  healthy(pool).length > 0 &&
+  !facts.get(relaydRules).some((rule) => isFor(rule, pool.address, pool.port));
 
 export const allows = (sources: string[] | undefined, address: string) =>
   sources?.some((source) => contains(source, address)) ?? true;

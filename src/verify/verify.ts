@@ -1,10 +1,12 @@
 // Sets every clause against each gateway, and against what this machine finds.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster, Inventory } from '../inventory/schema.ts';
 import { interfaces } from '../openbsd/ifconfig.ts';
-import { sources } from '../site/sources.ts';
+
 import { holds, vipStatus } from '../status/gateway.ts';
 import { poolHealth } from '../status/health.ts';
 import type { Link } from '../status/links.ts';
+import { withLearnt } from '../status/served.ts';
 import { buildTopology } from '../topology/topology.ts';
 import type { Topology } from '../topology/types.ts';
 import type { Session } from '../transaction/session.ts';
@@ -14,15 +16,15 @@ import { type Asked, askHere, askOnGateway, resolversReachable } from './dns.ts'
 import { clusterNames, otherNames } from './names.ts';
 import { foreignOutcomes, outsideOutcomes, type Target } from './outside.ts';
 import { pathOutcomes } from './path.ts';
-import { readConfigured } from './relayd-file.ts';
-import { type Scene, sceneFacts, tableFacts } from './scene.ts';
+
+import { configuredOn, lacksRule, type Scene, sceneFacts, tableFacts } from './scene.ts';
 import { judge, notChecked, type Outcomes, type Verdict } from './types.ts';
 
-export const HERE = 'here';
+const HERE = 'here';
 
 export interface VerifyOptions {
-  /** Unset means all of them, and the services. */
-  only?: Cluster[] | undefined;
+  /** A cluster's name. Unset means all of them, and the services. */
+  only?: string | undefined;
   /** The resolvers that users have. Unset leaves out all checks from this machine. */
   servers?: string[] | undefined;
 }
@@ -46,7 +48,7 @@ function sceneOf({ session: { gateway, facts }, topology }: Side, cluster: Clust
     topology,
     cluster,
     pools: poolHealth(pools, facts),
-    configured: readConfigured(facts.get(sources)),
+    configured: configuredOn(facts),
   };
 }
 
@@ -119,22 +121,34 @@ function verdictsOf(parts: Part[], cluster?: Cluster): Verdict[] {
   );
 }
 
+async function look(links: Link[], listed: Inventory) {
+  await Promise.all(links.map((link) => link.read(sceneFacts)));
+  const sessions = links.flatMap(({ session }) => session ?? []);
+  await Promise.all(sessions.map((session) => session.gather(tableFacts(session.facts))));
+  const inventory = withLearnt(listed, sessions);
+  const sides = sessions.map((session) => ({ session, topology: buildTopology(inventory, session.gateway) }));
+  return { inventory, sides };
+}
+
 /** Against the inventory as its file has it: that is what the cluster needs, applied or not. */
 export async function verify(
   links: Link[],
-  inventory: Inventory,
+  listed: Inventory,
   { only, servers }: VerifyOptions,
 ): Promise<Verdict[]> {
-  await Promise.all(links.map((link) => link.read(sceneFacts)));
-  const sides = links.flatMap(({ session }) =>
-    session ? { session, topology: buildTopology(inventory, session.gateway) } : [],
-  );
-  await Promise.all(sides.map(({ session }) => session.gather(tableFacts(session.facts))));
+  let { inventory, sides } = await look(links, listed);
+  const lagging = ({ session: { facts }, topology }: Side) =>
+    poolHealth(topology.pools, facts).some((pool) => lacksRule(pool, facts));
+  if (sides.some(lagging)) {
+    await sleep((listed.healthChecks.interval + 1) * 1000);
+    ({ inventory, sides } = await look(links, listed));
+  }
 
   const lost = links.flatMap(({ gateway, session, problems }) =>
     session ? [] : { from: gateway.name, outcomes: { gateway: judge(problems) } },
   );
-  const reports = (only ?? [...inventory.clusters, undefined]).map(async (cluster) => {
+  const subjects = [...inventory.clusters, undefined].filter((cluster) => !only || cluster?.name === only);
+  const reports = subjects.map(async (cluster) => {
     const parts = await Promise.all([
       balancerParts(inventory, sides, cluster, servers !== undefined),
       nameParts(inventory, sides, cluster, servers),

@@ -7,14 +7,14 @@ import { addressesOf, type Host } from '../../topology/hosts.ts';
 import type { Session } from '../../transaction/session.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { maintain, type MaintainFlags } from '../maintain.ts';
-import { plural } from '../output.ts';
 
 /** On a pair both gateways have the same states. */
 async function stillOpen(sessions: Session[], host: Host): Promise<string> {
   const fact = openConnections(addressesOf([host]));
   try {
     const counts = await Promise.all(sessions.map(async (session) => (await session.read([fact])).get(fact)));
-    return `, and has ${plural(Math.max(...counts), 'open one')}`;
+    const open = Math.max(...counts);
+    return `, and ${open === 0 ? 'has none open' : `still has ${open} open`}`;
   } catch (error) {
     // The change is made, which a failure here must not belie.
     if (error instanceof ConnectionLost) return '';

@@ -4,6 +4,7 @@ import { readInventory } from '../../inventory/read.ts';
 import { chosenGateways } from '../../provision/limit.ts';
 import { loadRecipe, type RecipeOptions } from '../../provision/recipe.ts';
 import { connector } from '../../provision/sessions.ts';
+import { documentOf } from '../../status/document.ts';
 import { Link, problemsOf } from '../../status/links.ts';
 import { formatMetrics } from '../../status/metrics.ts';
 import { readStatus } from '../../status/status.ts';
@@ -29,7 +30,7 @@ function formatOf({ json, format = json ? 'json' : 'text', watch }: Flags): Form
   if (json && format !== 'json')
     throw new Refusal({ cause: `--json and --format ${format} exclude each other`, fix: 'give one of them' });
   if (format === 'text') return formatStatus;
-  if (format === 'json') return (status) => JSON.stringify(status, null, watch ? 0 : 2);
+  if (format === 'json') return (status) => JSON.stringify(documentOf(status), null, watch ? 0 : 2);
   if (format !== 'prometheus')
     throw new Refusal({
       cause: `there is no format "${format}"`,

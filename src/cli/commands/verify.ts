@@ -31,7 +31,7 @@ function serversOf({ resolver, gatewayOnly }: Flags): string[] | undefined {
 
 export async function run([path = DEFAULT_INVENTORY]: string[], flags: Flags): Promise<number> {
   const inventory = readInventory(path);
-  const only = flags.cluster === undefined ? undefined : clustersNamed(inventory, flags.cluster);
+  const only = flags.cluster === undefined ? undefined : clustersNamed(inventory, flags.cluster)[0]?.name;
   const options = { only, servers: serversOf(flags) };
   const reach = reachFor(path, flags);
   const links = chosenGateways(inventory, flags.limit).map((gateway) => new Link(gateway, reach));
