@@ -98,9 +98,9 @@ export class Api {
   ) {
     const query = { labelSelector, resourceVersion, watch: 'true' };
     const response = await this.request(path, query, { signal, timeout: 0 });
-    // The lines' reader stops listening when its loop is left, and the abort comes later.
-    response.on('error', () => {});
-    for await (const line of createInterface({ input: response })) {
+    // The abort is an error too, and may come after the loop has stopped listening.
+    const lines = createInterface({ input: response }).on('error', () => {});
+    for await (const line of lines) {
       const { type, object } = event.parse(JSON.parse(line));
       if (type === 'ERROR') {
         const { code, message } = status.parse(object);

@@ -1,15 +1,17 @@
 # shellcheck shell=ksh
 
 # verify_records SERVER... reads "NAME TYPE VALUE" lines, and asks each server for
-# all of them with one dig. The name of a PTR is the address.
+# all of them, 500 to a dig. The name of a PTR is the address.
 verify_records() {
 	records=$(cat)
 	queries=$(print -r -- "$records" | awk '{ print ($2 == "PTR" ? "-x " $1 : $1 " " $2) }')
 	for server; do
 		# Without this, a dead server would be waited for once for each name.
 		dig +tries=1 +time=1 "@$server" localhost. >/dev/null || { echo "unbound does not answer on $server"; return 1; }
-		# shellcheck disable=SC2086 # one word for each argument
-		{ dig +noall +answer "@$server" $queries; print -r -- "$records"; } | awk -v server="$server" '
+		{
+			print -r -- "$queries" | xargs -L 500 dig +noall +answer "@$server"
+			print -r -- "$records"
+		} | awk -v server="$server" '
 			$3 == "IN" { got[$4 == "PTR" ? "" : tolower($1), $5]; next }
 			NF == 3 && !(($2 == "PTR" ? "" : $1, $3) in got) { print "unbound on " server " does not answer " $0; failed = 1 }
 			END { exit failed }'
