@@ -1,5 +1,3 @@
 #!/usr/bin/env node
-import module from 'node:module';
-
-module.enableCompileCache?.();
-await import('../dist/main.js');
+// CommonJS, as Node starts that sooner than an ES module.
+require('./load.js')('./main.js');

@@ -9,7 +9,7 @@ const modified = (path) => statSync(ROOT + path, { throwIfNoEntry: false })?.mti
 export function buildIfStale() {
   const sources = readdirSync(`${ROOT}src`, { recursive: true }).map((name) => `src/${name}`);
   const built = modified('dist/main.js') ?? 0;
-  if ([...sources, 'package-lock.json'].some((path) => modified(path) > built))
+  if ([...sources, 'package-lock.json', 'scripts/build.js'].some((path) => modified(path) > built))
     run(process.execPath, 'scripts/build.js');
 }
 

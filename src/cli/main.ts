@@ -58,18 +58,21 @@ function asFailure(error: unknown): Failure {
   });
 }
 
+function report(error: unknown): void {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode;
+    return;
+  }
+  const { problems, exitStatus } = asFailure(error);
+  for (const problem of problems)
+    say(`${paint('red', 'error:', process.stderr)} ${printable(describeProblem(problem))}`);
+  if (process.argv.includes('--json')) printJson({ exitStatus, problems });
+  process.exitCode = exitStatus;
+}
+
 // Nobody reading, as after "| head" or a hangup, is no reason to stop in the middle of a change.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
-try {
-  await buildProgram().parseAsync();
-} catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode;
-  else {
-    const { problems, exitStatus } = asFailure(error);
-    for (const problem of problems)
-      say(`${paint('red', 'error:', process.stderr)} ${printable(describeProblem(problem))}`);
-    if (process.argv.includes('--json')) printJson({ exitStatus, problems });
-    process.exitCode = exitStatus;
-  }
-}
+// Until a command says otherwise: one that is left waiting for nothing has not succeeded.
+process.exitCode = 1;
+buildProgram().parseAsync().catch(report);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import Handlebars from 'handlebars';
 import { Failure, messageOf, Refusal } from '../errors.ts';
 import { quote } from '../openbsd/shell.ts';
+import * as precompiled from './precompiled.ts';
 
 type Render = (variables: unknown) => string;
 
@@ -77,7 +78,10 @@ export class Templates {
   }
 
   private compile(text: string, place: string): Render {
-    const template = Handlebars.compile(text, { strict: true, noEscape: true });
+    const ready = precompiled.templates.get(text);
+    const template = ready
+      ? Handlebars.template(ready)
+      : Handlebars.compile(text, { strict: true, noEscape: true });
     return (variables) => {
       try {
         return template(variables, { helpers, partials: this.files });
