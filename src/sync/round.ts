@@ -154,6 +154,7 @@ export async function planRound(sessions: Session[], options: RoundOptions): Pro
     state = parseState(plans[0]!.session.gateway, plans[0]!.manifest.sync)!;
   }
   const all = [
+    ...(state.paused ? ['sync is paused; "ocpgw-provision sync --resume" would do this'] : []),
     ...warnings,
     ...merged.warnings,
     ...ownRoleWarnings(sessions[0]!, state),

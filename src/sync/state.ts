@@ -76,7 +76,7 @@ export function parseState(gateway: string, data: unknown): SyncState | undefine
   const parsed = stateSchema.safeParse(data);
   if (parsed.success) return parsed.data;
   const place = `${gateway}:${MANIFEST}`;
-  if (Number((data as { version?: unknown } | null)?.version) > VERSION)
+  if (Number(data?.version) > VERSION)
     throw new Refusal({ place, cause: 'was written by a later release', fix: 'upgrade ocpgw-provision' });
   throw new Refusal({
     place,

@@ -1,5 +1,6 @@
 // When the next round is due. Events only say that something has changed: each round lists everything afresh,
 // so a lost event or an expired version can delay a change, and never cause one.
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { type Problem, RolledBack } from '../errors.ts';
@@ -11,7 +12,7 @@ import { apiRefusal, type Listing } from './reading.ts';
 export interface Timing {
   /** The longest wait for a change. It is also how long a watch that has died in silence goes unnoticed. */
   interval: number;
-  /** A burst is over after this long without a change. */
+  /** A burst is over after this long without a change; a few changes, after half of it. */
   quiet: number;
   /** How long a burst is waited out. It doubles, up to `longest`, while the changes do not let up. */
   patience: number;
@@ -21,6 +22,7 @@ export interface Timing {
 export const TIMING: Timing = { interval: 60, quiet: 2, patience: 8, longest: 32 };
 
 const GONE = 410;
+const FEW = 5;
 const RETRY_SECONDS = 10;
 /** Each try may restart relayd twice. */
 const RETRY_ROLLED_BACK_SECONDS = 300;
@@ -53,6 +55,7 @@ interface Wakening {
 
 async function nextChange(listings: Listing[], timing: Timing, signal: AbortSignal): Promise<Wakening> {
   const watching = new AbortController();
+  setMaxListeners(0, watching.signal);
   let timer: NodeJS.Timeout | undefined;
   let onAbort = () => {};
   try {
@@ -62,10 +65,12 @@ async function nextChange(listings: Listing[], timing: Timing, signal: AbortSign
         if (!watching.signal.aborted) timer = setTimeout(() => resolve({ why }), seconds * 1000);
       };
       let deadline: number | undefined;
+      let changes = 0;
       const ring = () => {
+        const quiet = ++changes > FEW ? timing.quiet : timing.quiet / 2;
         const now = performance.now() / 1000;
         const left = (deadline ??= now + timing.patience) - now;
-        wake(left < timing.quiet ? 'restless' : 'settled', Math.min(left, timing.quiet));
+        wake(left < quiet ? 'restless' : 'settled', Math.min(left, quiet));
       };
       signal.addEventListener('abort', (onAbort = () => resolve({ why: 'timeout' })));
       wake('timeout', signal.aborted ? 0 : timing.interval);
@@ -94,17 +99,21 @@ export interface Watcher {
 export async function keepWatch(watcher: Watcher, timing: Timing, signal: AbortSignal): Promise<void> {
   let failures = 0;
   let { patience } = timing;
+  let lost = false;
   const backOff = (first: number, most: number) => Math.min(first * 2 ** failures++, most);
   const retry = () => backOff(timing.quiet / 2, Math.min(RETRY_SECONDS, timing.interval));
   const pause = (seconds: number) => sleep(seconds * 1000, undefined, { signal }).catch(() => {});
 
+  // Every open request listens to it.
+  setMaxListeners(0, signal);
   while (!signal.aborted) {
     try {
       const { listings, complete } = await watcher.round();
       const interval = complete ? timing.interval : retry();
       const { why, problems } = await nextChange(listings, { ...timing, interval, patience }, signal);
       patience = why === 'restless' ? Math.min(2 * patience, timing.longest) : timing.patience;
-      if (problems && !signal.aborted) watcher.lostWatch(problems);
+      if (problems && !lost && !signal.aborted) watcher.lostWatch(problems);
+      lost = problems !== undefined;
       if (why === 'broken') await pause(retry());
       else if (complete) failures = 0;
     } catch (error) {

@@ -130,6 +130,9 @@ test('a rollback pauses it until it is resumed', async () => {
   const logged = nextError(/sync is paused/);
   expect(await succeed(lab, 'rollback')).toContain('sync --resume');
   await logged();
+  expect(await succeed(lab, 'sync', '--dry-run')).toMatch(/queued\.example\.org[^]*sync is paused/);
+  await succeed(lab, 'apply');
+  expect(await lab.run('sync')).toMatchObject({ status: 1, stderr: expect.stringContaining('--resume') });
   await absent('queued.example.org');
   await until(() => succeed(lab, 'sync', '--resume'), 30);
   await resolves('queued.example.org');

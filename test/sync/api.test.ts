@@ -151,6 +151,6 @@ test.each([
 ])('a watch that %s is told, and tried again with back-off', async (_, fail) => {
   const { seen, rounds } = await watching(fail);
   await rounds(4);
-  expect(seen.problems[0].cause).toContain('cannot watch');
+  expect(seen.problems).toMatchObject([{ cause: expect.stringContaining('cannot watch') }]);
   expect(seen.rounds[3] - seen.rounds[2]).toBeGreaterThan(750);
 });
