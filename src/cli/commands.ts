@@ -118,7 +118,7 @@ export const commands: Command[] = [
       { flags: '-w, --watch', help: 'keep it up to date' },
       { flags: '--interval <seconds>', help: 'between looks, with --watch (default: 3)', range: [1, 3600] },
       { flags: '--format <format>', help: 'text, json or prometheus' },
-      flag.templates,
+      ...flag.recipe,
       ...flag.connecting,
     ],
     load: () => import('./commands/status.ts'),

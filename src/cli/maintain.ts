@@ -1,5 +1,5 @@
 // What drain, undrain and bootstrap share: the inventory and the gateways change together, or neither does.
-import { Failure, OutcomeUnknown, type Problem } from '../errors.ts';
+import { Failure, OutcomeUnknown, type Problem, Refusal } from '../errors.ts';
 import { type Edit, editInventory } from '../inventory/edit.ts';
 import type { Operation } from '../maintenance/operations.ts';
 import { planOperation } from '../maintenance/plan.ts';
@@ -53,6 +53,15 @@ async function withEdit(
   }
 }
 
+/** The inventory has been read already, so a fault is in the edit, on a line that the file does not have. */
+function checkedEdit(path: string, operation: Operation): Edit {
+  try {
+    return editInventory(path, (text) => operation.edit(text));
+  } catch (error) {
+    throw new Refusal(problemsOf(error).map(({ place, ...rest }) => rest));
+  }
+}
+
 /** `conclude` gives the last lines, for people. */
 export async function maintain(
   path: string,
@@ -60,7 +69,7 @@ export async function maintain(
   flags: MaintainFlags,
   conclude: (sessions: Session[]) => string | Promise<string>,
 ): Promise<void> {
-  const edit = editInventory(path, (text) => operation.edit(text));
+  const edit = checkedEdit(path, operation);
   const request = {
     operation,
     path,

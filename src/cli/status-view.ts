@@ -42,14 +42,17 @@ function stateOf({ state, wasUp }: MemberHealth): string {
   return paint(state === 'down' && !wasUp ? 'dim' : style, word);
 }
 
-/** The reasons of one node, each once, behind the ports that were checked. */
-function reasonsOf(name: string, pools: PoolHealth[]): string {
+/** Why members are down: a line for each reason and set of nodes, with the ports that were checked. */
+function reasonsOf(pools: PoolHealth[]): string[] {
   const ports = new Map<string, Set<number>>();
   for (const { members, check } of pools) {
-    const why = members.find((member) => member.name === name)?.why;
-    if (why) ports.set(why, (ports.get(why) ?? new Set<number>()).add(check.port));
+    for (const why of new Set(members.flatMap((member) => member.why ?? []))) {
+      const names = members.filter((member) => member.why === why).map(({ name }) => name);
+      const line = `${names.join(', ')}: ${why}`;
+      ports.set(line, (ports.get(line) ?? new Set<number>()).add(check.port));
+    }
   }
-  return printable([...ports].map(([why, all]) => `${[...all].join(', ')}: ${why}`).join('; '));
+  return [...ports].map(([line, all]) => paint('dim', printable(`${line} (${[...all].join(', ')})`)));
 }
 
 function matrix({ nodes }: ClusterStatus, pools: PoolHealth[]): string {
@@ -57,10 +60,11 @@ function matrix({ nodes }: ClusterStatus, pools: PoolHealth[]): string {
     const cells = pools.map(({ members }) => members.find((member) => member.name === name));
     const address = cells.find(Boolean)?.address;
     const states = cells.map((member) => (member ? stateOf(member) : paint('dim', '-')));
-    return address ? [[name, address, role, ...states, paint('dim', reasonsOf(name, pools))]] : [];
+    return address ? [[name, address, role, ...states]] : [];
   });
-  const why = rows.some((row) => row.at(-1)) ? 'WHY' : '';
-  return table([heading('NODE', 'ADDRESS', 'ROLE', ...pools.map(({ port }) => String(port)), why), ...rows]);
+  const grid = table([heading('NODE', 'ADDRESS', 'ROLE', ...pools.map(({ port }) => String(port))), ...rows]);
+  const reasons = reasonsOf(pools);
+  return reasons.length > 0 ? [grid, '', ...reasons].join('\n') : grid;
 }
 
 function clusterSection(cluster: ClusterStatus, all: PoolHealth[]): string {

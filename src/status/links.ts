@@ -11,6 +11,7 @@ import { Session } from '../transaction/session.ts';
 const RETRY_MILLISECONDS = 10_000;
 /** A gateway that is gone must not hold up the news of the other. */
 const PATIENCE_MILLISECONDS = 1000;
+const SILENCE_SECONDS = 6;
 
 /** What an expected failure says. Anything else is thrown on. */
 export function problemsOf(error: unknown): Problem[] {
@@ -27,11 +28,11 @@ export class Link {
   private attempt: Promise<void> | undefined;
   private retryAt = 0;
 
-  /** `reach` may prompt, and is used once; `quietly` must not. */
+  /** `reach` may prompt, and is used once. `quietly` must not: it is for a link that is kept up. */
   constructor(
     readonly gateway: Gateway,
     private readonly reach: Connector,
-    private readonly quietly = reach,
+    private readonly quietly?: Connector,
   ) {}
 
   /** Reads these facts afresh, logging in first if need be. */
@@ -47,8 +48,9 @@ export class Link {
   }
 
   drop(error: unknown): void {
+    const problems = problemsOf(error);
+    if (this.session) this.problems = problems;
     this.close();
-    this.problems = problemsOf(error);
   }
 
   close(): void {
@@ -58,9 +60,23 @@ export class Link {
 
   private async connect(): Promise<void> {
     if (!this.attempt) return (this.attempt = this.logIn(this.reach(this.gateway)));
-    if (Date.now() >= this.retryAt)
+    if (this.quietly && Date.now() >= this.retryAt)
       this.attempt = this.logIn(this.lastConnection?.reconnect() ?? this.quietly(this.gateway));
     await Promise.race([this.attempt, sleep(PATIENCE_MILLISECONDS)]);
+  }
+
+  /** Notices a silent gateway long before a command would time out, and ends the wait for that command. */
+  private async keepUp(session: Session): Promise<void> {
+    const shell = session.connection.shell();
+    try {
+      await shell.run(':');
+      for (;;) {
+        await sleep(PATIENCE_MILLISECONDS);
+        await shell.run(':', { timeout: SILENCE_SECONDS });
+      }
+    } catch (error) {
+      if (this.session === session) this.drop(error);
+    }
   }
 
   private async logIn(connecting: Promise<Connection>): Promise<void> {
@@ -69,8 +85,10 @@ export class Link {
       this.lastConnection = await connecting;
       this.session = new Session(this.gateway.name, this.lastConnection);
       this.problems = [];
+      if (this.quietly) void this.keepUp(this.session);
     } catch (error) {
-      this.problems = problemsOf(error);
+      const { name, host } = this.gateway;
+      this.problems = problemsOf(error).map((one) => (one.place === host ? { ...one, place: name } : one));
     }
     this.retryAt = Date.now() + RETRY_MILLISECONDS;
   }

@@ -3,12 +3,11 @@ import { readStoredSecrets } from '../engine/manifest.ts';
 import { isCheck } from '../engine/plan.ts';
 import { Refusal } from '../errors.ts';
 import type { Inventory } from '../inventory/schema.ts';
-import { appliedInventory } from '../provision/applied.ts';
+import { appliedInventory, effectiveInventory } from '../provision/applied.ts';
 import { planApply } from '../provision/apply.ts';
 import type { Recipe } from '../provision/recipe.ts';
 import type { Connector } from '../provision/sessions.ts';
-import { merge } from '../sync/merge.ts';
-import { sharedState } from '../sync/state.ts';
+
 import { buildTopology } from '../topology/topology.ts';
 import type { Topology } from '../topology/types.ts';
 import type { Session } from '../transaction/session.ts';
@@ -19,16 +18,10 @@ export interface Served {
   topology: Topology;
 }
 
-/** With the nodes, services and names that sync has learnt. */
-export function withLearnt(inventory: Inventory, sessions: Session[]): Inventory {
-  return merge(inventory, sharedState(sessions)?.clusters ?? {}).inventory;
-}
-
-/** Undefined until something has been applied under this gateway's name. */
+/** With what sync has learnt. Undefined until something has been applied under this gateway's name. */
 export function servedBy(session: Session): Served | undefined {
-  const applied = appliedInventory(session);
-  if (!applied?.gateways.some(({ name }) => name === session.gateway)) return undefined;
-  const inventory = withLearnt(applied, [session]);
+  const inventory = effectiveInventory(session);
+  if (!inventory?.gateways.some(({ name }) => name === session.gateway)) return undefined;
   return { inventory, topology: buildTopology(inventory, session.gateway) };
 }
 

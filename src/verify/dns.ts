@@ -55,7 +55,7 @@ export async function resolversReachable(
   const outcomes = [...addresses].map(async (address) => {
     const source = await sourceFor(address);
     if (!source || !allows(dns.allowFrom, source)) return notChecked('this machine is not among its clients');
-    if (await resolverHere([address], first)) return judge([], address);
+    if (await resolverHere([address], first)) return judge([], `resolver ${address}`);
     if (!dns.allowFrom && !links.some(({ network }) => contains(network, source)))
       return notChecked(`${address} does not answer ${source}, which is on another network`);
     const fix = `${APPLY}, and look for a pf rule or an access-control line of your own that turns it away`;

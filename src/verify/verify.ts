@@ -6,7 +6,8 @@ import { interfaces } from '../openbsd/ifconfig.ts';
 import { holds, vipStatus } from '../status/gateway.ts';
 import { poolHealth } from '../status/health.ts';
 import type { Link } from '../status/links.ts';
-import { withLearnt } from '../status/served.ts';
+import { merge } from '../sync/merge.ts';
+import { sharedState } from '../sync/state.ts';
 import { buildTopology } from '../topology/topology.ts';
 import type { Topology } from '../topology/types.ts';
 import type { Session } from '../transaction/session.ts';
@@ -125,7 +126,7 @@ async function look(links: Link[], listed: Inventory) {
   await Promise.all(links.map((link) => link.read(sceneFacts)));
   const sessions = links.flatMap(({ session }) => session ?? []);
   await Promise.all(sessions.map((session) => session.gather(tableFacts(session.facts))));
-  const inventory = withLearnt(listed, sessions);
+  const { inventory } = merge(listed, sharedState(sessions)?.clusters ?? {});
   const sides = sessions.map((session) => ({ session, topology: buildTopology(inventory, session.gateway) }));
   return { inventory, sides };
 }

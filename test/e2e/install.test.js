@@ -28,7 +28,9 @@ test('before the first apply there is no frontend', async () => {
 test('after it the gateway waits for the cluster, and lacks only backends', async () => {
   await succeed(lab, 'apply');
   expect((await phase('waiting')).warnings).toEqual([]);
-  expect(await succeed(lab, 'status')).toMatch(/waiting for the cluster[^]*ocp1 .* down .*: cannot connect/);
+  expect(await succeed(lab, 'status')).toMatch(
+    /waiting for the cluster[^]*ocp1 .* down[^]*ocp3: cannot connect \(6443/,
+  );
   expect(await succeed(lab, 'verify')).toMatch(/not checked +The API is served .* no backend yet/);
 });
 

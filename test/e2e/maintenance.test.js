@@ -1,7 +1,9 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { parse } from 'yaml';
+import { emptyState } from '../../src/sync/state.ts';
 import { startLab, until } from '../lab/harness.js';
-import { quickChecks, report, states, statusWhere } from './operating.js';
-import { addresses, answering, API, members, NODES, succeed } from './serving.js';
+import { quickChecks, report, states, statusWhere, told } from './operating.js';
+import { addresses, answering, API, members, NODES, succeed, WORKER1 } from './serving.js';
 
 let lab;
 let original;
@@ -118,4 +120,28 @@ test("a pool's last healthy member needs --force", async () => {
   ]);
   await succeed(lab, 'drain', 'ocp1', '--force');
   expect(await answering(lab, 'lan-client', API, 6443)).toEqual(['ocp3']);
+});
+
+test('what sync has learnt shows in status and verify, and outlives an undrain', async () => {
+  await lab.changeInventory(({ clusters }) => (clusters[0].sync = { nodes: {} }));
+  const { nodes } = parse(await lab.readInventory()).clusters[0];
+  const learnt = [...nodes, WORKER1].map(({ name, address, role }) => ({
+    source: `Node ${name}`,
+    name,
+    address,
+    role,
+    excluded: false,
+  }));
+  const sync = { ...emptyState, paused: true, clusters: { ocp: { nodes: learnt } } };
+  await lab.edit('gw1', '/var/db/ocpgw/manifest.json', (text) =>
+    JSON.stringify({ ...JSON.parse(text), sync }),
+  );
+  await succeed(lab, 'apply');
+  await succeed(lab, 'undrain', 'ocp1');
+
+  const status = await report(lab, 'status');
+  expect(states(status, 'ocp-http')).toEqual({ ocp1: 'up', ocp2: 'drained', ocp3: 'down', worker1: 'up' });
+  expect([status.exit, ...told(status.warnings)]).toEqual([0, expect.stringContaining('sync is paused')]);
+  await succeed(lab, 'verify');
+  expect((await lab.run('drain', 'worker1')).stderr).toContain('list it in the inventory too');
 });

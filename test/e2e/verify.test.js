@@ -279,6 +279,37 @@ test('a resolver that does not know the cluster is named, with the way to tell i
   expect(status).toBe(2);
 });
 
+test.each([
+  [
+    'a service and a record that were never applied',
+    (inventory) => {
+      inventory.services = [{ name: 'web', vip: INGRESS, port: 8080, cluster: 'ocp', targetPort: 30080 }];
+      inventory.dns = { records: [{ name: 'nas.example.com', address: '192.0.2.20' }] };
+    },
+    {
+      'services@gw1': 'relayd does not serve web-tcp',
+      'services@here': 'refused',
+      'dns-extra@gw1': 'nas.example.com',
+    },
+  ],
+  [
+    "the site's own load balancer and name server, each with a fault",
+    ({ clusters: [cluster] }) =>
+      Object.assign(cluster, { loadBalancer: false, apiVip: '192.0.2.50', dns: false }),
+    {
+      'api@here': 'no frontend on 192.0.2.50:6443: the connection is refused, although ocp1 answers',
+      'dns-api@here': 'it should be 192.0.2.50',
+      'dns-api-int@here': 'it should be 192.0.2.50',
+      'dns-api-ptr@here': '192.0.2.50 has no PTR record',
+    },
+  ],
+])('%s', async (_, change, expected) => {
+  const original = await lab.readInventory();
+  onTestFinished(() => lab.writeInventory(original));
+  await lab.changeInventory(change);
+  await expectFailures(expected);
+});
+
 test('backends that were there and are gone are a failure, with the frontend in place', async () => {
   await lab.backend('all', 'api', 'unhealthy');
   await statusWhere(lab, (status) =>

@@ -82,7 +82,7 @@ export async function run([path = DEFAULT_INVENTORY]: string[], flags: Flags): P
     reach: reachFor(path, flags),
   };
   const links = chosenGateways(subject.inventory, flags.limit).map(
-    (gateway) => new Link(gateway, subject.reach, connector(path, {})),
+    (gateway) => new Link(gateway, subject.reach, flags.watch ? connector(path, {}) : undefined),
   );
   try {
     let status = await readStatus(links, subject);
