@@ -91,7 +91,10 @@ export async function lock(run: Run, work: Work, holder: string): Promise<void> 
 
 export async function stage(run: Run, work: Work): Promise<void> {
   const { shell } = run.session;
-  const staged = shell.run(stageScript(run.directory, work), { label: 'stage the files', timeout: 120 });
+  const staged = shell.run(stageScript(run.directory, work, originalsOf(run, work)), {
+    label: 'stage the files',
+    timeout: 120,
+  });
   const verdicts = work.validations.map(async (validation) => {
     const script = validationScript(run.directory, validation);
     const { status, stdout, stderr } = await shell.run(script, {

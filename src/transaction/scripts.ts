@@ -23,12 +23,37 @@ function doScript({ file, run = '' }: Change, staged: string): string {
   return sh`install -F -m ${mode} -o ${owner} -g ${group} ${staged} ${target}`;
 }
 
-function undoScript({ file, edits, undo }: Change, originals: Originals): string | undefined {
-  const path = file?.path ?? edits;
-  if (path === undefined) return undo;
+const pathOf = ({ file, edits }: Change) => file?.path ?? edits;
+
+/** The file that a step is the first to change. That step keeps a spare of it, and its undo puts it back. */
+function firstToChange({ steps }: Work, change: Change): string | undefined {
+  const path = pathOf(change);
+  return steps.find((step) => pathOf(step.change) === path)?.change === change ? path : undefined;
+}
+
+/** transaction.sh removes these three folders. */
+function spareOf(path: string, { target }: FileState): string[] {
+  const top = /^\/(etc|usr\/local|var)\//.exec(target)?.[0];
+  return top ? [`${top}.ocpgw-spare/${copyName(path)}`] : [];
+}
+
+function keepSpare(work: Work, change: Change, originals: Originals): string[] {
+  const path = firstToChange(work, change) ?? '';
+  const original = originals.get(path);
+  if (!original) return [];
+  // A file that is replaced leaves its inode as it was; one that is edited may not.
+  return spareOf(path, original).map(
+    (spare) => sh`spare ${original.target} ${spare} ${change.file ? 'ln' : 'cp'}`,
+  );
+}
+
+function undoScript(work: Work, change: Change, originals: Originals): string | undefined {
+  const path = firstToChange(work, change);
+  if (path === undefined) return change.undo;
   const original = originals.get(path);
   if (!original) return sh`take_away ${copyName(path)} ${path}`;
-  return sh`put_back ${copyName(path)} ${original.target} ${original.mode} ${original.owner} ${original.group}`;
+  const { target, mode, owner, group } = original;
+  return sh`put_back ${copyName(path)} ${target} ${mode} ${owner} ${group} ${spareOf(path, original)}`;
 }
 
 /** `peerWait`: on a pair, the seconds after which the other gateway has restored by itself. */
@@ -46,7 +71,7 @@ export function restoreScript(work: Work, originals: Originals, peerWait: number
     .reverse();
   const undo = (chosen: typeof steps, alone = false) =>
     chosen.flatMap(({ number, change }) =>
-      call(number, `undo ${change.summary}`, alone ? change.undoAlone : undoScript(change, originals)),
+      call(number, `undo ${change.summary}`, alone ? change.undoAlone : undoScript(work, change, originals)),
     );
   const prelude = steps.filter(({ number }) => number <= work.prelude);
   const first = steps.filter(({ change }) => change.stage === 'first');
@@ -76,12 +101,18 @@ export function restoreScript(work: Work, originals: Originals, peerWait: number
 }
 
 /** Writes the new files and the steps that will install them. */
-export function stageScript(directory: string, { steps }: Work): string {
+export function stageScript(directory: string, work: Work, originals: Originals): string {
+  const { steps } = work;
   const staged = (index: number) => `${directory}/work/stage/${index + 1}`;
   const script = [
     gatewayScript('steps.sh'),
     gatewayScript('within.sh'),
-    ...steps.map(({ change }, index) => define(`step_${index + 1}`, doScript(change, staged(index)))),
+    ...steps.map(({ change }, index) =>
+      define(
+        `step_${index + 1}`,
+        [...keepSpare(work, change, originals), doScript(change, staged(index))].join('\n'),
+      ),
+    ),
     'main "$@"\n',
   ].join('\n');
   return [

@@ -17,12 +17,15 @@ displace() {
 	[ ! -e "$2" ] || { mkdir -p "$dir/displaced" && cp -p "$2" "$dir/displaced/$1"; } || true
 }
 
-# put_back COPY PATH MODE OWNER GROUP
+# put_back COPY PATH MODE OWNER GROUP [SPARE]
 put_back() {
 	cmp -s "$dir/files/$1" "$2" || displace "$1" "$2"
-	# On a full disk there is no room for a second copy, but there is in place.
-	install -F -p -m "$3" -o "$4" -g "$5" "$dir/files/$1" "$2" ||
-		{ cat "$dir/files/$1" >"$2" && chown "$4:$5" "$2" && chmod "$3" "$2"; }
+	if [ -n "$6" ] && cmp -s "$dir/files/$1" "$6"; then
+		[ "$6" -ef "$2" ] || mv -f "$6" "$2"
+	else
+		# With no room for a spare, the step did not get to change the file either.
+		install -F -p -m "$3" -o "$4" -g "$5" "$dir/files/$1" "$2" || cmp -s "$dir/files/$1" "$2"
+	fi
 }
 
 # take_away COPY PATH

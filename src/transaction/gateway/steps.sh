@@ -3,6 +3,17 @@
 # that the run is still open and that the step before it went well.
 work=${0%/*}
 
+# spare PATH SPARE ln|cp: until the run ends, keep PATH on its own file system
+# too, so that putting it back needs no free space.
+spare() {
+	[ -d "${2%/*}" ] || mkdir -m 700 "${2%/*}"
+	if [ "$3" = ln ]; then
+		ln -f "$1" "$2" 2>/dev/null || cp -p "$1" "$2"
+	else
+		cp -p "$1" "$2"
+	fi
+}
+
 main() {
 	[ -e "$work/../open" ] || { echo "the gateway has reverted this run"; exit 1; }
 	[ -e "$work/done.$(($1 - 1))" ] || exit 1

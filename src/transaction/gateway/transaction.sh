@@ -133,7 +133,10 @@ finish() {
 }
 
 tidy() {
-	! pending || rm -f $db/pending
+	if pending; then
+		rm -rf /etc/.ocpgw-spare /usr/local/.ocpgw-spare /var/.ocpgw-spare
+		rm -f $db/pending
+	fi
 	if [ -e "$dir/confirmed" ] || [ -e "$dir/restored" ]; then
 		rm -rf "$work"
 		return
