@@ -131,7 +131,11 @@ describe.skipIf(!equipped && !process.env.CI)('shell', () => {
     const records = text('/var/unbound/etc/ocpgw.conf').match(/(?<=local-data: ").*(?=")/g);
     const pointers = records.map((record) => `x.in-addr.arpa. 300 IN PTR ${record.split(' ')[0]}`);
     const verify = (answers) =>
-      run(task('Verify the names').params.run, { dig: `printf '%s\\n' ${answers.map(quote).join(' ')}` });
+      run(task('Verify the names').params.run, {
+        dig: `printf '%s\\n' ${answers.map(quote).join(' ')}`,
+        // The real one would run the real dig.
+        xargs: 'shift 2; "$@" $(cat)',
+      });
     expect(verify([...records, ...pointers])).toEqual({ status: 0, output: '' });
     expect(verify([...records.slice(1), ...pointers])).toEqual({
       status: 1,

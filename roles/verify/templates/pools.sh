@@ -61,5 +61,5 @@ verify_pools() {
 	report=$(survey)
 	found=$(print -r -- "$report" | faults)
 	[ -z "$found" ] || { print -r -- "$found"; return 1; }
-	case $report in *'note '*) print -r -- "${report##*note }" ;; esac
+	case $report in *'note '*) print -r -- "$report" | sed -n 's/^note //p' ;; esac
 }
