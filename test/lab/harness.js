@@ -8,7 +8,8 @@ export { CARP_PASSWORD, CHECKOUT, WORK } from './layout.js';
 export { until };
 
 const INVENTORY = `${WORK}/inventory.yaml`;
-const FORWARDED = 'backend get reboot powerOff powerOn link cable fillDisk freeDisk uname state console';
+const FORWARDED =
+  'backend get reboot powerOff powerOn link delay cable fillDisk freeDisk uname state console';
 
 export async function startLab({ pair = false } = {}) {
   const running = new Map();

@@ -30,13 +30,13 @@ export async function logIn(target, answers) {
   return { result: await outcome(twice()), asked };
 }
 
-/** A slow way to gw1's sshd. `trips` is the longest chain of question and answer so far. */
-export async function slowLink() {
+/** A slow way to a gateway's sshd. `trips` is the longest chain of question and answer so far. */
+export async function slowLink(host = 'gw1') {
   const link = { trips: 0 };
   let asked = 0;
   const server = createServer({ noDelay: true }, (near) => {
     server.close();
-    const far = dial({ host: 'gw1', port: 22, noDelay: true });
+    const far = dial({ host, port: 22, noDelay: true });
     const carry = (from, to, stamp, arrive) => {
       from.on('error', () => {}).on('close', () => to.destroy());
       from.on('data', (data) => {

@@ -7,6 +7,7 @@ import * as layout from '../layout.js';
 import { rpc } from '../rpc.js';
 import { agents } from './agents.js';
 import { command } from './commands.js';
+import { delayOperator } from './delay.js';
 import { exec, pick } from './exec.js';
 import { buildNetwork, setLink } from './network.js';
 import { operatorEnv, setUpOperator, trustHost } from './operator.js';
@@ -37,6 +38,7 @@ async function start({ pair, env }) {
     reboot: (name) => lab.powerOff(name).then(() => lab.powerOn(name)),
     console: (name) => gateway(name).console(),
     link: (name, fault) => setLink(gateway(name), fault),
+    delay: (milliseconds) => delayOperator(hosts, milliseconds),
     cable: (name, port, place) => gateway(name).cable(port, pick('place', { in: true, out: false }, place)),
     fillDisk: (name, options) => gateway(name).disk.fill(options),
     freeDisk: (name) => gateway(name).disk.free(),

@@ -1,0 +1,113 @@
+// The runs of the benchmark. Each returns samples: { who, scenario, seconds, … }.
+import assert from 'node:assert';
+import { stringify } from 'yaml';
+import { CHECKOUT, startLab, until } from '../lab/harness.js';
+import { ansible, FLOOR, tool } from './contenders.js';
+import { fleet } from './fleet.js';
+import { clockStandIns, measure } from './measure.js';
+
+const WORKER = { name: 'worker1', address: '192.0.2.81', role: 'worker' };
+/** Of a command that takes a fraction of a second, where one sample says little. */
+const REPEATS = 5;
+const COMMAND = `node '${CHECKOUT}/bin/ocpgw-provision.js'`;
+
+/** A fresh lab. A pair serves the same three nodes as one gateway. */
+async function inLab({ pair = false, delay = 0 }, work) {
+  const lab = await startLab({ pair });
+  try {
+    await lab.changeInventory(({ clusters: [cluster] }) => {
+      delete cluster.bootstrap;
+      cluster.nodes = cluster.nodes.filter(({ role }) => role === 'control-plane');
+    });
+    if (delay > 0) await lab.delay(delay);
+    return await work(lab);
+  } finally {
+    await lab.stop();
+  }
+}
+
+const addWorker = (lab) => lab.changeInventory(({ clusters }) => clusters[0].nodes.push(WORKER));
+
+async function apply(lab, contender, scenario) {
+  const { output, seconds, ...rest } = await measure(lab, contender.command(lab.gateways));
+  assert.equal(contender.changed(output), scenario !== 'noChange', `${scenario}:\n${output}`);
+  const waited = contender.waited(output);
+  return {
+    who: contender === tool ? 'tool' : 'ansible',
+    scenario,
+    seconds: seconds - waited,
+    waited,
+    ...rest,
+  };
+}
+
+/** A time counts only if the job was done. */
+function expectServing(lab) {
+  return until(async () => {
+    assert.deepEqual((await lab.dig('lan-client', 'worker1.ocp.example.com')).answers, [WORKER.address]);
+    for (const gateway of lab.gateways)
+      assert.match(await lab.sh(gateway, 'relayctl show hosts'), /192\.0\.2\.81\b.*\bup\b/);
+    assert((await lab.get('lan-client', '192.0.2.75', 80)).node);
+  }, 60);
+}
+
+const toolsTurn = (setting) =>
+  inLab(setting, async (lab) => {
+    const samples = [await apply(lab, tool, 'firstApply')];
+    for (let n = 0; n < REPEATS; n++) {
+      samples.push(await apply(lab, tool, 'noChange'));
+      if (!setting.pair) samples.push({ who: 'floor', scenario: 'noChange', ...(await measure(lab, FLOOR)) });
+    }
+    await addWorker(lab);
+    samples.push(await apply(lab, tool, 'oneNode'));
+    await expectServing(lab);
+    return samples;
+  });
+
+const ansiblesTurn = (setting) =>
+  inLab(setting, async (lab) => {
+    const samples = [await apply(lab, ansible, 'firstApply'), await apply(lab, ansible, 'noChange')];
+    await addWorker(lab);
+    samples.push(await apply(lab, ansible, 'oneNode'));
+    await expectServing(lab);
+    return samples;
+  });
+
+export async function round(setting) {
+  const samples = [...(await toolsTurn(setting)), ...(await ansiblesTurn(setting))];
+  return samples.map((sample) => ({ ...setting, ...sample }));
+}
+
+/** The tool's seconds inside stand-ins, by scenario. */
+export const standIns = (pair) =>
+  inLab({ pair }, async (lab) => {
+    const lap = await clockStandIns(lab);
+    const seconds = {};
+    for (const scenario of ['firstApply', 'noChange', 'oneNode']) {
+      if (scenario === 'oneNode') await addWorker(lab);
+      await lap();
+      await apply(lab, tool, scenario);
+      seconds[scenario] = await lap();
+    }
+    return seconds;
+  });
+
+/** The commands that need no gateway. */
+export const offline = () =>
+  inLab({}, async (lab) => {
+    for (const clusters of [2, 20])
+      await lab.write('operator', `${clusters}.yaml`, stringify(fleet(clusters, 100)));
+    const commands = [
+      [3 * REPEATS, { node: 'node -e 0', help: `${COMMAND} --help` }],
+      [
+        REPEATS,
+        { render2: `${COMMAND} render 2.yaml --out 2`, render20: `${COMMAND} render 20.yaml --out 20` },
+      ],
+    ];
+    const samples = [];
+    for (const [repeats, group] of commands)
+      for (let n = 0; n < repeats; n++)
+        for (const [who, command] of Object.entries(group))
+          samples.push({ who, ...(await measure(lab, command)) });
+    return samples;
+  });

@@ -1,0 +1,94 @@
+// With nothing to do, apply opens a channel, starts a shell, and sends it every question at once.
+import { expect, onTestFinished, test } from 'vitest';
+import { fleet, joinFleet } from '../bench/fleet.js';
+import { startLab, until } from '../lab/harness.js';
+import { operator } from '../ssh/operator.js';
+
+async function freshLab(options) {
+  const lab = await startLab(options);
+  onTestFinished(lab.stop);
+  return lab;
+}
+
+/** Runs on the operator's host. A bare login shows how many of the trips are the login's. */
+async function countTrips({ connect, slowLink }, addresses) {
+  const { writeFile } = process.getBuiltinModule('node:fs/promises');
+  const { execFile } = process.getBuiltinModule('node:child_process');
+  const { promisify } = process.getBuiltinModule('node:util');
+  async function slowed() {
+    const links = await Promise.all(addresses.map((address) => slowLink(address)));
+    const entry = (host, n) =>
+      `Host ${host}\nHostName 127.0.0.1\nPort ${links[n].port}\nHostKeyAlias ${host}\n`;
+    await writeFile(`${process.env.HOME}/.ssh/config`, addresses.map(entry).join(''));
+    return links;
+  }
+
+  const logins = await slowed();
+  const logIn = async (host, n) => {
+    const connection = await connect({ host, user: 'admin' });
+    const { trips } = logins[n];
+    connection.close();
+    return trips;
+  };
+  const before = await Promise.all(addresses.map(logIn));
+  const links = await slowed();
+  const { stdout } = await promisify(execFile)('ocpgw-provision', ['apply']);
+  return { stdout, trips: links.map(({ trips }, n) => trips - before[n]) };
+}
+
+async function expectThreeTrips(lab, addresses = ['192.0.2.1']) {
+  const act = await operator(lab);
+  const { stdout, trips } = await act(countTrips, addresses);
+  expect(stdout).toContain('Nothing to do.');
+  expect(trips).toEqual(addresses.map(() => 3));
+}
+
+test('a small inventory', async () => {
+  const lab = await freshLab();
+  expect(await lab.run('apply')).toMatchObject({ status: 0 });
+  await expectThreeTrips(lab);
+});
+
+test('a large inventory', async () => {
+  const lab = await freshLab();
+  const inventory = fleet(4, 50);
+  await lab.writeInventory(JSON.stringify(inventory));
+  await lab.sh('gw1', joinFleet(inventory));
+  expect(await lab.run('apply')).toMatchObject({ status: 0 });
+  await expectThreeTrips(lab);
+});
+
+test('a pair', async () => {
+  const lab = await freshLab({ pair: true });
+  expect(await lab.run('apply')).toMatchObject({ status: 0 });
+  await expectThreeTrips(lab, ['192.0.2.2', '192.0.2.3']);
+});
+
+const SERVICE = {
+  metadata: { name: 'db', namespace: 'shop' },
+  spec: { type: 'LoadBalancer', ports: [{ port: 5432, nodePort: 30007 }] },
+};
+
+// Just enough of an API for one Service.
+const API = `const list = (items) => JSON.stringify({ metadata: { resourceVersion: '1' }, items });
+require('http').createServer(({ url }, response) => response.end(list(url.includes('/services') ? [${JSON.stringify(SERVICE)}] : [])))
+  .listen(8001, '127.0.0.1')`;
+
+const KUBECONFIG = `current-context: lab
+contexts: [{ name: lab, context: { cluster: lab } }]
+clusters: [{ name: lab, cluster: { server: 'http://127.0.0.1:8001', insecure-skip-tls-verify: true } }]
+`;
+
+test('after sync has learnt an address', async () => {
+  const lab = await freshLab();
+  await lab.write('operator', 'kubeconfig', KUBECONFIG);
+  lab.spawnOn('operator', 'node', { input: API });
+  await lab.changeInventory(({ clusters: [cluster] }) => {
+    cluster.sync = { kubeconfig: 'kubeconfig', services: { range: '192.0.2.200-203' } };
+  });
+  expect(await lab.run('apply')).toMatchObject({ status: 0 });
+  await until(() => lab.sh('operator', 'nc -z 127.0.0.1 8001'));
+  expect(await lab.run('sync')).toMatchObject({ status: 0 });
+  expect(await lab.sh('gw1', 'ifconfig igc1')).toContain('inet 192.0.2.200 ');
+  await expectThreeTrips(lab);
+});
