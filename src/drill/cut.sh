@@ -16,3 +16,4 @@ print -r -- "$4" | pfctl -a ocpgw/drill -f - || exit 1
 while [ $SECONDS -lt $deadline ] && [ -s $mark ] && kill -0 "$1"; do
 	sleep 0.2
 done
+exit 0

@@ -74,7 +74,7 @@ export async function resolverHere(servers: string[], first: Question): Promise<
     let silent = false;
     const askOne = async (question: Question): Promise<Answer> => {
       try {
-        return ((await client.resolve(nameOf(question), question.type)) as string[]).map(tidy);
+        return (await client.resolve(nameOf(question), question.type)).map(tidy);
       } catch (error) {
         const { code = '' } = error as NodeJS.ErrnoException;
         silent ||= ['ETIMEOUT', 'ECONNREFUSED', 'EREFUSED'].includes(code);

@@ -42,6 +42,8 @@ async function damage(path, from, to) {
   await put(original.replace(from, to));
 }
 
+const everywhere = (clause, cause) => ({ [`${clause}@gw1`]: cause, [`${clause}@here`]: cause });
+
 const serving = () => until(async () => (await members(lab, 'ocp-https')).length > 0, 20);
 
 beforeAll(async () => {
@@ -298,9 +300,9 @@ test.each([
       Object.assign(cluster, { loadBalancer: false, apiVip: '192.0.2.50', dns: false }),
     {
       'api@here': 'no frontend on 192.0.2.50:6443: the connection is refused, although ocp1 answers',
-      'dns-api@here': 'it should be 192.0.2.50',
-      'dns-api-int@here': 'it should be 192.0.2.50',
-      'dns-api-ptr@here': '192.0.2.50 has no PTR record',
+      ...everywhere('dns-api', 'it should be 192.0.2.50'),
+      ...everywhere('dns-api-int', 'it should be 192.0.2.50'),
+      ...everywhere('dns-api-ptr', '192.0.2.50 has no PTR record'),
     },
   ],
 ])('%s', async (_, change, expected) => {
