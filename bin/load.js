@@ -2,7 +2,6 @@
 // Node has such a cache of its own only from version 22.
 const { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } = require('node:fs');
 const { dirname, isAbsolute, join } = require('node:path');
-const { deserialize, serialize } = require('node:v8');
 const { Script } = require('node:vm');
 
 const dist = join(__dirname, '..', 'dist');
@@ -18,7 +17,7 @@ const stamp = [process.execPath, join(dist, 'main.js')]
 function readCache() {
   try {
     if (!isAbsolute(cacheFile) || statSync(cacheFile).uid !== process.getuid()) return {};
-    return deserialize(readFileSync(cacheFile))[stamp] ?? {};
+    return JSON.parse(readFileSync(cacheFile, 'utf8'))[stamp] ?? {};
   } catch {
     return {};
   }
@@ -32,11 +31,11 @@ process.on('exit', (status) => {
   const complete = [...chunks.values()].every(({ script }) => script.cachedDataRejected === false);
   if (status !== 0 || complete || !isAbsolute(cacheFile)) return;
   const fresh = Object.fromEntries(
-    [...chunks].map(([name, { script }]) => [name, script.createCachedData()]),
+    [...chunks].map(([name, { script }]) => [name, script.createCachedData().toString('base64')]),
   );
   try {
     mkdirSync(dirname(cacheFile), { recursive: true, mode: 0o700 });
-    writeFileSync(`${cacheFile}.${process.pid}`, serialize({ [stamp]: { ...cached, ...fresh } }));
+    writeFileSync(`${cacheFile}.${process.pid}`, JSON.stringify({ [stamp]: { ...cached, ...fresh } }));
     renameSync(`${cacheFile}.${process.pid}`, cacheFile);
   } catch {
     // Without a cache the next run is only slower.
@@ -47,7 +46,8 @@ module.exports = function load(name) {
   if (!name.startsWith('./')) return require(name);
   if (!chunks.has(name)) {
     const filename = join(dist, name);
-    const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData: cached[name] });
+    const cachedData = cached[name] && Buffer.from(cached[name], 'base64');
+    const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData });
     chunks.set(name, { script, exports: {} });
     script.runInThisContext()(chunks.get(name), load, dist);
   }

@@ -1,6 +1,6 @@
 // Bundles the command into dist/. Each command is a chunk of its own, so it loads only what it uses.
 // A chunk is a CommonJS module inside a function, for bin/load.js.
-import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { build, transform } from 'esbuild';
 import { precompile } from './precompile.js';
@@ -20,6 +20,10 @@ const substitutes = {
   name: 'substitutes',
   setup(bundler) {
     for (const filter of UNUSED) bundler.onLoad({ filter }, () => ({ contents: 'export {}' }));
+    // commander wants it for subcommands that are programs of their own, and --help would wait for it.
+    bundler.onLoad({ filter: /commander.lib.command\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace("require('node:child_process')", 'undefined'),
+    }));
     bundler.onLoad({ filter: /src.engine.precompiled\.ts$/ }, () => ({ contents: precompile(root) }));
   },
 };
