@@ -52,13 +52,13 @@ export function rangesOf(entries, af) {
   let ranges = [];
   for (const entry of entries.filter((e) => e.af === af).sort((a, b) => a.bits - b.bits)) {
     const [first, last] = [entry.value, lastOf(entry)];
-    ranges = ranges.flatMap(([from, to]) => {
-      if (to < first || from > last) return [[from, to]];
-      return [
+    const apart = ([from, to]) => to < first || from > last;
+    const outside = ([from, to]) =>
+      [
         [from, first - 1n],
         [last + 1n, to],
       ].filter(([a, b]) => a <= b);
-    });
+    if (!ranges.every(apart)) ranges = ranges.flatMap((range) => (apart(range) ? [range] : outside(range)));
     if (!entry.not) ranges.push([first, last]);
   }
   return ranges.sort(([a], [b]) => Number(a - b));

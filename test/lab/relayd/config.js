@@ -81,10 +81,12 @@ function parseFile(name, config, macros, io) {
 function* faults({ redirects, relays, tables, interval, timeout }) {
   if (redirects.length + relays.length === 0) yield 'no actions, nothing to do';
   if (timeout >= interval * 1000) yield 'global timeout exceeds interval';
-  const hosts = tables.flatMap((table) => table.hosts);
+  const checked = new Set(
+    tables.flatMap(({ hosts }) => hosts.filter(({ parent }) => !parent).map(({ id }) => id)),
+  );
   for (const table of tables) {
     for (const { parent } of table.hosts.filter((host) => host.parent)) {
-      if (!hosts.some((host) => host.id === parent && !host.parent)) yield `host parent id ${parent} invalid`;
+      if (!checked.has(parent)) yield `host parent id ${parent} invalid`;
     }
     if (!table.used) yield `unused table: ${table.name}`;
     if (table.timeout >= interval * 1000) yield `table timeout exceeds interval: ${table.name}`;

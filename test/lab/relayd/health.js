@@ -9,6 +9,8 @@ export const availability = ({ checks, ups }) => (checks > 0 ? `${((100 * ups) /
 export class Health {
   #round = new AbortController();
   #scripts = Promise.resolve();
+  /** By the id of their parent. */
+  #followers = new Map();
 
   /** `onLoss` is called when a host stops being up: pf learns of that at once. */
   constructor(tables, { onLoss, onChange }) {
@@ -16,6 +18,8 @@ export class Health {
     // No retry is left at first, so the first failure counts.
     for (const host of this.hosts)
       Object.assign(host, { state: 'unknown', last: 'unknown', checks: 0, ups: 0, retriesLeft: 0 });
+    for (const host of this.hosts.filter(({ parent }) => parent))
+      this.#followers.set(host.parent, [...this.#children({ id: host.parent }), host]);
   }
 
   /** Abandons the probes in flight. */
@@ -73,7 +77,7 @@ export class Health {
   }
 
   #children({ id }) {
-    return this.hosts.filter(({ parent }) => parent === id);
+    return this.#followers.get(id) ?? [];
   }
 
   /** By id, one entry and its children; by name, every table's. Returns whether there is such a host. */
