@@ -4,7 +4,11 @@ import { parseArgs } from 'node:util';
 import { casesOf, inject, prepare, SCENARIOS } from './sweep.js';
 
 const { values } = parseArgs({
-  options: { only: { type: 'string', default: '' }, every: { type: 'string', default: '1' } },
+  options: {
+    scenario: { type: 'string', default: '' },
+    only: { type: 'string', default: '' },
+    every: { type: 'string', default: '1' },
+  },
 });
 const only = new RegExp(values.only);
 const labs = Number(process.env.LABS ?? 3 * availableParallelism());
@@ -34,9 +38,10 @@ async function work(name, pair, title, queue, bench) {
 for (const pair of [false, true]) {
   for (const name of Object.keys(SCENARIOS)) {
     const title = `${pair ? 'pair' : 'single'}, ${name}`;
+    if (!new RegExp(values.scenario).test(title)) continue;
     const bench = await prepare(name, pair);
     const queue = casesOf(bench.points)
-      .filter(({ gateway, point, fault }) => only.test(`${title}: ${gateway} ${point}: ${fault}`))
+      .filter(({ gateway, point, fault }) => only.test(`${gateway} ${point}: ${fault}`))
       .filter((_, index) => index % Number(values.every) === 0);
     console.log(`${title}: ${bench.points.length} points, ${queue.length} cases`);
     await Promise.all(
