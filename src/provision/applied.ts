@@ -23,11 +23,6 @@ export function effectiveInventory(session: Session): Inventory | undefined {
   return applied && merge(applied, stateOf(session)?.clusters ?? {}).inventory;
 }
 
-/** By a rollback, until `sync --resume`. */
-export function syncPaused(session: Session): boolean {
-  return stateOf(session)?.paused ?? false;
-}
-
 /** How each operator reaches the gateways is their own affair, and no change to them. */
 export function withoutAccess(inventory: Inventory) {
   const gateways = inventory.gateways.map(({ host, user, port, identityFile, ...rest }) => rest);

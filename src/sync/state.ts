@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { readManifest } from '../engine/manifest.ts';
 import { Refusal } from '../errors.ts';
 import * as field from '../inventory/fields.ts';
+import { valueAt } from '../inventory/finding.ts';
 import type { Session } from '../transaction/session.ts';
 import { MANIFEST } from '../transaction/store.ts';
 
@@ -76,7 +77,7 @@ export function parseState(gateway: string, data: unknown): SyncState | undefine
   const parsed = stateSchema.safeParse(data);
   if (parsed.success) return parsed.data;
   const place = `${gateway}:${MANIFEST}`;
-  if (Number(data?.version) > VERSION)
+  if (Number(valueAt(data, ['version'])) > VERSION)
     throw new Refusal({ place, cause: 'was written by a later release', fix: 'upgrade ocpgw-provision' });
   throw new Refusal({
     place,
