@@ -227,7 +227,7 @@ export const commands: Command[] = [
   {
     name: 'completion',
     args: '<shell>',
-    help: 'print completions for bash, zsh, fish or ksh',
+    help: 'print completions for bash, zsh or fish',
     example: 'completion bash >>~/.bashrc',
     options: [],
     load: () => import('./commands/completion.ts'),

@@ -41,7 +41,6 @@ const scripts: Record<string, () => string> = {
         ),
       ])
       .join('\n'),
-  ksh: () => `set -A complete_ocpgw_provision_1 -- ${tops.join(' ')}`,
 };
 
 export function run([shell = '']: string[]): void {
