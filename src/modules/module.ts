@@ -21,6 +21,8 @@ export interface Change {
   /** A file that `run` edits by itself. The snapshot is its undo. */
   edits?: string;
   irreversible?: boolean;
+  /** What must still be as the plan saw it when the lock is taken, by the file that it is about. */
+  assumes?: { path: string; fact: Fact<unknown> }[];
   /** The daemon that this step starts, stops or restarts, or whose setting it changes. */
   service?: { name: string; action: string };
   /** On a pair: before the other changes of either gateway, or after those of both. */

@@ -51,8 +51,10 @@ function loadMain(file: string, host: Host, notified: boolean): Change[] {
   const loaded = host.facts.get(loadedRules());
   if (!notified && after.every((rule) => loaded.includes(rule))) return [];
   if (!host.forcePf) refuseUnloadedEdits(file, host, [...before, ...after]);
+  // An included file may be edited while the plan waits for an answer.
+  const assumes = [loadedRules(), fileRules(file)].map((fact) => ({ path: file, fact }));
   // Even a load that fails clears `set skip`, so parse first.
-  return [{ summary: `load ${file}`, run: sh`pfctl -nf ${file}; pfctl -f ${file}` }];
+  return [{ summary: `load ${file}`, run: sh`pfctl -nf ${file}; pfctl -f ${file}`, assumes }];
 }
 
 function anchorDrifted(file: string, anchor: string, { facts }: Host): boolean {

@@ -1,7 +1,9 @@
 // Steps 1 to 4 of a transaction, up to the armed timer. None of them changes what the gateway does.
 import { dirname } from 'node:path/posix';
+import { isDeepStrictEqual } from 'node:util';
 import { type Problem, Refusal } from '../errors.ts';
-import { fileState, freeSpace, sameFile, writeCommand } from '../openbsd/files.ts';
+import type { Fact } from '../openbsd/fact.ts';
+import { fileState, freeSpace, writeCommand } from '../openbsd/files.ts';
 import { sh } from '../openbsd/shell.ts';
 import type { Result } from '../ssh/types.ts';
 import type { Run } from './run.ts';
@@ -57,7 +59,10 @@ function spaceProblems(run: Run, work: Work, free: Map<string, number>): Problem
 /** Takes the lock, and refuses if the gateway is no longer what the plan saw. */
 export async function lock(run: Run, work: Work, holder: string): Promise<void> {
   const { session, directory, timer } = run;
-  const originals = originalsOf(run, work);
+  const assumed: { path: string; fact: Fact<unknown> }[] = [
+    ...[...originalsOf(run, work).keys()].map((path) => ({ path, fact: fileState(path) })),
+    ...work.steps.flatMap(({ change }) => change.assumes ?? []),
+  ];
   const directories = ['/etc', dirname(DB)];
   const begin = [
     sh`set -e; umask 077; mkdir -p ${`${directory}/work`}; cd ${directory}; : >open`,
@@ -69,7 +74,7 @@ export async function lock(run: Run, work: Work, holder: string): Promise<void> 
 
   const [begun, now] = await Promise.all([
     session.shell.run(script, { label: `take the lock for run ${run.id}` }),
-    session.read([...[...originals.keys()].map(fileState), ...directories.map(freeSpace), snapshots]),
+    session.read([...assumed.map(({ fact }) => fact), ...directories.map(freeSpace), snapshots]),
   ]);
   if (begun.status === BUSY) throw lockedBy(run.gateway, begun.stdout.toString());
   if (begun.status === 0) run.begun(now);
@@ -78,8 +83,7 @@ export async function lock(run: Run, work: Work, holder: string): Promise<void> 
   if (lacking.length > 0) throw new Refusal(lacking);
   expectSuccess(run, 'take the lock', begun);
 
-  const changed = [...originals].filter(([path, planned]) => !sameFile(planned, now.get(fileState(path))));
-  const [path] = changed[0] ?? [];
+  const path = assumed.find(({ fact }) => !isDeepStrictEqual(session.facts.get(fact), now.get(fact)))?.path;
   if (path === undefined) return;
   const last = now.get(snapshots).findLast(({ state }) => state === 'confirmed');
   throw new Refusal({

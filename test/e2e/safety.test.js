@@ -92,6 +92,21 @@ describe('a change that is under way', () => {
     await expectUnchanged();
   });
 
+  test('is refused if it would load pf rules that were written after the plan was made', async () => {
+    await lab.sh(
+      'gw1',
+      `cp -p /etc/pf.conf /tmp/pf.conf; : >/tmp/more; echo 'include "/tmp/more"' >>/etc/pf.conf`,
+    );
+    const trap = await setTrap(lab, 'gw1', 'lock');
+    const run = lab.spawn('destroy');
+    await trap.sprung();
+    await lab.sh('gw1', 'echo "block all" >/tmp/more');
+    await trap.release();
+    const stderr = expect.stringContaining('gw1:/etc/pf.conf: changed since the plan was made');
+    expect(await run.done).toMatchObject({ status: 1, stderr });
+    await lab.sh('gw1', 'cp -p /tmp/pf.conf /etc/pf.conf');
+  });
+
   test('is refused on a full disk', async () => {
     await lab.fillDisk('gw1');
     const { status, stderr } = await lab.run('apply');
