@@ -29,10 +29,10 @@ const STAND_INS = {
   relayctl: 'relayd/bin/relayctl',
 };
 
-// The disks are memory, so sync has nothing to do.
+// The disks are memory, so sync has nothing to do. ksh runs the stand-ins, and starts sooner when static.
 const DEBIAN = {
   sh: 'mksh',
-  ksh: 'mksh',
+  ksh: 'mksh-static',
   awk: 'original-awk',
   nc: 'nc.openbsd',
   init: 'sleep',

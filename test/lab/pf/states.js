@@ -1,6 +1,7 @@
 // pf's states, read from conntrack. A forwarded connection has two: one inbound and one outbound.
 import { spawnSync } from 'node:child_process';
-import { lastOf, parseNetwork } from './addresses.js';
+import { existsSync, readFileSync } from 'node:fs';
+import { formatNetwork, lastOf, parseNetwork } from './addresses.js';
 
 /** Bits of a conntrack entry's mark: a state that it does not stand for, and one not to send to the peer. */
 export const NO_STATE = { in: 1, out: 2 };
@@ -14,6 +15,16 @@ const TCP_STATES = {
 };
 
 const conntrack = (...args) => spawnSync('conntrack', args, { encoding: 'utf8', maxBuffer: 1 << 28 }).stdout;
+
+const TABLE = '/proc/net/nf_conntrack';
+
+/** Not every kernel has the file, which is quicker. It starts each line with the family, and spells IPv6 out. */
+function listing() {
+  if (!existsSync(TABLE)) return conntrack('-L');
+  return readFileSync(TABLE, 'utf8')
+    .replace(/^ipv\d +\d+ +/gm, '')
+    .replace(/(?<==)[\da-f]{4}:\S+/g, (address) => formatNetwork(parseNetwork(address)));
+}
 
 function parseEntry(line) {
   const values = (key) => [...line.matchAll(new RegExp(`\\b${key}=(\\S+)`, 'g'))].map((match) => match[1]);
@@ -37,7 +48,7 @@ function parseEntry(line) {
 export function list(interfaces) {
   const local = interfaces.flatMap(({ addresses }) => addresses.map(({ value }) => value));
   const isLocal = ({ host }) => local.includes(parseNetwork(host).value);
-  const entries = conntrack('-L').split('\n').filter(Boolean).map(parseEntry);
+  const entries = listing().split('\n').filter(Boolean).map(parseEntry);
   return entries.flatMap((entry) =>
     [
       !isLocal(entry.client) && { entry, direction: 'in', from: entry.client, to: entry.target },
