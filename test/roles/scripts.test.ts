@@ -1,6 +1,6 @@
 // The roles' shell, run by mksh and OpenBSD's awk against what the commands printed on OpenBSD.
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
@@ -23,13 +23,23 @@ const says = (...capture) => `printf %s ${quote(captured(...capture).stdout.toSt
 const ALL_UP = says('relayctl-show-summary.all-up');
 const LOADED = says('pfctl-relayd-anchors.all-up');
 
+// Only tools for text are within reach, so a command that slips past its function cannot touch the network.
+const TOOLS = 'mksh original-awk cat cut grep head printf sed sleep sort tail tr';
+const tools = join(folder, 'bin');
+mkdirSync(tools);
+spawnSync('sh', ['-c', `for tool in ${TOOLS}; do ln -s "$(which $tool)" .; done`], { cwd: tools });
+
 /** Runs a script with shell functions in place of some commands. */
 function run(script, commands, installed = pools) {
   const functions = Object.entries({ awk: 'original-awk "$@"', ...commands }).map(
     ([name, body]) => `${name}() {\n${body}\n}\n`,
   );
   const whole = functions.join('') + script.replaceAll('/etc/ocpgw/relayd.conf', installed);
-  const { status, stdout, stderr } = spawnSync('mksh', ['-ec', whole], { encoding: 'utf8', cwd: folder });
+  const { status, stdout, stderr } = spawnSync('mksh', ['-ec', whole], {
+    encoding: 'utf8',
+    cwd: folder,
+    env: { PATH: tools },
+  });
   return { status, output: stdout + stderr };
 }
 
@@ -133,7 +143,7 @@ describe.skipIf(!equipped && !process.env.CI)('shell', () => {
     const verify = (answers) =>
       run(task('Verify the names').params.run, {
         dig: `printf '%s\\n' ${answers.map(quote).join(' ')}`,
-        // The real one would run the real dig.
+        // The real one cannot run a function.
         xargs: 'shift 2; "$@" $(cat)',
       });
     expect(verify([...records, ...pointers])).toEqual({ status: 0, output: '' });
