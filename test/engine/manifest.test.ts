@@ -1,5 +1,8 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { readManifest, readStoredSecrets } from '../../src/engine/manifest.ts';
+import { checkInventory } from '../../src/inventory/check.ts';
+import { modules } from '../../src/modules/index.ts';
 import { MANIFEST, SECRETS } from '../../src/transaction/store.ts';
 import { holds, hostWith } from '../modules/host.ts';
 
@@ -18,4 +21,17 @@ test('a damaged manifest, and one from a later release, are refused', () => {
 test('a damaged file of secrets is not quoted', () => {
   const { facts } = hostWith([holds(SECRETS, '{"version": 1, "secrets": {"a": hunter2}}')]);
   expect(() => readStoredSecrets('gw1', facts)).toThrow(/^(?![^]*hunter2)[^]*is damaged/);
+});
+
+// As gateways hold them. Add a folder for each new version, and never change an old one.
+test.each(['1/manifest.single.json', '1/manifest.pair.json'])('the stored %s opens whole', (name) => {
+  const text = readFileSync(new URL(`../fixtures/stored/${name}`, import.meta.url), 'utf8');
+  const { version, ...stored } = JSON.parse(text);
+  const manifest = read(text);
+  expect(manifest).toEqual(stored);
+  expect(checkInventory(manifest.inventory)).toMatchObject(stored.inventory);
+  expect(manifest.tasks.length).toBeGreaterThan(20);
+  // Modules get these as they are, so a new parameter with a default needs a migration.
+  for (const { module, params } of manifest.tasks)
+    expect(modules[module].params.parse(params)).toEqual(params);
 });
