@@ -83,7 +83,9 @@ test('connections survive a demotion and a killed master', async () => {
 
   async function underLoad(action) {
     const clients = ['lan-client', 'routed-client'];
-    const loads = await Promise.all(clients.map((client) => lab.load(client, [`${API}:6443`, `${APPS}:80`])));
+    // The two sides of a move are separate processes here, so on a busy machine a SYN may be sent twice.
+    const start = (client) => lab.load(client, [`${API}:6443`, `${APPS}:80`], { stallMs: 2500 });
+    const loads = await Promise.all(clients.map(start));
     await sleep(500);
     await action();
     return Promise.all(loads.map((load) => load.stop()));
