@@ -1,16 +1,28 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
 
 const TESTS = '**/*.test.{js,ts}';
 
+/** vitest takes a small file for a quick one. These are neither, and must not be left for last. */
+const SLOW = /\/(pair-faults|faults|pair-growth|pair|round-trips|apply-health)\.test\.js$/;
+
+class SlowFirst extends BaseSequencer {
+  async sort(files) {
+    const rank = ({ moduleId }) => (SLOW.test(moduleId) ? 0 : 1);
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
+
 export default defineConfig({
   test: {
+    sequence: { sequencer: SlowFirst },
     projects: [
       {
         test: {
           name: 'unit',
           include: [`test/${TESTS}`],
-          exclude: ['test/{e2e,cluster,faults}/**'],
+          exclude: ['test/{e2e,cluster,package}/**'],
           testTimeout: 30_000,
           maxWorkers: availableParallelism(),
         },

@@ -20,7 +20,7 @@ call_vips() {
 
 roles() {
 	for gateway in gw1 gw2; do
-		show on $gateway sh -c 'ifconfig -A | grep carp:'
+		show on $gateway ifconfig -A | grep -E '^[$]|carp:'
 	done
 }
 

@@ -1,10 +1,10 @@
 // npm run test:cluster [-- VITEST ARGUMENTS]
-import { spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
+import { spawnSync } from 'node:child_process';
 import { existsSync, rmSync } from 'node:fs';
 import { API_SERVER, ETCD, PREFIX } from '../test/cluster/programs.js';
-import { LAB_PACKAGES, ROOT, run } from './packages.js';
+import { LAB_PACKAGES, run } from './packages.js';
 import { requireLab } from './prepare.js';
+import { vitest } from './vitest.js';
 
 requireLab([...LAB_PACKAGES, 'openbgpd']);
 
@@ -29,10 +29,4 @@ if (![API_SERVER, ETCD].every(existsSync)) {
   );
 }
 
-const args = ['run', '--config', 'test/cluster/vitest.config.js', ...process.argv.slice(2)];
-const vitest = spawn(process.execPath, ['node_modules/vitest/vitest.mjs', ...args], {
-  cwd: ROOT,
-  stdio: 'inherit',
-});
-const [status] = await once(vitest, 'exit');
-process.exitCode = status ?? 1;
+await vitest('--config', 'test/cluster/vitest.config.js');
