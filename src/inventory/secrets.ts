@@ -1,5 +1,6 @@
 // What the inventory only points at. No message here shows any of it.
 import { createPrivateKey, type KeyObject, X509Certificate } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { type Problem, Refusal } from '../errors.ts';
 import { besideInventory } from './read.ts';
 import type { Carp, Inventory, Service } from './schema.ts';
@@ -117,4 +118,21 @@ export function readSecrets({ carp, services }: Inventory, inventoryPath: string
   for (const { name, tls } of services) if (tls) gather(() => tlsFiles(name, tls, inventoryPath));
   if (problems.length > 0) throw new Refusal(problems);
   return secrets;
+}
+
+/** For a machine that need not have them all: refuses those that are here and wrong, and names the others. */
+export function checkSecretsAtHand(inventory: Inventory, inventoryPath: string): string[] {
+  const absent: string[] = [];
+  const here = (name: string, present = existsSync(besideInventory(inventoryPath, name))) => {
+    if (!present) absent.push(name);
+    return present;
+  };
+  const password = inventory.carp?.password;
+  const hasPassword =
+    password && ('env' in password ? here(`$${password.env}`, password.env in process.env) : here(password.file));
+  const services = inventory.services.filter(
+    ({ tls }) => tls && [tls.certificate, tls.key, tls.backendCa].every((file) => !file || here(file)),
+  );
+  readSecrets({ ...inventory, carp: hasPassword ? inventory.carp : undefined, services }, inventoryPath);
+  return absent;
 }

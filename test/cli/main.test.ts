@@ -42,6 +42,21 @@ test.each([
   expect(run(args)).toMatchObject({ status: 1, stdout: '', stderr: expect.stringContaining(message) });
 });
 
+test('validate checks a password that is at hand, and does without one that is not', () => {
+  expect(run(['validate', 'pair.yaml'])).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('$OCPGW_CARP_PASSWORD is not here'),
+  });
+  expect(run(['validate', 'pair.yaml'], { OCPGW_CARP_PASSWORD: 'x'.repeat(19) })).toMatchObject({
+    status: 0,
+    stderr: '',
+  });
+  expect(run(['validate', 'pair.yaml'], { OCPGW_CARP_PASSWORD: 'x'.repeat(20) })).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('19 characters'),
+  });
+});
+
 test('a failure under --json is one document', () => {
   expect(JSON.parse(run(['validate', 'nosuch.yaml', '--json']).stdout)).toMatchObject({
     exitStatus: 1,
