@@ -20,7 +20,9 @@ export class Progress implements Reporter {
     if (!this.animated) return;
     const ended = new Promise<Finished>((resolve) => (this.end = resolve));
     // One list to a task: a list of them all would be taller than the screen, and could not be redrawn.
-    this.drawn = this.drawn.then(() => draw(`${' '.repeat(7)} ${gateway}  ${printable(title)}`, ended));
+    this.drawn = this.drawn
+      .then(() => draw(`${' '.repeat(7)} ${gateway}  ${printable(title)}`, ended))
+      .catch(async () => say(line(await ended)));
   }
 
   finish(result: Finished): void {
