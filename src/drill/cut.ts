@@ -25,7 +25,7 @@ exit 0`,
  * A check that pf stops on its way out fails at once. So checks leave, without a state, and their answers are
  * dropped: the node is silent, which is the slowest way to fail. Open connections have states, and stay.
  */
-export function cutRules(addresses: string[]): string {
+function cutRules(addresses: string[]): string {
   const rules = (address: string) => [
     `pass out quick proto tcp from (self) to ${address} no state`,
     `block drop out quick proto { tcp udp } to ${address}`,

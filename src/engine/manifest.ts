@@ -8,7 +8,7 @@ import { fileState } from '../openbsd/files.ts';
 import { MANIFEST, SECRETS } from '../transaction/store.ts';
 import type { Task } from './task.ts';
 
-export const MANIFEST_VERSION = 1;
+const MANIFEST_VERSION = 1;
 
 export interface Manifest {
   /** The runs that made it and have not been undone, oldest first. */

@@ -11,7 +11,7 @@ import { isCheck } from './plan.ts';
 import { type Schedule, scheduleOf } from './schedule.ts';
 import { type Guard, takeTurn } from './turn.ts';
 
-export const DEFAULT_TIMER = 60;
+const DEFAULT_TIMER = 60;
 const TIMER_LIMIT = 900;
 const HISTORY_LENGTH = 100;
 /** The master's timer is the longer by this, so that the standby has stepped aside when it reverts. */

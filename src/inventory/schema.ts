@@ -12,7 +12,7 @@ const narrowing = {
   roles: field.setOf(field.role, 1).optional().describe('Only the nodes with these roles.'),
 };
 
-export const gatewaySchema = z.strictObject({
+const gatewaySchema = z.strictObject({
   name: field.label,
   host: field.sshHost.describe('An address, a host name or an ssh_config alias.'),
   user: field.user.optional().describe('Anyone but root goes through doas.'),
@@ -46,7 +46,7 @@ const healthChecksSchema = z.strictObject({
   retry: field.integer(0, 30).default(2).describe('Failures forgiven before a node leaves its pool.'),
 });
 
-export const recordSchema = z.strictObject({
+const recordSchema = z.strictObject({
   name: field.recordName.describe('A whole name; "*.NAME" is NAME and everything below it.'),
   address: field.address,
   ptr: field.flag.default(false).describe('Point the address back at this name.'),
@@ -175,7 +175,7 @@ const checkSchema = z.strictObject({
   status: field.integer(100, 599).default(200).describe('For http and https.'),
 });
 
-export const serviceSchema = z
+const serviceSchema = z
   .strictObject({
     name: field.label,
     vip: field.address.describe("An address in a cluster's network."),

@@ -5,7 +5,7 @@ import type { Path } from './finding.ts';
 import { MAX_DEPTH, type Parsed, parseYaml, tooDeep } from './syntax.ts';
 import { shown } from './values.ts';
 
-export const MAX_ALIASED_VALUES = 200_000;
+const MAX_ALIASED_VALUES = 200_000;
 
 export type Entry = Pair<ParsedNode, ParsedNode | null>;
 

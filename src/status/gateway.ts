@@ -38,7 +38,7 @@ function daemonsOf({ pools, dns, bgp }: Topology): string[] {
 }
 
 /** A chain ends with its first certificate; a bundle of authorities lasts as long as any of them. */
-export function certificatesIn(secrets: Record<string, string>): Certificate[] {
+function certificatesIn(secrets: Record<string, string>): Certificate[] {
   return Object.entries(secrets).flatMap(([name, pem]) => {
     const [, service, kind] = /^tls-(.+)-(certificate|ca)$/.exec(name) ?? [];
     if (!service) return [];

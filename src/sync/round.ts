@@ -45,7 +45,7 @@ export interface Round {
   problems: Problem[];
 }
 
-export class Paused extends Refusal {
+class Paused extends Refusal {
   constructor() {
     super({
       cause: 'sync is paused, as there has been a rollback',

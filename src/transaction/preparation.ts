@@ -37,7 +37,7 @@ function expectSuccess(run: Run, what: string, { status, stdout, stderr }: Resul
   throw new Refusal({ place: run.gateway, cause: `could not ${what}`, detail, fix });
 }
 
-export function originalsOf({ session }: Run, { steps }: Work): Originals {
+function originalsOf({ session }: Run, { steps }: Work): Originals {
   const paths = steps.flatMap(({ change }) => change.file?.path ?? change.edits ?? []);
   return new Map([MANIFEST, SECRETS, ...paths].map((path) => [path, session.facts.get(fileState(path))]));
 }

@@ -6,7 +6,7 @@ import type { Change, DraftCluster, DraftNode } from './draft.ts';
 
 export type Group = 'control-plane' | 'worker';
 
-export function inGroup({ role }: DraftNode, group: Group): boolean {
+function inGroup({ role }: DraftNode, group: Group): boolean {
   return role !== undefined && (role === 'control-plane') === (group === 'control-plane');
 }
 

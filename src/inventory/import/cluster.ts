@@ -18,7 +18,7 @@ export interface ClusterFlags {
   workers?: string;
 }
 
-export function flagName(key: string): string {
+function flagName(key: string): string {
   return `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }
 
