@@ -8,7 +8,7 @@ export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 export const LAB_PACKAGES =
   `bind9-dnsutils bind9-host conntrack conntrackd curl iproute2 iputils-ping mksh netcat-openbsd
   nftables opendoas openssh-client openssh-server openssl original-awk perl procps unbound`.split(/\s+/);
-export const TEST_PACKAGES = [...LAB_PACKAGES, 'prometheus', 'shellcheck', 'tmux'];
+export const TEST_PACKAGES = [...LAB_PACKAGES, 'openbgpd', 'prometheus', 'shellcheck', 'tmux'];
 
 /** Runs a command in the checkout with its output on stderr, and ends this process if it fails. */
 export function run(command, ...args) {
