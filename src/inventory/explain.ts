@@ -30,8 +30,10 @@ export const WHY_NO_TLS = {
 };
 
 function unwrap(schema: z.core.$ZodType | undefined): z.core.$ZodType | undefined {
-  if (schema instanceof z.ZodPipe) return unwrap(schema.in instanceof z.ZodTransform ? schema.out : schema.in);
-  const wraps = schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault;
+  if (schema instanceof z.ZodPipe)
+    return unwrap(schema.in instanceof z.ZodTransform ? schema.out : schema.in);
+  const wraps =
+    schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault;
   return wraps ? unwrap(schema.unwrap()) : schema;
 }
 
@@ -39,7 +41,9 @@ function shapeAt(path: Path): Shape {
   let schema = unwrap(inventorySchema);
   for (const step of path) {
     if (schema instanceof z.ZodArray) schema = unwrap(schema.element);
-    else schema = schema instanceof z.ZodObject ? unwrap(schema.shape[step] as z.ZodType | undefined) : undefined;
+    else
+      schema =
+        schema instanceof z.ZodObject ? unwrap(schema.shape[step] as z.ZodType | undefined) : undefined;
   }
   return schema instanceof z.ZodObject ? schema.shape : {};
 }
@@ -84,7 +88,9 @@ function unknownKey(key: string, parent: Path): Finding {
   return {
     ...at,
     cause: `unknown key ${shown(key)} in ${showPath(parent) || 'the inventory'}`,
-    fix: near ? `did you mean "${near}"?` : `remove it; the keys here are ${Object.keys(shapeAt(parent)).join(', ')}`,
+    fix: near
+      ? `did you mean "${near}"?`
+      : `remove it; the keys here are ${Object.keys(shapeAt(parent)).join(', ')}`,
   };
 }
 
@@ -110,7 +116,10 @@ function wrongType(expected: string, path: Path, value: unknown): Omit<Finding, 
 
 function outOfBounds(bound: 'least' | 'most', limit: number | bigint, path: Path, value: unknown) {
   if (!Array.isArray(value)) {
-    return { cause: `${subject(path)} is ${found(value)}, which is out of range`, fix: `use at ${bound} ${limit}` };
+    return {
+      cause: `${subject(path)} is ${found(value)}, which is out of range`,
+      fix: `use at ${bound} ${limit}`,
+    };
   }
   return bound === 'least'
     ? { cause: `${subject(path)} is an empty list`, fix: 'list at least one' }
@@ -146,7 +155,8 @@ export function explain(issue: z.core.$ZodIssue, data: unknown): Finding[] {
       return [{ path, cause: `${subject(path)} cannot be ${found(value)}`, fix }];
     }
     default: {
-      const dotted = path.includes('nodes') && issue.message.endsWith('a valid name') && found(value).includes('.');
+      const dotted =
+        path.includes('nodes') && issue.message.endsWith('a valid name') && found(value).includes('.');
       const fix = dotted
         ? "give the node's short name, or its full name under CLUSTER.BASEDOMAIN"
         : String(valueAt(issue, ['params', 'fix']));

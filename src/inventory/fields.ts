@@ -61,7 +61,11 @@ export const fullName = text(values.fullName);
 export const recordName = text(values.recordName);
 export const sshHost = text(values.sshHost);
 
-export const user = pattern(/^\w[\w.-]{0,30}$/, 'a user name', 'use up to 31 letters, digits, ".", "_" and "-"');
+export const user = pattern(
+  /^\w[\w.-]{0,30}$/,
+  'a user name',
+  'use up to 31 letters, digits, ".", "_" and "-"',
+);
 export const interfaceName = pattern(
   /^(?=.{2,15}$)[a-z]+\d+$/,
   'an interface name',

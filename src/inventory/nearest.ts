@@ -7,7 +7,12 @@ function distance(a: string, b: string): number {
     for (let j = 1; j <= b.length; j++) {
       const swapped = a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1];
       const diagonal = above[j - 1]! + (a[i - 1] === b[j - 1] ? 0 : 1);
-      row[j] = Math.min(above[j]! + 1, row[j - 1]! + 1, diagonal, swapped ? rows[i - 2]![j - 2]! + 1 : Infinity);
+      row[j] = Math.min(
+        above[j]! + 1,
+        row[j - 1]! + 1,
+        diagonal,
+        swapped ? rows[i - 2]![j - 2]! + 1 : Infinity,
+      );
     }
   }
   return rows[a.length]![b.length]!;

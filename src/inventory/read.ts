@@ -34,7 +34,8 @@ function refuseStranger(source: Source, fileName: string): void {
     const fix = `make an inventory from it with "ocpgw-provision import ${fileName}"`;
     throw new Refusal({ place, cause: 'this is an OpenShift file, not an inventory', fix });
   }
-  if (has('all')) throw new Refusal({ place, cause: "this is an Ansible inventory, not ocpgw's", fix: START });
+  if (has('all'))
+    throw new Refusal({ place, cause: "this is an Ansible inventory, not ocpgw's", fix: START });
 }
 
 function inFileOrder(problems: Problem[]): Problem[] {
@@ -69,7 +70,11 @@ export function parseInventory(text: string, fileName: string): Inventory {
   const source = inventorySource(text, fileName);
   const { inventory, findings } = examine(source.data);
   if (inventory && source.problems.length === 0) return inventory;
-  const placed = findings.map(({ path, atKey, cause, fix }) => ({ place: source.place(path, atKey), cause, fix }));
+  const placed = findings.map(({ path, atKey, cause, fix }) => ({
+    place: source.place(path, atKey),
+    cause,
+    fix,
+  }));
   throw new Refusal(inFileOrder([...source.problems, ...placed]));
 }
 

@@ -63,7 +63,8 @@ function splice(text: string, source: Source, goal: unknown, { path, removal }: 
     const items: Item[] = parent.items;
     const item = isMap(parent) ? source.entries(parent).get(String(step)) : items[Number(step)];
     // A key that a merge brings is overridden here, as its anchor may serve others.
-    if (!item || !items.includes(item)) return splicer.add(parent, isMap(parent) ? String(step) : undefined, wanted);
+    if (!item || !items.includes(item))
+      return splicer.add(parent, isMap(parent) ? String(step) : undefined, wanted);
 
     const node: ParsedNode | null = isPair(item) ? item.value : item;
     if (depth === path.length - 1) {
@@ -72,7 +73,8 @@ function splice(text: string, source: Source, goal: unknown, { path, removal }: 
       const replace = () => splicer.replace(item, wanted);
       return isNode(node) && (isCollection(node) || node.anchor) ? cutting(item, replace) : replace();
     }
-    if (isAlias(node)) return isMap(source.resolve(node)) ? splicer.openAlias(node) : splicer.replace(item, wanted);
+    if (isAlias(node))
+      return isMap(source.resolve(node)) ? splicer.openAlias(node) : splicer.replace(item, wanted);
     [holder, parent] = [item, node as Collection];
   }
   return text;

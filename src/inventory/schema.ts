@@ -27,7 +27,9 @@ const carpSchema = z.strictObject({
     .union([z.strictObject({ env: field.variableName }), z.strictObject({ file: field.fileName })])
     .describe('Where the password is: { env: NAME } or { file: PATH }.'),
   syncInterface: field.interfaceName.optional().describe('The link that carries pfsync.'),
-  routerVip: field.address4.optional().describe("A shared address for the nodes' default route and resolver."),
+  routerVip: field.address4
+    .optional()
+    .describe("A shared address for the nodes' default route and resolver."),
   vips: z
     .array(
       z.strictObject({
@@ -125,7 +127,9 @@ const clusterFields = z.strictObject({
   baseDomain: field.domain,
   network: field.network4.describe("The nodes' network."),
   network6: field.network6.optional(),
-  interface: field.interfaceName.optional().describe("The gateways' interface there, if not their usual one."),
+  interface: field.interfaceName
+    .optional()
+    .describe("The gateways' interface there, if not their usual one."),
   gatewayAddresses: z
     .record(z.string(), field.address4)
     .optional()
@@ -137,7 +141,9 @@ const clusterFields = z.strictObject({
   bootstrap: field.address4.optional().describe('The bootstrap host, while the cluster is being installed.'),
   bootstrap6: field.address6.optional(),
   nodes: z.array(nodeSchema).min(1),
-  loadBalancer: field.flag.default(true).describe('When false, the gateway neither holds nor serves the VIPs.'),
+  loadBalancer: field.flag
+    .default(true)
+    .describe('When false, the gateway neither holds nor serves the VIPs.'),
   dns: field.flag.default(true).describe("When false, the gateway does not serve the cluster's names."),
   sourceNat: field
     .choice(['on-link', 'always'])

@@ -25,7 +25,8 @@ function carpPassword(source: Carp['password'], inventoryPath: string): string {
     });
   if (password === undefined) throw refusal('is not set');
   if (password === '') throw refusal('is empty');
-  if (password.length > MAX_PASSWORD) throw refusal(`is longer than the ${MAX_PASSWORD} characters that CARP keeps`);
+  if (password.length > MAX_PASSWORD)
+    throw refusal(`is longer than the ${MAX_PASSWORD} characters that CARP keeps`);
   // netstart passes each line of hostname.if through the shell's eval.
   if (!/^[\w.,:+=@%/-]+$/.test(password)) {
     throw refusal('has a character that is unsafe in hostname.if; only _ . , : + = @ % / - are safe');
@@ -34,7 +35,9 @@ function carpPassword(source: Carp['password'], inventoryPath: string): string {
 }
 
 function certificates(path: string): X509Certificate[] {
-  const blocks = readText(path, 'the certificate').match(/-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g);
+  const blocks = readText(path, 'the certificate').match(
+    /-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g,
+  );
   try {
     if (blocks) return blocks.map((block) => new X509Certificate(block));
   } catch {
@@ -51,7 +54,10 @@ function privateKey(path: string): KeyObject {
   const text = readText(path, 'the private key');
   const refusal = (cause: string, fix: string) => new Refusal({ place: path, cause, fix });
   if (/^(-----BEGIN ENCRYPTED|Proc-Type: 4,ENCRYPTED)/m.test(text)) {
-    throw refusal('the key is encrypted, and relayd starts unattended', 'decrypt it with "openssl pkey -in FILE"');
+    throw refusal(
+      'the key is encrypted, and relayd starts unattended',
+      'decrypt it with "openssl pkey -in FILE"',
+    );
   }
   let key: KeyObject;
   try {
@@ -68,7 +74,11 @@ function privateKey(path: string): KeyObject {
 
 function unexpired(chain: X509Certificate[], path: string): void {
   if (chain.some(({ validTo }) => Date.parse(validTo) > Date.now())) return;
-  throw new Refusal({ place: path, cause: `the certificate expired on ${chain[0]!.validTo}`, fix: 'renew it' });
+  throw new Refusal({
+    place: path,
+    cause: `the certificate expired on ${chain[0]!.validTo}`,
+    fix: 'renew it',
+  });
 }
 
 /** Written out afresh, so that a key kept in the same file never travels as part of a certificate. */
@@ -76,7 +86,11 @@ function pem(chain: X509Certificate[]): string {
   return chain.map((certificate) => certificate.toString()).join('');
 }
 
-function tlsFiles(name: string, tls: NonNullable<Service['tls']>, inventoryPath: string): Record<string, string> {
+function tlsFiles(
+  name: string,
+  tls: NonNullable<Service['tls']>,
+  inventoryPath: string,
+): Record<string, string> {
   const certificatePath = besideInventory(inventoryPath, tls.certificate);
   const keyPath = besideInventory(inventoryPath, tls.key);
   const chain = certificates(certificatePath);
@@ -129,7 +143,8 @@ export function checkSecretsAtHand(inventory: Inventory, inventoryPath: string):
   };
   const password = inventory.carp?.password;
   const hasPassword =
-    password && ('env' in password ? here(`$${password.env}`, password.env in process.env) : here(password.file));
+    password &&
+    ('env' in password ? here(`$${password.env}`, password.env in process.env) : here(password.file));
   const services = inventory.services.filter(
     ({ tls }) => tls && [tls.certificate, tls.key, tls.backendCa].every((file) => !file || here(file)),
   );

@@ -20,7 +20,10 @@ export function nodeList(text: string): { name?: string; address: string }[] {
     const range = values.range(/[-–]/.test(word) ? word : values.address(word));
     const { first, last } = span(range);
     if (last - first >= MAX_NODES) {
-      throw new values.BadValue(`${range} is more than ${MAX_NODES} addresses`, 'write one like 192.0.2.71-73');
+      throw new values.BadValue(
+        `${range} is more than ${MAX_NODES} addresses`,
+        'write one like 192.0.2.71-73',
+      );
     }
     return [...addressesIn(range)].map((address) => ({ address }));
   });

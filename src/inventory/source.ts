@@ -64,13 +64,15 @@ export class Source {
     for (const entry of map.items) {
       const key = this.keyOf(entry);
       const first = entries.get(key);
-      if (key === '<<' && entry.value) merged.push(...(isSeq(entry.value) ? entry.value.items : [entry.value]));
+      if (key === '<<' && entry.value)
+        merged.push(...(isSeq(entry.value) ? entry.value.items : [entry.value]));
       else if (first) this.repeated(key, entry, first);
       else entries.set(key, entry);
     }
     for (const node of merged) {
       const other = this.resolve(node);
-      if (!isMap(other)) throw this.refusal(node, '"<<" merges only mappings', 'give it the alias of a mapping');
+      if (!isMap(other))
+        throw this.refusal(node, '"<<" merges only mappings', 'give it the alias of a mapping');
       for (const [key, entry] of this.entries(other, depth + 1)) {
         this.spend(node);
         if (!entries.has(key)) entries.set(key, entry);

@@ -37,7 +37,8 @@ export class Splicer {
     const node = isPair(item) ? item.value : item;
     const fresh = this.inline(value);
     if (node && node.range[0] < node.range[1] && !this.isBlock(node)) {
-      const quote = isScalar(node) && /^[\w.:/-]+$/.test(fresh) && /^['"]/.exec(this.text[node.range[0]]!)?.[0];
+      const quote =
+        isScalar(node) && /^[\w.:/-]+$/.test(fresh) && /^['"]/.exec(this.text[node.range[0]]!)?.[0];
       return this.cut(node.range[0], node.range[1], quote && value !== null ? quote + fresh + quote : fresh);
     }
     if (isPair(item)) return this.cut(item.key.range[1], this.end(item), `: ${fresh}`);
@@ -48,7 +49,8 @@ export class Splicer {
   add(parent: Collection, key: string | undefined, value: unknown): string {
     const items: Item[] = parent.items;
     const last = items.at(-1);
-    if (!last) return this.cut(parent.range[0], parent.range[1], this.inline(key ? { [key]: value } : [value]));
+    if (!last)
+      return this.cut(parent.range[0], parent.range[1], this.inline(key ? { [key]: value } : [value]));
 
     if (parent.flow) {
       const lead = this.text.slice(this.lineStart(this.start(last)), this.start(last));

@@ -1,5 +1,14 @@
 // Text to YAML documents. No message quotes the text, as imported files hold secrets.
-import { Composer, type CST, type Document, isScalar, Lexer, LineCounter, Parser, type YAMLError } from 'yaml';
+import {
+  Composer,
+  type CST,
+  type Document,
+  isScalar,
+  Lexer,
+  LineCounter,
+  Parser,
+  type YAMLError,
+} from 'yaml';
 import { type Problem, Refusal } from '../errors.ts';
 
 export const MAX_DEPTH = 64;
@@ -24,9 +33,9 @@ function* tokens(text: string, placeOf: Parsed['placeOf'], lines: LineCounter): 
   lines.addNewLine(0);
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) {
- yield token;
- if (token.type === 'error') return;
- }
+      yield token;
+      if (token.type === 'error') return;
+    }
     if (parser.stack.length > MAX_DEPTH) throw tooDeep(placeOf(parser.offset));
   }
   yield* parser.end();
@@ -45,7 +54,11 @@ function explain(error: YAMLError, text: string, placeOf: Parsed['placeOf']): Pr
   const foreign = /^ *(```|\/\/|\/\*)/m.exec(text);
   if (foreign) {
     const what = foreign[1] === '```' ? 'a Markdown code fence' : 'a comment in the style of C';
-    return { place: placeOf(foreign.index), cause: `this line is ${what}, not YAML`, fix: 'remove it; comments start with "#"' };
+    return {
+      place: placeOf(foreign.index),
+      cause: `this line is ${what}, not YAML`,
+      fix: 'remove it; comments start with "#"',
+    };
   }
   const place = placeOf(error.pos[0]);
   if (error.code === 'TAG_RESOLVE_FAILED') {
@@ -76,10 +89,14 @@ export function parseYaml(original: string, fileName: string): Parsed {
   const documents = [...composer.compose(tokens(text, placeOf, lines))];
   // What follows a syntax error is mostly its echo.
   const [error] = [composer.streamInfo(), ...documents]
-    .flatMap(({ errors, warnings }) => [...errors, ...warnings.filter((w) => w.code === 'TAG_RESOLVE_FAILED')])
+    .flatMap(({ errors, warnings }) => [
+      ...errors,
+      ...warnings.filter((w) => w.code === 'TAG_RESOLVE_FAILED'),
+    ])
     .sort((a, b) => a.pos[0] - b.pos[0]);
   if (error) throw new Refusal(explain(error, text, placeOf));
 
-  const filled = ({ contents }: Document.Parsed) => contents && !(isScalar(contents) && contents.value === null);
+  const filled = ({ contents }: Document.Parsed) =>
+    contents && !(isScalar(contents) && contents.value === null);
   return { documents: documents.filter(filled), placeOf };
 }

@@ -10,7 +10,9 @@ const NEVER_EMPTY = new Set(['allowFrom', 'nodes', 'roles']);
 function withoutEmptyKeys(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutEmptyKeys);
   if (!isMapping(value)) return value;
-  const entries = Object.entries(value).filter(([key, item]) => (item === null ? NEVER_EMPTY.has(key) : item !== undefined));
+  const entries = Object.entries(value).filter(([key, item]) =>
+    item === null ? NEVER_EMPTY.has(key) : item !== undefined,
+  );
   return Object.fromEntries(entries.map(([key, item]) => [key, withoutEmptyKeys(item)]));
 }
 
@@ -20,7 +22,8 @@ function plain(name: unknown): string {
 
 function shortenNames(cluster: unknown, choosers: unknown[]): void {
   const suffix = `.${plain(valueAt(cluster, ['name']))}.${plain(valueAt(cluster, ['baseDomain']))}`;
-  const shorten = (name: unknown) => (plain(name).endsWith(suffix) ? plain(name).slice(0, -suffix.length) : name);
+  const shorten = (name: unknown) =>
+    plain(name).endsWith(suffix) ? plain(name).slice(0, -suffix.length) : name;
   for (const node of listAt(cluster, ['nodes']).filter(isMapping)) node.name &&= shorten(node.name);
   for (const chooser of choosers.filter(isMapping)) {
     chooser.nodes &&= Array.isArray(chooser.nodes) ? chooser.nodes.map(shorten) : shorten(chooser.nodes);

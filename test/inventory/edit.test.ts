@@ -2,7 +2,14 @@ import * as fs from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { deleteValue, editInventory, setBootstrap, setDrained, setValue, writeAtomically } from '../../src/inventory/edit.ts';
+import {
+  deleteValue,
+  editInventory,
+  setBootstrap,
+  setDrained,
+  setValue,
+  writeAtomically,
+} from '../../src/inventory/edit.ts';
 import { parseInventory } from '../../src/inventory/read.ts';
 import { example, scratch } from './examples.ts';
 
@@ -11,8 +18,12 @@ const read = (text) => parseInventory(text, 'i.yaml');
 const drained = (text) => read(text).clusters[0].nodes.map((node) => node.drained);
 
 test('a bootstrap host goes above the nodes, and a drained flag into its line', () => {
-  expect(setBootstrap(compact, 'ocp', '192.0.2.79')).toBe(compact.replace('    nodes', '    bootstrap: 192.0.2.79\n$&'));
-  expect(setDrained(compact, 'ocp', 'ocp2', true)).toBe(compact.replace(/72, role: control-plane/, '$&, drained: true'));
+  expect(setBootstrap(compact, 'ocp', '192.0.2.79')).toBe(
+    compact.replace('    nodes', '    bootstrap: 192.0.2.79\n$&'),
+  );
+  expect(setDrained(compact, 'ocp', 'ocp2', true)).toBe(
+    compact.replace(/72, role: control-plane/, '$&, drained: true'),
+  );
   expect(() => setDrained(compact, 'ocp', 'opc2', true)).toThrow(/did you mean "ocp2"/);
 });
 
@@ -59,7 +70,9 @@ test.each([
 });
 
 test('draining a node that others merge drains it alone', () => {
-  const text = compact.replace('{ name: ocp1', '&cp $&').replace(/(7[23]), role: control-plane/g, '$1, <<: *cp');
+  const text = compact
+    .replace('{ name: ocp1', '&cp $&')
+    .replace(/(7[23]), role: control-plane/g, '$1, <<: *cp');
   const edited = setDrained(text, 'ocp', 'ocp1', true);
   expect(drained(edited)).toEqual([true, false, false]);
   expect(drained(setDrained(edited, 'ocp', 'ocp3', true))).toEqual([true, false, true]);
@@ -67,8 +80,12 @@ test('draining a node that others merge drains it alone', () => {
 });
 
 test('any edit changes just that value, as another reader sees it', () => {
-  const shared = 'x: &x\n  a: &a [p, q]\n  m: &m\n    k: v # why\ny:\n  <<: *x\n  z: *m\nl:\n- *a\n- &n { <<: *m, j: w }\n- - *n\n  - r\n';
-  const load = (text) => JSON.parse(JSON.stringify(parse(text, { merge: true })), (_, item) => (item === null ? undefined : typeof item === 'object' ? item : String(item)));
+  const shared =
+    'x: &x\n  a: &a [p, q]\n  m: &m\n    k: v # why\ny:\n  <<: *x\n  z: *m\nl:\n- *a\n- &n { <<: *m, j: w }\n- - *n\n  - r\n';
+  const load = (text) =>
+    JSON.parse(JSON.stringify(parse(text, { merge: true })), (_, item) =>
+      item === null ? undefined : typeof item === 'object' ? item : String(item),
+    );
   const pathsOf = (value, path = []) =>
     Object.entries(typeof value === 'object' ? value : {}).flatMap(([key, item]) => {
       const at = [...path, Array.isArray(value) ? Number(key) : key];

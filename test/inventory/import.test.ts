@@ -17,10 +17,14 @@ const compact = parseInventory(example('compact'), 'compact');
 function run(texts, flags = {}) {
   const at = scratch();
   texts.forEach((text, index) => writeFileSync(at(`${index}.yaml`), text));
-  return importInventory(texts.map((_, index) => at(`${index}.yaml`)), { ...gateway, ...flags });
+  return importInventory(
+    texts.map((_, index) => at(`${index}.yaml`)),
+    { ...gateway, ...flags },
+  );
 }
 const imported = (...args) => parseInventory(run(...args).text, 'imported');
-const refused = (...args) => problemsOf(() => run(...args)).map(({ place, cause, fix }) => `${place} ${cause}; ${fix}`);
+const refused = (...args) =>
+  problemsOf(() => run(...args)).map(({ place, cause, fix }) => `${place} ${cause}; ${fix}`);
 
 test.each([
   ['both files', [install, agent], {}],
@@ -56,8 +60,15 @@ test('a node that is excluded from load balancers takes no ingress', () => {
 });
 
 test('a single node needs only its rendezvous address', () => {
-  const [cluster] = imported([none.replace('replicas: 3', 'replicas: 1'), agent.replace(/hosts:.*/s, '')]).clusters;
-  expect(cluster).toMatchObject({ loadBalancer: false, apiVip: '192.0.2.71', nodes: [{ role: 'control-plane' }] });
+  const [cluster] = imported([
+    none.replace('replicas: 3', 'replicas: 1'),
+    agent.replace(/hosts:.*/s, ''),
+  ]).clusters;
+  expect(cluster).toMatchObject({
+    loadBalancer: false,
+    apiVip: '192.0.2.71',
+    nodes: [{ role: 'control-plane' }],
+  });
   expect(cluster.bootstrap).toBeUndefined();
 });
 
@@ -65,30 +76,57 @@ test('dual stack, whichever family is first', () => {
   const [config, list] = [parse(install), JSON.parse(nodes)];
   config.networking.machineNetwork.unshift({ cidr: '2001:db8::/64' });
   config.platform.baremetal.apiVIPs.unshift('2001:db8::70');
-  list.items.forEach((node, n) => node.status.addresses.unshift({ type: 'InternalIP', address: `2001:db8::a${n}` }));
+  list.items.forEach((node, n) =>
+    node.status.addresses.unshift({ type: 'InternalIP', address: `2001:db8::a${n}` }),
+  );
   const [cluster] = imported([stringify(config), JSON.stringify(list)]).clusters;
   expect(cluster).toMatchObject({ network6: '2001:db8::/64', apiVip: '192.0.2.70', apiVip6: '2001:db8::70' });
   expect(cluster.nodes[0]).toMatchObject({ address: '192.0.2.71', address6: '2001:db8::a0' });
 });
 
 test('says what it took for granted', () => {
-  const { text, notes } = run([install, agent, nodes.replaceAll('ocp.example.com', 'lan')], { gateway: 'fw.example.com' });
-  expect(parse(text).gateways).toEqual([{ name: 'fw', host: 'fw.example.com', interface: 'igc1', address: '192.0.2.1' }]);
+  const { text, notes } = run([install, agent, nodes.replaceAll('ocp.example.com', 'lan')], {
+    gateway: 'fw.example.com',
+  });
+  expect(parse(text).gateways).toEqual([
+    { name: 'fw', host: 'fw.example.com', interface: 'igc1', address: '192.0.2.1' },
+  ]);
   expect(notes).toEqual([expect.stringContaining('ocp1.lan'), expect.stringContaining('default route')]);
 });
 
 test("says when the cluster's name is only the AgentConfig's", () => {
-  expect(run([agent], { ...vips, baseDomain: 'example.com' }).notes).toEqual([expect.stringContaining('name, agent,')]);
+  expect(run([agent], { ...vips, baseDomain: 'example.com' }).notes).toEqual([
+    expect.stringContaining('name, agent,'),
+  ]);
 });
 
 test('names every flag that is lacking, at once', () => {
-  const flags = refused([none], { gateway: undefined, interface: undefined }).map((text) => /add (\S+)/.exec(text)[1]);
-  expect(flags).toEqual(['--gateway', '--interface', '--gateway-address', '--api-vip', '--ingress-vip', '--control-plane']);
+  const flags = refused([none], { gateway: undefined, interface: undefined }).map(
+    (text) => /add (\S+)/.exec(text)[1],
+  );
+  expect(flags).toEqual([
+    '--gateway',
+    '--interface',
+    '--gateway-address',
+    '--api-vip',
+    '--ingress-vip',
+    '--control-plane',
+  ]);
 });
 
 test.each([
-  ['its own VIPs', [install.replace(/ +loadBalancer:\n.*\n/, ''), agent], {}, /0.yaml:20:3 .*serves its own VIPs.*UserManaged/],
-  ['its own VIPs, said aloud', [install.replace('UserManaged', 'OpenShiftManagedDefault')], {}, /serves its own VIPs/],
+  [
+    'its own VIPs',
+    [install.replace(/ +loadBalancer:\n.*\n/, ''), agent],
+    {},
+    /0.yaml:20:3 .*serves its own VIPs.*UserManaged/,
+  ],
+  [
+    'its own VIPs, said aloud',
+    [install.replace('UserManaged', 'OpenShiftManagedDefault')],
+    {},
+    /serves its own VIPs/,
+  ],
   ['a bad address', [install, agent.replace('2.72', '2.072')], {}, /1.yaml:\d+:\d+ .*leading zero/],
   ['a VIP on a node', [install, agent], { apiVip: '192.0.2.72' }, /^--api-vip .*node ocp2/],
   ['a bad range', [none], { controlPlane: '192.0.2.73-71' }, /^--control-plane .*not a range/],
@@ -109,9 +147,18 @@ test('does not guess which hosts the installer will make the control plane', () 
   expect(nodes[3]).toMatchObject({ name: 'ocp4', role: 'worker' });
 });
 
-test.each(['*SECRET', '!SECRET x', '|SECRET', '"SECRET', '"\\SECRET"', "'a' SECRET", '@SECRET', '{SECRET', '[a]SECRET', 'a: SECRET', '!SECRET!x y'])(
-  'a syntax error at the secret %s does not echo it',
-  (secret) => {
-    expect(refused([install.replace('SECRET-bmc', secret), agent]).join()).not.toContain('SECRET');
-  },
-);
+test.each([
+  '*SECRET',
+  '!SECRET x',
+  '|SECRET',
+  '"SECRET',
+  '"\\SECRET"',
+  "'a' SECRET",
+  '@SECRET',
+  '{SECRET',
+  '[a]SECRET',
+  'a: SECRET',
+  '!SECRET!x y',
+])('a syntax error at the secret %s does not echo it', (secret) => {
+  expect(refused([install.replace('SECRET-bmc', secret), agent]).join()).not.toContain('SECRET');
+});

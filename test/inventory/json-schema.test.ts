@@ -21,12 +21,15 @@ test('inventory/schema.json is current', async () => {
   await expect(text).toMatchFileSnapshot(file);
 });
 
-test.each(['compact', 'pair', 'single-node', 'full'])('an editor accepts %s.yaml, and not a slip in it', (name) => {
-  const editor = z.fromJSONSchema(schema);
-  expect(editor.safeParse(parse(example(name))).error).toBeUndefined();
-  expect(editor.safeParse(parse(example(name).replace('control-plane', 'boss'))).success).toBe(false);
-  expect(editor.safeParse(parse(example(name).replace(/ +baseDomain.*\n/, ''))).success).toBe(false);
-});
+test.each(['compact', 'pair', 'single-node', 'full'])(
+  'an editor accepts %s.yaml, and not a slip in it',
+  (name) => {
+    const editor = z.fromJSONSchema(schema);
+    expect(editor.safeParse(parse(example(name))).error).toBeUndefined();
+    expect(editor.safeParse(parse(example(name).replace('control-plane', 'boss'))).success).toBe(false);
+    expect(editor.safeParse(parse(example(name).replace(/ +baseDomain.*\n/, ''))).success).toBe(false);
+  },
+);
 
 test('docs/inventory.md names every key', () => {
   const manual = readFileSync(asset('docs', 'inventory.md'), 'utf8');

@@ -20,10 +20,13 @@ test('fills in the defaults', () => {
   });
 });
 
-test.each(['compact', 'pair', 'single-node', 'full'])('%s.yaml is plain JSON that checks to itself', (name) => {
-  const inventory = parseInventory(example(name), name);
-  expect(checkInventory(JSON.parse(JSON.stringify(inventory)))).toStrictEqual(inventory);
-});
+test.each(['compact', 'pair', 'single-node', 'full'])(
+  '%s.yaml is plain JSON that checks to itself',
+  (name) => {
+    const inventory = parseInventory(example(name), name);
+    expect(checkInventory(JSON.parse(JSON.stringify(inventory)))).toStrictEqual(inventory);
+  },
+);
 
 test('the names of a single node without VIPs point at it', () => {
   const [cluster] = parseInventory(example('single-node'), 'i.yaml').clusters;
@@ -57,7 +60,10 @@ describe('as people type it', () => {
     ['yes and no', `${compact}dns: { enabled: yes }`],
     ['empty keys', `${compact}    bootstrap:\nservices:\n`],
     ['no version', compact.replace('version: 1', '')],
-    ['merge keys', `x-cp: &cp { role: control-plane }\n${compact.replaceAll('role: control-plane', '<<: *cp')}`],
+    [
+      'merge keys',
+      `x-cp: &cp { role: control-plane }\n${compact.replaceAll('role: control-plane', '<<: *cp')}`,
+    ],
     ['an alias', compact.replace('host: ', 'host: &ip ').replace('address: 192.0.2.1 ', 'address: *ip ')],
   ])('%s', (_, content) => {
     const path = scratch()('inventory.yaml');
@@ -70,7 +76,12 @@ describe('what is ambiguous or not an inventory', () => {
   const bomb = Array.from({ length: 12 }, (_, n) => `x-${n + 1}: &a${n + 1} [${Array(9).fill(`*a${n}`)}]`);
   test.each([
     ['a tab', compact.replace('    host', '\thost'), 'i.yaml:5:1', /tab/],
-    ['a repeated key', compact.replace('    user', '    host: b\n    user'), 'i.yaml:6:5', /"host" is repeated.*line 5/],
+    [
+      'a repeated key',
+      compact.replace('    user', '    host: b\n    user'),
+      'i.yaml:6:5',
+      /"host" is repeated.*line 5/,
+    ],
     ['a leading zero', compact.replace('2.71', '2.071'), 'i.yaml:16:32', /leading zero/],
     ['INI', '# hosts\n[masters]\nocp1 ansible_host=192.0.2.71\n', 'i.yaml:2:1', /Ansible INI/],
     ['INI with no group', 'ocp1 ansible_host=192.0.2.71\n', 'i.yaml:1:1', /Ansible INI/],
@@ -95,7 +106,9 @@ describe('what is ambiguous or not an inventory', () => {
     ['an alias bomb', `x-0: &a0 x\n${bomb.join('\n')}`, /^i.yaml:7:/, /limit of 200000 values/],
   ])('%s', (_, text, place, cause) => {
     const expected = typeof place === 'string' ? place : expect.stringMatching(place);
-    expect(refused(text)).toEqual([{ place: expected, cause: expect.stringMatching(cause), fix: expect.any(String) }]);
+    expect(refused(text)).toEqual([
+      { place: expected, cause: expect.stringMatching(cause), fix: expect.any(String) },
+    ]);
   });
 
   test('a missing file, a folder, an endless file', () => {
@@ -146,7 +159,9 @@ describe('any value, anywhere', () => {
   };
 
   test('cannot break out of a config line or a shell word', () => {
-    const texts = entries(full).filter(([path, value]) => typeof value === 'string' && path.at(-1) !== 'kubeconfig');
+    const texts = entries(full).filter(
+      ([path, value]) => typeof value === 'string' && path.at(-1) !== 'kubeconfig',
+    );
     const kinds = new Map(texts.map((entry) => [entry[0].join().replace(/,\d+/g, ''), entry]));
     for (const [path, value] of kinds.values()) {
       for (const tail of ['\npass', '"', "'", ';id', '$(id)', '`id`', '}', '#', '\\', '\0', ' x']) {
@@ -157,8 +172,14 @@ describe('any value, anywhere', () => {
 
   test('is refused or checks to itself, and never crashes', () => {
     const known = entries(full);
-    const value = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.constantFrom(undefined, ...known.map(([, item]) => item)));
-    const change = fc.tuple(fc.constantFrom(...known.map(([path]) => path)), value.map((item) => structuredClone(item)));
+    const value = fc.oneof(
+      fc.jsonValue({ maxDepth: 2 }),
+      fc.constantFrom(undefined, ...known.map(([, item]) => item)),
+    );
+    const change = fc.tuple(
+      fc.constantFrom(...known.map(([path]) => path)),
+      value.map((item) => structuredClone(item)),
+    );
     const property = fc.property(fc.array(change, { minLength: 1, maxLength: 3 }), (changes) => {
       let inventory;
       try {
@@ -166,7 +187,7 @@ describe('any value, anywhere', () => {
       } catch (error) {
         expect(error).toBeInstanceOf(Refusal);
         expect(error.message).not.toMatch(/undefined|\[object/);
-return;
+        return;
       }
       expect(checkInventory(JSON.parse(JSON.stringify(inventory)))).toEqual(inventory);
     });

@@ -9,7 +9,11 @@ function pairWith(changes) {
   const data = parse(example('pair'));
   for (const [dotted, value] of Object.entries(changes)) {
     const steps = dotted.replace(/^c\./, 'clusters.0.').split('.');
-    put(data, steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step)), value);
+    put(
+      data,
+      steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step)),
+      value,
+    );
   }
   return data;
 }
@@ -17,7 +21,14 @@ function pairWith(changes) {
 const node = { name: 'one', address: '192.0.2.91', role: 'control-plane' };
 const other = { name: 'two', baseDomain: 'example.com', network: '192.0.2.0/24', nodes: [node] };
 const second = { ...other, apiVip: '192.0.2.90', ingressVip: '192.0.2.90' };
-const vlan = { ...second, network: '198.51.100.0/24', interface: 'vlan20', apiVip: '198.51.100.9', ingressVip: '198.51.100.9', nodes: [{ ...node, address: '198.51.100.10' }] };
+const vlan = {
+  ...second,
+  network: '198.51.100.0/24',
+  interface: 'vlan20',
+  apiVip: '198.51.100.9',
+  ingressVip: '198.51.100.9',
+  nodes: [{ ...node, address: '198.51.100.10' }],
+};
 const web = { name: 'web', vip: '192.0.2.77', port: 8443, backends: ['192.0.2.20'] };
 const onNodes = { name: 'web', vip: '192.0.2.77', port: 8443, roles: ['worker'] };
 const tls = { certificate: 'a.crt', key: 'a.key' };
@@ -49,37 +60,77 @@ test.each([
   [{ 'c.api.tls': tls }, 'clusters[0].api.tls', /log in with certificates/],
   [{ 'c.ingress.tls': tls }, 'clusters[0].ingress.tls', /no SNI/],
   [{ 'c.nodes.0.address6': '2001:db8::71' }, 'clusters[0].network6', /no IPv6 network/],
-  [{ 'clusters.1': { ...second, network6: '2001:db8::/64', apiVip6: '2001:db8::9' } }, 'clusters[1].nodes[0].address6', /no IPv6 address/],
+  [
+    { 'clusters.1': { ...second, network6: '2001:db8::/64', apiVip6: '2001:db8::9' } },
+    'clusters[1].nodes[0].address6',
+    /no IPv6 address/,
+  ],
   [{ 'clusters.1': { ...second, name: 'ocp' } }, 'clusters[1].name', /duplicate name/],
-  [{ 'clusters.1': { ...second, ingressVip: '192.0.2.70' } }, 'clusters[1].ingressVip', /already a VIP of cluster ocp/],
+  [
+    { 'clusters.1': { ...second, ingressVip: '192.0.2.70' } },
+    'clusters[1].ingressVip',
+    /already a VIP of cluster ocp/,
+  ],
   [{ 'clusters.1': { ...second, interface: 'vlan20' } }, 'clusters[1].network', /overlaps/],
-  [{ 'clusters.1': { ...vlan, gatewayAddresses: { gw1: '198.51.100.2' } } }, 'gateways[1].address', /outside the network 198/],
+  [
+    { 'clusters.1': { ...vlan, gatewayAddresses: { gw1: '198.51.100.2' } } },
+    'gateways[1].address',
+    /outside the network 198/,
+  ],
   [{ 'c.gatewayAddresses': { gw3: '192.0.2.9' } }, 'clusters[0].gatewayAddresses.gw3', /no gateway/],
   [{ 'gateways.1.name': 'gw1' }, 'gateways[1].name', /duplicate name/],
   [{ 'gateways.1.host': '192.0.2.2' }, 'gateways[1].host', /duplicate host/],
   [{ 'gateways.1.host': '-oProxyCommand=id' }, 'gateways[1].host', /not a host/],
   [{ 'gateways.1.address': '192.0.2.2' }, 'gateways[1].address', /already the address of gateway gw1/],
-  [{ 'gateways.2': { name: 'c', host: 'c', interface: 'em0', address: '192.0.2.4' } }, 'gateways', /3 entries/],
+  [
+    { 'gateways.2': { name: 'c', host: 'c', interface: 'em0', address: '192.0.2.4' } },
+    'gateways',
+    /3 entries/,
+  ],
   [{ carp: undefined }, 'carp', /through CARP/],
   [{ 'carp.routerVip': '192.0.2.2' }, 'carp.routerVip', /never re-addresses/],
   [{ 'carp.routerVip': '192.0.2.70' }, 'carp.routerVip', /already a VIP/],
   [{ 'carp.vips': [{ address: '192.0.2.9', vhid: 9 }] }, 'carp.vips[0].address', /not a VIP/],
   [{ 'carp.vips': [{ address: '192.0.2.70', vhid: 256 }] }, 'carp.vips[0].vhid', /out of range/],
-  [{ 'carp.vips': [70, 75].map((n) => ({ address: `192.0.2.${n}`, vhid: 9 })) }, 'carp.vips[1].vhid', /duplicate/],
+  [
+    { 'carp.vips': [70, 75].map((n) => ({ address: `192.0.2.${n}`, vhid: 9 })) },
+    'carp.vips[1].vhid',
+    /duplicate/,
+  ],
   [{ 'healthChecks.interval': 10 }, 'healthChecks', /for 32 s/],
   [{ 'healthChecks.interval': 2 }, 'healthChecks.timeout', /shorter than the interval/],
   [{ 'healthChecks.interval': '5s' }, 'healthChecks.interval', /whole number/],
   [{ 'c.shards': [{ ...shard, vip: '192.0.2.75' }] }, 'clusters[0].shards[0].vip', /already a VIP/],
-  [{ 'c.shards': [{ ...shard, domain: 'apps.ocp.example.com' }] }, 'clusters[0].shards[0].domain', /needs that name/],
-  [{ 'c.shards': [{ ...shard, domain: 'ocp.example.com' }] }, 'clusters[0].shards[0].domain', /made-up names/],
+  [
+    { 'c.shards': [{ ...shard, domain: 'apps.ocp.example.com' }] },
+    'clusters[0].shards[0].domain',
+    /needs that name/,
+  ],
+  [
+    { 'c.shards': [{ ...shard, domain: 'ocp.example.com' }] },
+    'clusters[0].shards[0].domain',
+    /made-up names/,
+  ],
   [{ 'c.shards': [{ ...shard, httpPort: 22623 }] }, 'clusters[0].shards[0].httpPort', /never exposed/],
-  [{ 'c.ingress.publish': true, 'c.shards': [{ ...shard, publish: true }] }, 'clusters[0].shards[0].publish', /WAN address/],
+  [
+    { 'c.ingress.publish': true, 'c.shards': [{ ...shard, publish: true }] },
+    'clusters[0].shards[0].publish',
+    /WAN address/,
+  ],
   [record('API.ocp.example.com.'), 'dns.records[0].name', /needs that name/],
   [record('*.ocp1.ocp.example.com'), 'dns.records[0].name', /needs that name/],
   [record('*.ocp.example.com'), 'dns.records[0].name', /made-up names/],
   [record('nas'), 'dns.records[0].name', /has no domain/],
-  [record('nas.example.com', { address: '192.0.2.71', ptr: true }), 'dns.records[0].ptr', /already has a PTR/],
-  [{ ...record('a.example.org'), 'c.ingress.hostnames': 'a.example.org' }, 'dns.records[0].name', /already resolves/],
+  [
+    record('nas.example.com', { address: '192.0.2.71', ptr: true }),
+    'dns.records[0].ptr',
+    /already has a PTR/,
+  ],
+  [
+    { ...record('a.example.org'), 'c.ingress.hostnames': 'a.example.org' },
+    'dns.records[0].name',
+    /already resolves/,
+  ],
   [service({ vip: '192.0.2.2' }), 'services[0].vip', /gateway gw1/],
   [service({ vip: '198.51.100.7' }), 'services[0].vip', /outside/],
   [service({ vip: '192.0.2.75', port: 443 }), 'services[0].port', /taken by the ingress/],
@@ -99,7 +150,11 @@ test.each([
   [service({ tls, vip: '192.0.2.70' }), 'services[0].vip', /log in with certificates/],
   [service({ tls, vip: '192.0.2.75' }), 'services[0].vip', /no SNI/],
   [service({ tls, targetPort: 6443 }, onNodes), 'services[0].tls', /log in with certificates/],
-  [service({ tls, targetPort: 6443, backends: ['192.0.2.71'] }), 'services[0].tls', /log in with certificates/],
+  [
+    service({ tls, targetPort: 6443, backends: ['192.0.2.71'] }),
+    'services[0].tls',
+    /log in with certificates/,
+  ],
   [service({ tls, protocol: 'udp' }), 'services[0].tls', /needs TCP/],
   [service({ tls, mode: 'least-states' }), 'services[0].mode', /least-states/],
   [service({ check: { type: 'http', path: '/a" b' } }), 'services[0].check.path', /not a URL path/],
@@ -122,7 +177,10 @@ test.each([
   [{ healthChecks: { interval: 9, timeout: 3000 } }, { healthChecks: { retry: 2 } }],
   [service({}, onNodes), { services: [{ cluster: 'ocp', targetPort: 8443, check: { type: 'tcp' } }] }],
   [service({ vip: '192.0.2.75', port: 443, protocol: 'UDP' }), { services: [{ check: { type: 'icmp' } }] }],
-  [service({ check: 'http', mode: 'roundrobin' }), { services: [{ check: { path: '/' }, mode: 'round-robin' }] }],
+  [
+    service({ check: 'http', mode: 'roundrobin' }),
+    { services: [{ check: { path: '/' }, mode: 'round-robin' }] },
+  ],
   [
     { 'c.sync.services.range': '192.0.2.77 - 78', ...service({}) },
     { clusters: [{ sync: { services: { range: '192.0.2.77-192.0.2.78' } } }] },

@@ -32,7 +32,9 @@ function flaggedHosts(flags: ClusterFlags, origins: Origins): Host[] {
 }
 
 function notesOn(hosts: Host[], domain: string): string[] {
-  const strangers = hosts.filter((host) => host.name?.includes('.') && host.name !== `${shortName(host)}.${domain}`);
+  const strangers = hosts.filter(
+    (host) => host.name?.includes('.') && host.name !== `${shortName(host)}.${domain}`,
+  );
   if (strangers.length === 0) return [];
   return [
     `Nodes such as ${strangers[0]!.name} are named outside ${domain}. The gateway serves their short names under that domain; for the others add dns.records.`,
@@ -48,8 +50,9 @@ export function importCluster(paths: string[], flags: ClusterFlags = {}) {
     if (value) origins.set(value, flagName(key));
     return value;
   };
-  const first = <Key extends 'name' | 'likelyName' | 'baseDomain' | 'rendezvous' | 'controlPlaneSize'>(key: Key) =>
-    clues.find((clue) => clue[key] !== undefined)?.[key];
+  const first = <Key extends 'name' | 'likelyName' | 'baseDomain' | 'rendezvous' | 'controlPlaneSize'>(
+    key: Key,
+  ) => clues.find((clue) => clue[key] !== undefined)?.[key];
   const listed = (key: 'networks' | 'apiVips' | 'ingressVips' | 'routers', family: 4 | 6) =>
     clues.flatMap((clue) => clue[key] ?? []).filter((text) => isIpv6(text) === (family === 6));
 
@@ -63,7 +66,12 @@ export function importCluster(paths: string[], flags: ClusterFlags = {}) {
   hosts.sort((a, b) => Number(b.role === 'control-plane') - Number(a.role === 'control-plane'));
 
   // Of several networks, take the one that the cluster is reached on.
-  const landmarks = [...listed('apiVips', 4), rendezvous ?? [], ...listed('routers', 4), hosts[0]?.addresses ?? []].flat();
+  const landmarks = [
+    ...listed('apiVips', 4),
+    rendezvous ?? [],
+    ...listed('routers', 4),
+    hosts[0]?.addresses ?? [],
+  ].flat();
   const networks = [...new Set(listed('networks', 4))];
   const [reached] = landmarks.flatMap((address) => networks.filter((network) => contains(network, address)));
   const network = flag('network', values.network) ?? reached ?? networks[0];

@@ -42,7 +42,8 @@ function hostRole(text: string): Role | undefined {
   throw new values.BadValue(`${values.shown(text)} is not a host's role`, 'write master or worker');
 }
 
-const count = (text: string) => Number(values.matching(/^\d+(\.0)?$/, 'a number', 'write digits alone')(text));
+const count = (text: string) =>
+  Number(values.matching(/^\d+(\.0)?$/, 'a number', 'write digits alone')(text));
 const mac = (text: string) => text.toLowerCase();
 
 /** What a host's NMState configuration says. */
@@ -57,11 +58,19 @@ function staticNetwork(host: Reader) {
     .filter((entry) => !/^fe80:/i.test(entry.at('ip').text() ?? 'fe80:'));
   const networkOf = (entry: Reader) =>
     entry.at('prefix-length').read((length) => values.network(`${entry.at('ip').text()}/${count(length)}`));
-  const defaults = config.at('routes', 'config').items.filter((route) => route.at('destination').is('0.0.0.0/0'));
+  const defaults = config
+    .at('routes', 'config')
+    .items.filter((route) => route.at('destination').is('0.0.0.0/0'));
   return {
-    addresses: all(entries.map((entry) => entry.at('ip')), values.address),
+    addresses: all(
+      entries.map((entry) => entry.at('ip')),
+      values.address,
+    ),
     networks: entries.flatMap((entry) => networkOf(entry) ?? []),
-    routers: all(defaults.map((route) => route.at('next-hop-address')), values.address),
+    routers: all(
+      defaults.map((route) => route.at('next-hop-address')),
+      values.address,
+    ),
   };
 }
 
@@ -80,11 +89,16 @@ export function installConfig(file: Reader): Clues {
   return {
     name: file.at('metadata', 'name').read(values.label),
     baseDomain: file.at('baseDomain').read(values.domain),
-    networks: all(file.at('networking', 'machineNetwork').items.map((item) => item.at('cidr')), values.network),
+    networks: all(
+      file.at('networking', 'machineNetwork').items.map((item) => item.at('cidr')),
+      values.network,
+    ),
     apiVips,
     ingressVips: vips('ingressVIP'),
     // The number of workers tells nothing: it is 0 whenever the user provisions them.
-    controlPlaneSize: file.at('bootstrapInPlace').exists ? 1 : file.at('controlPlane', 'replicas').read(count),
+    controlPlaneSize: file.at('bootstrapInPlace').exists
+      ? 1
+      : file.at('controlPlane', 'replicas').read(count),
     hosts: platform.at('hosts').items.map((host) => ({
       place: host.place,
       name: host.at('name').read(values.domain),
@@ -107,7 +121,10 @@ export function agentConfig(file: Reader): Clues {
       name: host.at('hostname').read(values.domain),
       role: host.at('role').read(hostRole),
       addresses,
-      macs: all(host.at('interfaces').items.map((link) => link.at('macAddress')), mac),
+      macs: all(
+        host.at('interfaces').items.map((link) => link.at('macAddress')),
+        mac,
+      ),
     })),
   };
 }
@@ -121,7 +138,10 @@ function node(item: Reader): Host {
     place: item.place,
     name: item.at('metadata', 'name').read(values.domain),
     role: is('master') || is('control-plane') ? 'control-plane' : is('infra') ? 'infra' : 'worker',
-    addresses: all(internal.map((entry) => entry.at('address')), values.address),
+    addresses: all(
+      internal.map((entry) => entry.at('address')),
+      values.address,
+    ),
     macs: [],
     excluded: labels.includes('node.kubernetes.io/exclude-from-external-load-balancers'),
   };

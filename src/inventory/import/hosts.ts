@@ -14,7 +14,9 @@ export function mergeHosts(lists: Host[][]): Host[] {
   for (const list of lists) {
     const paired = new Set<Host>();
     for (const host of list) {
-      const same = keysOf(host).map((key) => byKey.get(key)).find((other) => other && !paired.has(other));
+      const same = keysOf(host)
+        .map((key) => byKey.get(key))
+        .find((other) => other && !paired.has(other));
       const target = same ?? { ...host, addresses: [], macs: [] };
       if (!same) merged.push(target);
       paired.add(target);
@@ -30,8 +32,13 @@ export function mergeHosts(lists: Host[][]): Host[] {
 }
 
 /** The installer picks the roles that a file leaves open, so fill them in only where it has no choice. */
-export function settleRoles(hosts: Host[], controlPlaneSize: number | undefined, rendezvous: string | undefined) {
-  for (const host of hosts) if (rendezvous && host.addresses.includes(rendezvous)) host.role ??= 'control-plane';
+export function settleRoles(
+  hosts: Host[],
+  controlPlaneSize: number | undefined,
+  rendezvous: string | undefined,
+) {
+  for (const host of hosts)
+    if (rendezvous && host.addresses.includes(rendezvous)) host.role ??= 'control-plane';
   const open = hosts.filter(({ role }) => !role);
   const size = controlPlaneSize ?? Math.min(hosts.length, 3);
   const vacancies = size - hosts.filter(({ role }) => role === 'control-plane').length;
@@ -42,7 +49,11 @@ export function settleRoles(hosts: Host[], controlPlaneSize: number | undefined,
 }
 
 /** A host may have more networks, such as one for storage. */
-export function addressOn({ addresses }: Host, network: string | undefined, family: 4 | 6): string | undefined {
+export function addressOn(
+  { addresses }: Host,
+  network: string | undefined,
+  family: 4 | 6,
+): string | undefined {
   const candidates = addresses.filter((address) => isIpv6(address) === (family === 6));
   return candidates.find((address) => network && contains(network, address)) ?? candidates[0];
 }

@@ -57,7 +57,8 @@ function inImportTerms({ path, cause, fix }: Finding, data: unknown, imported: I
 
   const index = path[2] === 'nodes' ? Number(path[3]) : NaN;
   const node = imported.cluster.nodes[index];
-  const place = imported.origins.get(value) ?? imported.places[index] ?? flag?.split(' ')[0] ?? showPath(path);
+  const place =
+    imported.origins.get(value) ?? imported.places[index] ?? flag?.split(' ')[0] ?? showPath(path);
   if (!node || value !== undefined || path[4] === 'address6') return { place, cause, fix };
   if (node.address) {
     const fix = "list the control plane's addresses with --control-plane";
@@ -84,7 +85,10 @@ export function importInventory(paths: string[], flags: ImportFlags): { text: st
   const distinct = new Map([...problems, ...lacking].map((problem) => [problem.cause, problem]));
   if (distinct.size > 0) throw new Refusal([...distinct.values()]);
 
-  const guessed = !flags.gatewayAddress && gateway.address === imported.router && !flags.gateway?.includes(imported.router!);
+  const guessed =
+    !flags.gatewayAddress &&
+    gateway.address === imported.router &&
+    !flags.gateway?.includes(imported.router!);
   const note = `Took the nodes' default route, ${gateway.address}, as the gateway's address.`;
   return { text: formatInventory(data), notes: [...imported.notes, ...(guessed ? [note] : [])] };
 }

@@ -76,6 +76,9 @@ export class Reader {
   }
 
   private wrongShape(wanted: string): Refusal {
-    return this.refusal({ cause: `${showPath(this.path)} must be ${wanted}`, fix: 'check the indentation and dashes' });
+    return this.refusal({
+      cause: `${showPath(this.path)} must be ${wanted}`,
+      fix: 'check the indentation and dashes',
+    });
   }
 }

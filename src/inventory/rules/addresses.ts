@@ -27,7 +27,11 @@ class Register {
     const earlier = this.owners.get(address) ?? owner;
     this.owners.set(address, earlier);
     if (earlier === owner) return;
-    this.report(path, `${owner} cannot be ${address}: that is already ${earlier}`, 'choose an unused address');
+    this.report(
+      path,
+      `${owner} cannot be ${address}: that is already ${earlier}`,
+      'choose an unused address',
+    );
   }
 
   /** Whether a host can have this address in one of the networks. */
@@ -35,7 +39,9 @@ class Register {
     const value = toNumber(address);
     const network = networks.find(({ first, last }) => first <= value && value <= last);
     if (!network) {
-      const names = new Set(networks.map(({ text }) => text).filter((text) => isIpv6(text) === isIpv6(address)));
+      const names = new Set(
+        networks.map(({ text }) => text).filter((text) => isIpv6(text) === isIpv6(address)),
+      );
       if (names.size === 0) return;
       const cause = `${address} is outside the network ${[...names].slice(0, 5).join(' and ')}`;
       this.report(path, cause, fix ?? 'use an address inside it, or correct the network');
@@ -57,7 +63,11 @@ function gatewayAddresses(inventory: Draft<Inventory>, register: Register, repor
     const given = cluster.gatewayAddresses ?? {};
     for (const name of Object.keys(given)) {
       if (names.includes(name) || names.includes(undefined)) continue;
-      report([...at, 'gatewayAddresses', name], 'there is no gateway of this name', `use ${names.join(' or ')}`);
+      report(
+        [...at, 'gatewayAddresses', name],
+        'there is no gateway of this name',
+        `use ${names.join(' or ')}`,
+      );
     }
     for (const [gateway, path] of gateways) {
       const own = gateway.name !== undefined && Object.hasOwn(given, gateway.name);
@@ -79,7 +89,11 @@ function claimsIn(cluster: Draft<Cluster>, clusterPath: Path, register: Register
       const address = object[key];
       if (typeof address !== 'string') return [];
       if (isIpv6(address) && !cluster.network6) {
-        report([...clusterPath, 'network6'], `${address} is IPv6, but the cluster has no IPv6 network`, 'add "network6"');
+        report(
+          [...clusterPath, 'network6'],
+          `${address} is IPv6, but the cluster has no IPv6 network`,
+          'add "network6"',
+        );
       }
       register.place(address, networks, [...path, key]);
       register.claim(address, owner, [...path, key]);
@@ -106,7 +120,12 @@ function clusterVips(cluster: Draft<Cluster>, path: Path, register: Register, re
   for (const vip of vips) register.vips.add(vip);
 }
 
-function routerVip(inventory: Draft<Inventory>, networks: Network[], register: Register, report: Report): void {
+function routerVip(
+  inventory: Draft<Inventory>,
+  networks: Network[],
+  register: Register,
+  report: Report,
+): void {
   const vip = inventory.carp?.routerVip;
   if (!vip) return;
   const path = ['carp', 'routerVip'];
@@ -119,7 +138,11 @@ function routerVip(inventory: Draft<Inventory>, networks: Network[], register: R
       `2. reboot ${name}`,
       `3. write the new address as its "address" (and "host") in the inventory, and apply: CARP brings ${vip} back`,
     ];
-    report(path, `routerVip ${vip} is the address of ${name}, and ocpgw never re-addresses a gateway`, steps.join('\n'));
+    report(
+      path,
+      `routerVip ${vip} is the address of ${name}, and ocpgw never re-addresses a gateway`,
+      steps.join('\n'),
+    );
   }
   register.place(vip, networks, path);
   register.claim(vip, 'the routerVip', path);
@@ -145,7 +168,12 @@ function syncRanges(clusters: [Draft<Cluster>, Path][], register: Register, repo
   return ranges;
 }
 
-function serviceVips(inventory: Draft<Inventory>, networks: Network[], register: Register, report: Report): void {
+function serviceVips(
+  inventory: Draft<Inventory>,
+  networks: Network[],
+  register: Register,
+  report: Report,
+): void {
   for (const [{ vip }, at] of each(inventory.services, 'services')) {
     // A service may share any VIP; the port rules keep them apart.
     if (!vip || register.vips.has(vip)) continue;
@@ -159,7 +187,8 @@ function serviceVips(inventory: Draft<Inventory>, networks: Network[], register:
   }
   for (const [{ backends }, path] of each(inventory.services, 'services')) {
     for (const [backend, at] of each(backends, ...path, 'backends')) {
-      if (register.vips.has(backend)) report(at, `the backend ${backend} is a VIP`, "give the server's own address");
+      if (register.vips.has(backend))
+        report(at, `the backend ${backend} is a VIP`, "give the server's own address");
     }
   }
 }
@@ -167,7 +196,9 @@ function serviceVips(inventory: Draft<Inventory>, networks: Network[], register:
 export function addressRules(inventory: Draft<Inventory>, report: Report): void {
   const register = new Register(report);
   const clusters = each(inventory.clusters, 'clusters');
-  const networks = clusters.every(([{ network }]) => network) ? clusters.flatMap(([one]) => networksOf(one)) : [];
+  const networks = clusters.every(([{ network }]) => network)
+    ? clusters.flatMap(([one]) => networksOf(one))
+    : [];
 
   gatewayAddresses(inventory, register, report);
   for (const [cluster, path] of clusters) hosts(cluster, path, register, report);
@@ -177,13 +208,18 @@ export function addressRules(inventory: Draft<Inventory>, report: Report): void 
       if (!register.owners.has(vip)) register.owners.set(vip, 'the address of another load balancer');
     }
   }
-  for (const [cluster, path] of clusters) if (cluster.loadBalancer) clusterVips(cluster, path, register, report);
+  for (const [cluster, path] of clusters)
+    if (cluster.loadBalancer) clusterVips(cluster, path, register, report);
   routerVip(inventory, networks, register, report);
   const ranges = syncRanges(clusters, register, report);
   serviceVips(inventory, networks, register, report);
 
   for (const [{ address }, path] of each(inventory.carp?.vips, 'carp', 'vips')) {
     if (!address || register.vips.has(address) || ranges.some((range) => within(range, address))) continue;
-    report([...path, 'address'], `${address} is not a VIP of this inventory`, 'correct it, or remove the entry');
+    report(
+      [...path, 'address'],
+      `${address} is not a VIP of this inventory`,
+      'correct it, or remove the entry',
+    );
   }
 }

@@ -6,9 +6,18 @@ import { chosenNodes, type Draft, each, type Narrowing, type Report, unique } fr
 
 const RESERVED_NAMES = ['api', 'api-int', 'apps', 'bootstrap'];
 
-export function narrowingRules(cluster: Draft<Cluster>, narrowing: Narrowing, path: Path, report: Report): void {
+export function narrowingRules(
+  cluster: Draft<Cluster>,
+  narrowing: Narrowing,
+  path: Path,
+  report: Report,
+): void {
   if (narrowing.nodes && narrowing.roles) {
-    return report([...path, 'roles'], 'both nodes and roles are given', 'choose the nodes in one of the two ways');
+    return report(
+      [...path, 'roles'],
+      'both nodes and roles are given',
+      'choose the nodes in one of the two ways',
+    );
   }
   // Nodes that sync will bring are not known yet.
   if (cluster.sync?.nodes || !cluster.nodes) return;
@@ -16,7 +25,11 @@ export function narrowingRules(cluster: Draft<Cluster>, narrowing: Narrowing, pa
   for (const [name, at] of known.has(undefined) ? [] : each(narrowing.nodes, ...path, 'nodes')) {
     if (known.has(name)) continue;
     const near = nearest(name, [...known].slice(0, 200) as string[]);
-    report(at, `the cluster has no node "${name}"`, near ? `did you mean "${near}"?` : 'name one of its nodes');
+    report(
+      at,
+      `the cluster has no node "${name}"`,
+      near ? `did you mean "${near}"?` : 'name one of its nodes',
+    );
   }
   if (narrowing.roles?.every(Boolean) && chosenNodes(cluster, narrowing).length === 0) {
     const fix = 'name a role that some node has, or leave "roles" out for all nodes';
@@ -28,7 +41,11 @@ function nodeRules(cluster: Draft<Cluster>, path: Path, report: Report): void {
   const nodes = each(cluster.nodes, ...path, 'nodes');
   unique(nodes, 'name', 'nodes', report);
   if (cluster.nodes?.every((node) => node?.role && node.role !== 'control-plane')) {
-    report([...path, 'nodes'], 'the cluster has no control-plane node', 'give at least one the role control-plane');
+    report(
+      [...path, 'nodes'],
+      'the cluster has no control-plane node',
+      'give at least one the role control-plane',
+    );
   }
   const servesIpv6 = cluster.loadBalancer && cluster.network6 && (cluster.apiVip6 ?? cluster.ingressVip6);
   for (const [{ name = 'the node', address6 }, at] of nodes) {
@@ -37,7 +54,11 @@ function nodeRules(cluster: Draft<Cluster>, path: Path, report: Report): void {
       report([...at, 'name'], `a node cannot be named "${name}": the cluster needs that name in DNS`, fix);
     }
     if (servesIpv6 && !address6) {
-      report([...at, 'address6'], `the cluster has an IPv6 VIP, but ${name} has no IPv6 address`, 'add "address6"');
+      report(
+        [...at, 'address6'],
+        `the cluster has an IPv6 VIP, but ${name} has no IPv6 address`,
+        'add "address6"',
+      );
     }
   }
   if (cluster.bootstrap6 && !cluster.bootstrap) {

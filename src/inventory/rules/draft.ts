@@ -14,7 +14,9 @@ export type Report = (path: Path, cause: string, fix: string) => void;
 
 /** The items of a list that are not holes, each with its path. */
 export function each<T>(list: (T | undefined)[] | undefined, ...path: Path): [T, Path][] {
-  return (list ?? []).flatMap((item, index): [T, Path][] => (item === undefined ? [] : [[item, [...path, index]]]));
+  return (list ?? []).flatMap((item, index): [T, Path][] =>
+    item === undefined ? [] : [[item, [...path, index]]],
+  );
 }
 
 /** Reports each item that repeats the value of an earlier one. */
@@ -23,7 +25,11 @@ export function unique<T>(items: [T, Path][], key: keyof T & string, what: strin
   for (const [item, path] of items) {
     const value = item[key];
     if (value !== undefined && seen.has(value)) {
-      report([...path, key], `duplicate ${key}: two ${what} have ${String(value)}`, `give each its own ${key}`);
+      report(
+        [...path, key],
+        `duplicate ${key}: two ${what} have ${String(value)}`,
+        `give each its own ${key}`,
+      );
     }
     seen.add(value);
   }
@@ -45,5 +51,6 @@ export function hostAddresses({ nodes, bootstrap, bootstrap6 }: Draft<Cluster>):
 /** A test of whether a service leads to a cluster's hosts, by naming the cluster or by their addresses. */
 export function reachingNodes({ clusters }: Draft<Inventory>): (service: Draft<Service>) => boolean {
   const hosts = new Set(each(clusters).flatMap(([cluster]) => hostAddresses(cluster)));
-  return ({ cluster, backends }) => cluster !== undefined || each(backends).some(([address]) => hosts.has(address));
+  return ({ cluster, backends }) =>
+    cluster !== undefined || each(backends).some(([address]) => hosts.has(address));
 }

@@ -19,13 +19,26 @@ function reservedNames(inventory: Draft<Inventory>, report: Report): Map<string,
   const reserved = new Map<string, string>();
   for (const [{ name, baseDomain, nodes }, path] of each(inventory.clusters, 'clusters')) {
     if (!name || !baseDomain) continue;
-    const hosts = ['api', 'api-int', 'apps', 'bootstrap', ...each(nodes).flatMap(([node]) => node.name ?? [])];
+    const hosts = [
+      'api',
+      'api-int',
+      'apps',
+      'bootstrap',
+      ...each(nodes).flatMap(([node]) => node.name ?? []),
+    ];
     for (const full of hosts.map((host) => `${host}.${name}.${baseDomain}`)) {
       reserved.set(full, `cluster ${name} needs that name`);
       if (full.length <= MAX_NAME) continue;
-      report([...path, 'baseDomain'], `names under it pass the limit of ${MAX_NAME} characters`, 'shorten it');
+      report(
+        [...path, 'baseDomain'],
+        `names under it pass the limit of ${MAX_NAME} characters`,
+        'shorten it',
+      );
     }
-    reserved.set(`*.${name}.${baseDomain}`, 'OpenShift fails when made-up names under the cluster domain resolve');
+    reserved.set(
+      `*.${name}.${baseDomain}`,
+      'OpenShift fails when made-up names under the cluster domain resolve',
+    );
   }
   return reserved;
 }
@@ -53,7 +66,8 @@ function pointerRules(inventory: Draft<Inventory>, report: Report): void {
     if (!ptr || !address) continue;
     const refuse = (cause: string) => report([...path, 'ptr'], cause, 'remove "ptr"');
     if (name?.startsWith('*')) refuse('an address cannot point back at a wildcard');
-    if (pointed.has(address)) refuse(`${address} already has a PTR record, and a host takes its name from it`);
+    if (pointed.has(address))
+      refuse(`${address} already has a PTR record, and a host takes its name from it`);
     pointed.add(address);
   }
 }
@@ -75,7 +89,8 @@ export function nameRules(inventory: Draft<Inventory>, report: Report): void {
     if (other.address !== address && !(other.listed && listed)) {
       report(path, `${apex} already resolves to ${other.address}`, 'choose another name');
     }
-    if (listed && records.has(`${name} ${address}`)) report(path, `duplicate record for ${name}`, 'remove it');
+    if (listed && records.has(`${name} ${address}`))
+      report(path, `duplicate record for ${name}`, 'remove it');
     if (listed) records.add(`${name} ${address}`);
   }
   pointerRules(inventory, report);

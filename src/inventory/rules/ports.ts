@@ -17,7 +17,9 @@ export function portRules(inventory: Draft<Inventory>, report: Report): void {
       const earlier = listeners.get(socket) ?? owner;
       listeners.set(socket, earlier);
       if (earlier === owner) continue;
-      const fix = socket.endsWith(WAN) ? 'publish only one of them, or use another port' : 'use another port or VIP';
+      const fix = socket.endsWith(WAN)
+        ? 'publish only one of them, or use another port'
+        : 'use another port or VIP';
       report(path, `${owner} cannot have ${socket}: it is taken by ${earlier}`, fix);
     }
   };
@@ -35,16 +37,21 @@ export function portRules(inventory: Draft<Inventory>, report: Report): void {
   for (const [cluster, path] of each(inventory.clusters, 'clusters')) {
     if (!cluster.loadBalancer) continue;
     const { name = '?', apiVip, apiVip6, ingressVip, ingressVip6 } = cluster;
-    listen([apiVip, apiVip6], ['tcp 6443', 'tcp 22623', 'tcp 22624'], `the API of ${name}`, [...path, 'apiVip']);
+    listen([apiVip, apiVip6], ['tcp 6443', 'tcp 22623', 'tcp 22624'], `the API of ${name}`, [
+      ...path,
+      'apiVip',
+    ]);
     listen([ingressVip, ingressVip6], web, `the ingress of ${name}`, [...path, 'ingressVip']);
     if (inventory.carp && !inventory.carp.routerVip) listen([apiVip, apiVip6], dns, "the gateway's DNS", []);
-    if (cluster.ingress?.publish) listen([WAN], web, `the ingress of ${name}`, [...path, 'ingress', 'publish']);
+    if (cluster.ingress?.publish)
+      listen([WAN], web, `the ingress of ${name}`, [...path, 'ingress', 'publish']);
 
     for (const [shard, at] of each(cluster.shards, ...path, 'shards')) {
       const owner = `shard ${shard.name ?? '?'} of ${name}`;
       listen([shard.vip, shard.vip6], web, owner, [...at, 'vip']);
       if (shard.publish) listen([WAN], web, owner, [...at, 'publish']);
-      for (const key of ['httpPort', 'httpsPort'] as const) keepPrivate(shard[key], [...at, key], 'use another port');
+      for (const key of ['httpPort', 'httpsPort'] as const)
+        keepPrivate(shard[key], [...at, key], 'use another port');
     }
   }
 

@@ -8,7 +8,12 @@ import { chosenNodes, type Draft, each, reachingNodes, type Report, unique } fro
 /** relayd accepts a longer table for a relay, and then fails when it runs. */
 const MAX_RELAY_HOSTS = 32;
 
-function backendRules(service: Draft<Service>, cluster: Draft<Cluster> | undefined, path: Path, report: Report) {
+function backendRules(
+  service: Draft<Service>,
+  cluster: Draft<Cluster> | undefined,
+  path: Path,
+  report: Report,
+) {
   const { vip, backends } = service;
   if (backends && (service.cluster ?? service.nodes ?? service.roles)) {
     report([...path, 'backends'], "both backends and a cluster's nodes are given", 'keep one of the two');
@@ -23,14 +28,22 @@ function backendRules(service: Draft<Service>, cluster: Draft<Cluster> | undefin
     report(at, `${backend} and the VIP ${vip} are of different families`, 'use one service for each family');
   }
   if (cluster && isIpv6(vip) && !chosenNodes(cluster, service).some((node) => node.address6)) {
-    report([...path, 'vip'], 'the VIP is IPv6, but none of the nodes has an IPv6 address', 'add "address6" to them');
+    report(
+      [...path, 'vip'],
+      'the VIP is IPv6, but none of the nodes has an IPv6 address',
+      'add "address6" to them',
+    );
   }
 }
 
 function tlsRules(service: Draft<Service>, cluster: Draft<Cluster> | undefined, path: Path, report: Report) {
   if (service.protocol === 'udp') report([...path, 'tls'], 'TLS needs TCP', 'remove "tls" or "protocol"');
   if (service.mode === 'least-states') {
-    report([...path, 'mode'], 'a TLS relay cannot balance by least-states', 'use round-robin, source-hash or random');
+    report(
+      [...path, 'mode'],
+      'a TLS relay cannot balance by least-states',
+      'use round-robin, source-hash or random',
+    );
   }
   const count = (cluster ? chosenNodes(cluster, service) : (service.backends ?? [])).length;
   if (count > MAX_RELAY_HOSTS) {
