@@ -12,15 +12,18 @@ tasks:
   - name: Include the neighbours in bgpd.conf
     when: bgpd.enabled
     notify: Reload bgpd
+    keepIf: relies.bgpd
     block:
       path: /etc/bgpd.conf
       content: include "/etc/ocpgw/bgpd.conf"
       position: top
       mode: '0600'
+      keep: AS {{bgpd.localAs}}
       validate: bgpd -n -f "$1"
 
   - name: Run bgpd
     when: bgpd.enabled
+    keepIf: relies.bgpd
     service:
       name: bgpd
 

@@ -71,6 +71,7 @@ BEGIN {
 	show("/etc/pf.conf", "pf")
 	show("/etc/relayd.conf", "relayd")
 	show("/var/unbound/etc/unbound.conf", "unbound")
+	show("/etc/bgpd.conf", "bgpd")
 	show("/etc/rc.conf.local", "rc")
 	show("/etc/sysctl.conf", "rc")
 	show("/etc/resolv.conf", "resolver")

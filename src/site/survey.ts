@@ -84,7 +84,9 @@ function reliesOf(owner: Owner): Site['relies'] {
   const { pf, relayd, unbound, sysctl } = owner;
   const redirects = relayd.services.some(({ type }) => type === 'redirect');
   const resolvers = owner.sources.files.get('/etc/resolv.conf')?.match(/(?<=^nameserver\s+)\S+/gm) ?? [];
+  const bgpd = /^\s*(neighbor|include)\s/m.test(owner.sources.files.get('/etc/bgpd.conf') ?? '');
   return {
+    bgpd,
     relayd: relayd.services.length > 0,
     relaydAnchor: redirects,
     unbound:
@@ -93,6 +95,7 @@ function reliesOf(owner: Owner): Site['relies'] {
       resolvers.some(isLoopback),
     forwarding:
       redirects ||
+      bgpd ||
       pf.rules.some(({ natTo, rdrTo }) => natTo.length > 0 || !rdrTo.every(isLoopback)) ||
       [...sysctl].some(([name, { value }]) => name.endsWith('.forwarding') && value !== '0'),
   };

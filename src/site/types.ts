@@ -30,7 +30,7 @@ export interface Site {
     pointers: string[];
   };
   /** Prerequisites that the owner's own configuration relies on, so that removing ours would break theirs. */
-  relies: { relayd: boolean; relaydAnchor: boolean; unbound: boolean; forwarding: boolean };
+  relies: Record<'relayd' | 'relaydAnchor' | 'unbound' | 'bgpd' | 'forwarding', boolean>;
   /** Files that hold a hand-made setup, with the numbers of the lines that `--adopt` has yet to comment out. */
   adopted: {
     path: string;
@@ -52,6 +52,6 @@ export const stockSite: Site = {
     access: { '0.0.0.0/0': 'refuse', '127.0.0.0/8': 'allow', '::0/0': 'refuse', '::1': 'allow' },
     pointers: [],
   },
-  relies: { relayd: false, relaydAnchor: false, unbound: false, forwarding: false },
+  relies: { relayd: false, relaydAnchor: false, unbound: false, bgpd: false, forwarding: false },
   adopted: [],
 };

@@ -1,5 +1,6 @@
 // On a router that is in use, the cluster is served, the owner's services go on, and removal gives every byte back.
 import { expect, test } from 'vitest';
+import { until } from '../lab/harness.js';
 import {
   answers,
   API,
@@ -117,4 +118,20 @@ test('a cluster on a VLAN, with unbound on 0.0.0.0', async () => {
 
   await succeed(lab, 'destroy', '--yes');
   expect(await lab.state('gw1')).toEqual(before);
+});
+
+test('destroy leaves running the bgpd that has gained a neighbour of the owner', async () => {
+  const lab = await freshLab();
+  const bgp = { localAs: 64512, remoteAs: 64513, prefixes: ['198.51.100.128/25'] };
+  await lab.changeInventory(({ clusters: [cluster] }) => (cluster.sync = { bgp }));
+  await succeed(lab, 'apply');
+  const upstream = 'neighbor 203.0.113.1 {\n\tremote-as 64500\n\tpassive\n}\n';
+  await lab.edit('gw1', '/etc/bgpd.conf', (text) => text + upstream);
+
+  expect(await succeed(lab, 'destroy')).toContain('keeping what "Run bgpd" set up');
+  expect(await lab.read('gw1', '/etc/bgpd.conf')).toBe(`AS 64512\n${upstream}`);
+  expect((await lab.state('gw1')).services.bgpd).toMatchObject({ enabled: true, running: true });
+  await until(async () =>
+    expect(await lab.sh('gw1', 'bgpctl show summary')).toMatch(/^.*\n203\.0\.113\.1 .*\n$/),
+  );
 });

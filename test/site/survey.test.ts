@@ -76,7 +76,13 @@ test("relayd's interval is the owner's, set or relied on", () => {
     'table <t> { 192.0.2.9 }\nredirect www {\nlisten on 192.0.2.1 port 80\nforward to <t> interval 20 check tcp\n}\n';
   const site = survey(gateway({ [RELAYD]: redirect }));
   expect(site.relayd).toEqual({ interval: 10, services: ['www'] });
-  expect(site.relies).toEqual({ relayd: true, relaydAnchor: true, unbound: false, forwarding: true });
+  expect(site.relies).toEqual({
+    relayd: true,
+    relaydAnchor: true,
+    unbound: false,
+    bgpd: false,
+    forwarding: true,
+  });
   expect(survey(gateway({ [RELAYD]: `interval 3\n${redirect}` })).relayd.interval).toBe(3);
 });
 
