@@ -17,10 +17,9 @@ const certify = (name) =>
   );
 
 /** One exchange that trusts only the service's certificate. */
-async function exchange(port, request, certificate = 'shop') {
+async function exchange(port, request, { certificate = 'shop', from = 'routed-client', to = VIP } = {}) {
   const client = `openssl s_client -quiet -verify_return_error -CAfile ${WORK}/${certificate}.crt`;
-  return (await lab.on('routed-client', `timeout 3 ${client} -connect ${VIP}:${port}`, { input: request }))
-    .stdout;
+  return (await lab.on(from, `timeout 3 ${client} -connect ${to}:${port}`, { input: request })).stdout;
 }
 
 beforeAll(async () => {
@@ -31,7 +30,7 @@ beforeAll(async () => {
   const service = { vip: VIP, backends: [WORKER1.address], targetPort: 443 };
   await lab.changeInventory((inventory) => {
     inventory.services = [
-      { ...service, name: 'plain', port: 443, targetPort: 30080, tls },
+      { ...service, name: 'plain', port: 443, targetPort: 30080, tls, publish: true },
       { ...service, name: 'secure', port: 8443, tls: { ...tls, backendCa: `${LAB}/tls.crt` } },
       { ...service, name: 'distrusted', port: 9443, tls: { ...tls, backendCa: 'other.crt' } },
       { ...service, name: 'seen', port: 7443, targetPort: 9000, check: 'icmp', tls },
@@ -43,7 +42,14 @@ afterAll(() => lab?.stop());
 
 test("TLS ends with the user's certificate, and plain HTTP goes on", async () => {
   expect(await exchange(443, GET)).toContain('worker1 192.0.2.1\n');
-  expect(await exchange(443, GET, 'other')).toBe('');
+  expect(await exchange(443, GET, { certificate: 'other' })).toBe('');
+});
+
+test('only the published service answers on the WAN address', async () => {
+  const outside = { from: 'wan-client', to: '203.0.113.2' };
+  expect(await exchange(443, GET, outside)).toContain('worker1 192.0.2.1\n');
+  expect(await exchange(8443, GET, outside)).toBe('');
+  expect(await exchange(443, GET, { from: 'wan-client' })).toBe('');
 });
 
 test('re-encryption is checked against the CA', async () => {
