@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { answering, unasked } from '../../src/openbsd/neighbours.ts';
-import { printed } from './capture.ts';
+import { captured, printed } from './capture.ts';
 
 // In the layout of arp.c: the cache before the probes, then after them.
 const output = printed(`Host                                 Ethernet Address    Netif Expire    Flags
@@ -22,4 +22,13 @@ test('a fresh answer counts, and a cached one only if no probe got out', () => {
 
 test('an address without any entry was never asked about', () => {
   expect(unasked(addresses).parse(output)).toEqual(['192.0.2.72']);
+});
+
+test.each([
+  ['arp -an', '192.0.2.1', '192.0.2.71', '192.0.2.99'],
+  ['ndp -an', '2001:db8::1', '2001:db8::71', '2001:db8:2::1'],
+])("%s tells a neighbour from the gateway's own address and from silence", (command, own, other, silent) => {
+  const cache = captured('arp-ndp', command);
+  expect(answering([own, other, silent]).parse(cache)).toEqual({ [other]: '86:2d:ad:1d:ec:94' });
+  expect(unasked([own, other, silent]).parse(cache)).toEqual([]);
 });
