@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { quote } from '../../src/openbsd/shell.ts';
 import { captured } from '../openbsd/capture.ts';
-import { compact, node } from '../topology/inventories.ts';
+import { compact, node, pair } from '../topology/inventories.ts';
 import { render } from './render.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'ocpgw-roles-'));
@@ -99,6 +99,20 @@ describe.skipIf(!equipped && !process.env.CI)('shell', () => {
       expect(status).toBe(1);
       expect(output).toContain(RELEASE);
     });
+  });
+
+  test.each([
+    ['not at all when every pool serves', 0, 0],
+    ['until an empty pool has a member', 3, 3],
+    ['for 20 s at most', 99, 20],
+  ])('a gateway of a pair waits at boot %s', (_, emptyFor, waits) => {
+    const relayctl = `[ $2 = redirects ] || { ${ALL_UP}; return; }
+      [ $(cat count) -lt ${emptyFor} ] && last=down || last=active
+      ${says('relayctl-show-redirects.active')} | sed "\\$s/active/$last/"`;
+    const sleep = 'echo $(($(cat count) + 1)) >count; SECONDS=$(cat count)';
+    const boot = render(pair()).text('/etc/ocpgw/boot.sh');
+    const script = `unset SECONDS; SECONDS=0; echo 0 >count\n${boot}\ncat count`;
+    expect(run(script, { relayctl, sleep })).toEqual({ status: 0, output: `${waits}\n` });
   });
 
   test.each([
