@@ -10,6 +10,8 @@ import { decode, MIB, readBytes, tooLarge } from './text.ts';
 export { checkInventory } from './check.ts';
 
 const MAX_BYTES = MIB;
+/** Tokens, not bytes, are what takes time. 20 clusters of 100 nodes have 53,000. */
+const MAX_TOKENS = 300_000;
 const MAX_PROBLEMS = 200;
 const START = 'make one with "ocpgw-provision wizard" or "ocpgw-provision import"';
 
@@ -52,7 +54,7 @@ function inFileOrder(problems: Problem[]): Problem[] {
 export function inventorySource(text: string, fileName: string): Source {
   if (text.length > MAX_BYTES) throw tooLarge(fileName, MAX_BYTES);
   refuseIni(text.replace(/^\ufeff/, ''), fileName);
-  const [source, second] = parseSources(text, fileName);
+  const [source, second] = parseSources(text, fileName, MAX_TOKENS);
   if (!source) throw new Refusal({ place: `${fileName}:1:1`, cause: 'the inventory is empty', fix: START });
   if (second) {
     throw new Refusal({

@@ -144,7 +144,7 @@ export class Source {
 }
 
 /** Each document of a YAML or JSON text. Offsets count from after a byte order mark. */
-export function parseSources(text: string, fileName: string): Source[] {
-  const { documents, placeOf } = parseYaml(text.replace(/^\ufeff/, ''), fileName);
+export function parseSources(text: string, fileName: string, maxTokens = Infinity): Source[] {
+  const { documents, placeOf } = parseYaml(text.replace(/^\ufeff/, ''), fileName, maxTokens);
   return documents.map(({ contents }) => new Source(contents!, placeOf));
 }

@@ -28,7 +28,21 @@ export function tooDeep(place: string): Refusal {
   });
 }
 
-function* tokens(text: string, placeOf: Parsed['placeOf'], lines: LineCounter): Generator<CST.Token> {
+function tooLong(place: string, limit: number): Refusal {
+  return new Refusal({
+    place,
+    cause: `the file has more than the limit of ${limit} words and signs`,
+    fix: 'check that it is the right file',
+  });
+}
+
+function* tokens(
+  text: string,
+  placeOf: Parsed['placeOf'],
+  lines: LineCounter,
+  limit: number,
+): Generator<CST.Token> {
+  let count = 0;
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
   for (const lexeme of new Lexer().lex(text)) {
@@ -37,6 +51,7 @@ function* tokens(text: string, placeOf: Parsed['placeOf'], lines: LineCounter): 
       if (token.type === 'error') return;
     }
     if (parser.stack.length > MAX_DEPTH) throw tooDeep(placeOf(parser.offset));
+    if (++count > limit) throw tooLong(placeOf(parser.offset), limit);
   }
   yield* parser.end();
 }
@@ -72,7 +87,7 @@ function explain(error: YAMLError, text: string, placeOf: Parsed['placeOf']): Pr
   };
 }
 
-export function parseYaml(original: string, fileName: string): Parsed {
+export function parseYaml(original: string, fileName: string, maxTokens: number): Parsed {
   // Old line ends and the no-break spaces of web pages, replaced one for one so that offsets hold.
   const text = original.replace(/\r(?!\n)/g, '\n').replaceAll('\u00a0', ' ');
   const lines = new LineCounter();
@@ -86,7 +101,7 @@ export function parseYaml(original: string, fileName: string): Parsed {
 
   // The library's search for repeated keys is quadratic; Source has its own.
   const composer = new Composer({ uniqueKeys: false });
-  const documents = [...composer.compose(tokens(text, placeOf, lines))];
+  const documents = [...composer.compose(tokens(text, placeOf, lines, maxTokens))];
   // What follows a syntax error is mostly its echo.
   const [error] = [composer.streamInfo(), ...documents]
     .flatMap(({ errors, warnings }) => [

@@ -100,6 +100,7 @@ describe('what is ambiguous or not an inventory', () => {
     ['a template', compact.replace('admin', '{{ user }}'), 'i.yaml:6:12', /used as a key/],
     ['an empty allow list', `${compact}dns:\n  allowFrom:\n`, 'i.yaml:20:3', /must be a list/],
     ['too much', `#${' '.repeat(1 << 20)}`, 'i.yaml', /limit of 1 MiB/],
+    ['a dense file', `a: [${'1,'.repeat(500_000)}]`, /^i.yaml:1:/, /limit of 300000 words and signs/],
     ['deep nesting', `a: ${'['.repeat(500_000)}`, /^i.yaml:1:/, /limit of 64 levels/],
     ['an alias inside its anchor', 'a: &a [*a]', /^i.yaml:1:/, /limit of 64 levels/],
     ['a merge of itself', 'a: &a { <<: *a }', /^i.yaml:1:/, /limit of 64 levels/],
