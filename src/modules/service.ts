@@ -5,9 +5,9 @@ import {
   serviceCommand,
   serviceEnabled,
   serviceRunning,
+  settingCommand,
   stopCommand,
 } from '../openbsd/rcctl.ts';
-import { sh } from '../openbsd/shell.ts';
 import type { Change, Host, Module } from './module.ts';
 import { script, word } from './params.ts';
 
@@ -28,7 +28,7 @@ function step(action: string, name: string, rest: Partial<Change>): Change {
 }
 
 function setting(action: 'enable' | 'disable', name: string): Change {
-  return step(action, name, { run: sh`rcctl ${action} ${name}`, edits: RC_CONF_LOCAL });
+  return step(action, name, { run: settingCommand(action, name), edits: RC_CONF_LOCAL });
 }
 
 function waitFor({ name, after }: Params): Change[] {

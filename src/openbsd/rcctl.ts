@@ -27,6 +27,12 @@ export function serviceCommand(action: 'start' | 'restart' | 'reload', name: str
 	{ grep -hs ${name} /var/log/daemon | tail -n 3; exit 1; }`}`;
 }
 
+/** On a full disk rcctl leaves an empty copy of its file behind. */
+export function settingCommand(action: 'enable' | 'disable', name: string): string {
+  return sh`rcctl ${action} ${name} ||
+	{ for copy in ${RC_CONF_LOCAL}.??????????; do [ -s "$copy" ] || rm -f "$copy"; done; exit 1; }`;
+}
+
 export function stopCommand(name: string): string {
   return sh`rcctl stop ${name}; if rcctl check ${name} >/dev/null; then exit 1; fi`;
 }
