@@ -65,7 +65,8 @@ export async function lock(run: Run, work: Work, holder: string): Promise<void> 
   ];
   const directories = ['/etc', dirname(DB)];
   const begin = [
-    sh`set -e; umask 077; mkdir -p ${`${directory}/work`}; cd ${directory}; : >open`,
+    // Logging in has just made the logs grow: see the sync in steps.sh.
+    sh`set -e; umask 077; sync; mkdir -p ${`${directory}/work`}; cd ${directory}; : >open`,
     writeCommand('transaction.sh', gatewayScript('transaction.sh')),
     sh`sh ${run.script} begin $$ ${timer.seconds} ${timer.limit} ${holder}`,
   ].join('\n');

@@ -1,7 +1,7 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { installTraps, setTrap } from '../faults/trap.js';
 import { startLab, until } from '../lab/harness.js';
-import { succeed, WORKER1 } from './serving.js';
+import { succeed, WORKER1, WORKER2 } from './serving.js';
 
 const BLOCK_SSH = `tasks:
   - name: Block SSH
@@ -162,4 +162,16 @@ test('of two applies started together, one wins', async () => {
   const [winner, loser] = results.toSorted((a, b) => a.status - b.status);
   expect(winner.status).toBe(0);
   expect(loser).toMatchObject({ status: 1, stderr: expect.stringMatching(/(holds|held) the lock/) });
+});
+
+test('the disks are synced between starting a daemon, which logs, and writing a file', async () => {
+  const commands = ['sync', 'install', 'rcctl'];
+  const note = (name) => `echo ${name} "$1" >>$SCRATCH/order`;
+  for (const name of commands) onTestFinished(await lab.intercept('gw1', name, note(name)));
+  await lab.changeInventory(({ clusters }) => clusters[0].nodes.push(WORKER2));
+  await succeed(lab, 'apply');
+  const calls = await lab.read('gw1', '/lab-node/scratch/order');
+  const order = calls.match(/^(sync|install|rcctl restart)/gm).join();
+  expect(order).toMatch(/^sync,.*rcctl restart,.*install/);
+  expect(order).not.toMatch(/(?<!sync,)install/);
 });

@@ -38,6 +38,7 @@ take_away() {
 undo() {
 	[ "$mode" != -r ] || [ -e "$work/started.$1" ] || return 0
 	print -r -- "restore: $3"
+	sync	# as before a step: no new file may get a fragment that a log still has on disk
 	timeout -k 2 150 sh -e "$dir/restore.sh" -x "$2" </dev/null || failed=1
 }
 

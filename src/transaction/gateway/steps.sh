@@ -17,6 +17,9 @@ spare() {
 main() {
 	[ -e "$work/../open" ] || { echo "the gateway has reverted this run"; exit 1; }
 	[ -e "$work/done.$(($1 - 1))" ] || exit 1
+	# A log that grows gives up a fragment before its inode is on disk. If a new
+	# file of ours got it, a power cut would leave the gateway waiting for fsck.
+	sync
 	: >"$work/started.$1"
 	cd /
 	umask 022
