@@ -48,7 +48,8 @@ function keepSpare(work: Work, change: Change, originals: Originals): string[] {
 }
 
 function undoScript(work: Work, change: Change, originals: Originals): string | undefined {
-  const path = firstToChange(work, change);
+  // Not only the first edit: a daemon must be enabled again before the undo of its stop can start it.
+  const path = change.edits ?? firstToChange(work, change);
   if (path === undefined) return change.undo;
   const original = originals.get(path);
   if (!original) return sh`take_away ${copyName(path)} ${path}`;

@@ -175,3 +175,14 @@ test('the disks are synced between starting a daemon, which logs, and writing a 
   expect(order).toMatch(/^sync,.*rcctl restart,.*install/);
   expect(order).not.toMatch(/(?<!sync,)install/);
 });
+
+test('a destroy that fails after it has disabled both daemons starts both again', async () => {
+  const before = await lab.state('gw1');
+  onTestFinished(await lab.intercept('gw1', 'ifconfig', 'case "$*" in *-alias) exit 1 ;; esac'));
+  const { status, stderr } = await lab.run('destroy');
+  expect(stderr).toMatch(
+    /changed gw1 +unbound: undo "Run unbound"[^]*changed gw1 +relayd: undo "Run relayd"/,
+  );
+  expect(status, stderr).toBe(3);
+  await until(async () => expect(await lab.state('gw1')).toEqual(before));
+});
