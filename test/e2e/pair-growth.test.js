@@ -108,11 +108,14 @@ test('a pair with CARP and pfsync of its own keeps them, and our VIPs follow its
     for (const gateway of lab.gateways)
       expect(await lab.sh(gateway, 'ifconfig -g carp')).toContain('count 0');
   }, 40);
-  const [master] = (await masters(lab))['192.0.2.1'];
+  // Starting pfsync may have moved it, and without preemption it would not come back.
+  await lab.sh('gw1', 'ifconfig -g carp carpdemote 50');
+  await expectMaster(lab, 'gw2', ['192.0.2.1']);
+  await lab.sh('gw1', 'ifconfig -g carp -carpdemote 50');
   const before = await states();
 
   await succeed(lab, 'apply');
-  await expectMaster(lab, master);
+  await expectMaster(lab, 'gw2');
   const { files, sysctls } = await lab.state('gw1');
   expect(files['/etc/hostname.pfsync0']).toEqual(before[0].files['/etc/hostname.pfsync0']);
   expect(sysctls['net.inet.carp.preempt']).toBe(before[0].sysctls['net.inet.carp.preempt']);

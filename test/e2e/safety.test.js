@@ -20,8 +20,9 @@ const CUT_STATES = `  - name: Cut the open sessions too
 
 let lab;
 let applied;
+// A lockout that catches ssh after it has connected would leave it waiting for ever.
 const sshWorks = async () =>
-  (await lab.on('operator', 'ssh -o ConnectTimeout=1 admin@192.0.2.1 true')).status === 0;
+  (await lab.on('operator', 'timeout 4 ssh -o ConnectTimeout=1 admin@192.0.2.1 true')).status === 0;
 const expectUnchanged = () => until(async () => expect(await lab.state('gw1')).toEqual(applied), 20);
 
 async function writeRole(tasks) {
@@ -50,8 +51,11 @@ describe('a playbook that blocks SSH', () => {
   test('is rolled back by the gateway alone, within the timer and 10 s', async () => {
     await writeRole(BLOCK_SSH.replace(/block in.*/, 'block drop quick proto tcp') + CUT_STATES);
     const run = lab.spawn('apply', '--playbook', 'site.yaml', '--revert-after', '8');
-    await until(async () => expect(await sshWorks()).toBe(false), 30);
-    const lockedOut = Date.now();
+    let lockedOut;
+    await until(async () => {
+      lockedOut = Date.now();
+      expect(await sshWorks()).toBe(false);
+    }, 30);
     await run.kill('SIGKILL');
     await until(async () => expect(await sshWorks()).toBe(true), 30);
     expect(Date.now() - lockedOut).toBeLessThan(18_000);
