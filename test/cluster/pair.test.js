@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { addresses, INGRESS, succeed } from '../e2e/serving.js';
+import { expectMaster } from '../e2e/carp.js';
+import { addresses, API, INGRESS, succeed } from '../e2e/serving.js';
 import { until } from '../lab/harness.js';
 import { startCluster } from './cluster.js';
 import { ingress, service } from './objects.js';
@@ -31,6 +32,8 @@ test("a pair shares a Service's address, and a half that was away catches up", a
   expect(await addresses(lab, 'shop.example.org')).toEqual([INGRESS]);
 
   await lab.powerOn('gw1');
+  // A plan made while a VIP changes hands can see two masters.
+  await expectMaster(lab, 'gw1', ['192.0.2.1', API, INGRESS, VIP]);
   await until(() => sync(), 60);
   expect(await lab.read('gw1', '/var/unbound/etc/ocpgw.conf')).toContain('shop.example.org');
   expect(await cluster.addressOf(service('web'))).toBe(VIP);
