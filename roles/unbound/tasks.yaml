@@ -23,7 +23,7 @@ tasks:
     block:
       path: /var/unbound/etc/unbound.conf
       template: hook.hbs
-      validate: unbound-checkconf "$1"
+      validate: '{{> validate.sh}}'
 
   - name: Run unbound
     when: unbound.enabled

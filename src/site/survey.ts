@@ -1,11 +1,11 @@
 import type { Fact, Facts } from '../openbsd/fact.ts';
 import { interfaces } from '../openbsd/ifconfig.ts';
-import { pfEnabled } from '../openbsd/pfctl.ts';
 import { startedByHand, running } from '../openbsd/processes.ts';
 import { system } from '../openbsd/uname.ts';
+import { pfFacts } from './checks/pf.ts';
 import { canonical, isLoopback, networkOf } from './net.ts';
 import { readOwner, type Owner } from './owner.ts';
-import { callsRelayd } from './pf-conf.ts';
+import { pfSiteOf } from './pf-site.ts';
 import { hasAdoptedLines, readable, sources, type Span } from './sources.ts';
 import type { Site } from './types.ts';
 import { serverOptions } from './unbound-conf.ts';
@@ -17,7 +17,7 @@ export const surveyFacts: Fact<unknown>[] = [
   system,
   interfaces,
   sources,
-  pfEnabled,
+  ...pfFacts,
   startedByHand('relayd'),
   startedByHand('unbound'),
   running('unwind'),
@@ -28,7 +28,7 @@ export function survey(facts: Facts): Site {
 }
 
 export function siteOf(owner: Owner, adopting: Span[]): Site {
-  const { pf, relayd, unbound } = owner;
+  const { relayd, unbound } = owner;
   const access = serverOptions(unbound, 'access-control').map(({ values }) => values as [string, string]);
   const hasChecks = relayd.tables.length > 0 || relayd.timeout !== undefined;
   const egress = owner.interfaces.filter(({ groups }) => groups.includes('egress'));
@@ -40,7 +40,7 @@ export function siteOf(owner: Owner, adopting: Span[]): Site {
     sharedAddresses: owner.interfaces
       .filter(({ name }) => /^carp\d/.test(name))
       .flatMap(({ addresses }) => addresses.map(({ address }) => address)),
-    pf: { hookBefore: pf.hookBefore, hasRelaydAnchor: pf.rules.some(callsRelayd) },
+    pf: pfSiteOf(owner),
     relayd: {
       interval: relayd.interval?.value ?? (hasChecks ? RELAYD_DEFAULT_INTERVAL : undefined),
       services: relayd.services.filter(({ type }) => type !== 'router').map(({ name }) => name),

@@ -1,3 +1,5 @@
+import { type PfSite, stockPf } from './pf-site.ts';
+
 /** What the owner of a gateway already has there, outside our files and blocks. Our files must fit around it. */
 export interface Site {
   /** For each interface, the file that netstart reads for it: hostname.IF, or hostname.MAC. */
@@ -10,11 +12,7 @@ export interface Site {
   networks: Record<string, string[]>;
   /** The addresses of the owner's own carp interfaces. */
   sharedAddresses: string[];
-  pf: {
-    /** The first line of the first statement in /etc/pf.conf that could end evaluation; trimmed, latin1. */
-    hookBefore?: string | undefined;
-    hasRelaydAnchor: boolean;
-  };
+  pf: PfSite;
   relayd: {
     /** The global interval in seconds that the owner's part of the file sets or, with tables of its own, relies on. */
     interval?: number | undefined;
@@ -45,7 +43,7 @@ export const stockSite: Site = {
   hostnameFiles: {},
   networks: {},
   sharedAddresses: [],
-  pf: { hasRelaydAnchor: false },
+  pf: stockPf,
   relayd: { services: [] },
   unbound: {
     interfaces: ['127.0.0.1', '::1'],

@@ -5,6 +5,8 @@ import { callsRelayd, PF_CONF } from '../pf-conf.ts';
 import { sources } from '../sources.ts';
 import { at, isPair, type Subject } from './subject.ts';
 
+export const pfFacts = [pfEnabled];
+
 export function checkPf(subject: Subject): Problem[] {
   return [...checkEnabled(subject), ...checkRotation(subject), ...checkRelaydAnchor(subject)];
 }

@@ -1,0 +1,2 @@
+# shellcheck shell=ksh
+unbound-checkconf "$1"
