@@ -10,6 +10,7 @@ const params = z.strictObject({
   content: z.string().refine((text) => !/^\s*# (BEGIN|END) ocpgw/m.test(text), 'must not hold a marker'),
   position: z.enum(['top', 'bottom']).default('bottom'),
   before: z.string().optional(),
+  pinned: z.boolean().optional(),
   marker: word.optional(),
   mode: mode.default('0644'),
   validate: script.optional(),
@@ -22,13 +23,13 @@ export const block: Module<z.infer<typeof params>, { existed: boolean }> = {
   params,
   facts: ({ path }) => [fileState(path)],
 
-  apply({ path, content, position, before, marker, mode }, host) {
+  apply({ path, content, position, before, pinned, marker, mode }, host) {
     const found = plannedFile(host, path);
     const text = putBlock(
       found?.content.toString('latin1') ?? '',
       { place: `${host.name}:${path}`, marker },
       asBytes(fillSecrets(content, host.secrets)),
-      { position, before: before || undefined, keepUnterminated: path.startsWith('/etc/hostname.') },
+      { position, before: before || undefined, pinned, keepUnterminated: path.startsWith('/etc/hostname.') },
     );
     const attributes = found ?? { target: path, mode, owner: 'root', group: 'wheel' };
     return changeFile(
@@ -41,7 +42,8 @@ export const block: Module<z.infer<typeof params>, { existed: boolean }> = {
 
   resource: {
     id: ({ path, marker }) => (marker ? `${path} ${marker}` : path),
-    origin: ({ path }, host) => ({ existed: plannedFile(host, path) !== undefined }),
+    // As the run found it: a file that an earlier block has just made is not the owner's.
+    origin: ({ path }, { facts }) => ({ existed: facts.get(fileState(path)) !== undefined }),
 
     remove({ path, content, marker, keep: kept = '' }, host, { existed }, keep) {
       const found = plannedFile(host, path);

@@ -12,6 +12,14 @@ export interface Placement {
   before?: string | undefined;
   /** For readers that ignore a last line without a newline: adding one would bring that line to life. */
   keepUnterminated?: boolean;
+  /** Bring a block that stands elsewhere to this place. Otherwise it stays where the owner has put it. */
+  pinned?: boolean | undefined;
+}
+
+/** The lines of a block's two markers. */
+interface Span {
+  begin: number;
+  end: number;
 }
 
 // Stands first in a block that needed a newline in front of it, so that removal can take that back too.
@@ -20,8 +28,11 @@ const ADDED_NEWLINE = '# (the line above this block had no newline)\n';
 const splitLines = (text: string) => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 const terminated = (text: string) => (text === '' || text.endsWith('\n') ? text : `${text}\n`);
 const markerLine = (word: string, { marker }: Block) => `# ${word} ocpgw${marker ? ` ${marker}` : ''}`;
+const opens = (line = '') => /^# BEGIN ocpgw( \S+)?$/.test(line.trim());
+const closes = (line = '') => /^# END ocpgw( \S+)?$/.test(line.trim());
+const isInert = (line: string) => /^[ \t]*(#|\r?\n|$)/.test(line);
 
-function locate(lines: string[], block: Block): { begin: number; end: number } | undefined {
+function locate(lines: string[], block: Block): Span | undefined {
   const [opening, closing] = [markerLine('BEGIN', block), markerLine('END', block)];
   const found = lines.flatMap((line, index) => ([opening, closing].includes(line.trim()) ? [index] : []));
   const [begin, end] = found;
@@ -37,15 +48,34 @@ function locate(lines: string[], block: Block): { begin: number; end: number } |
   });
 }
 
+/** For each line, whether it is part of a block of ours, whatever the marker. */
+function inBlocks(lines: string[]): boolean[] {
+  let inside = false;
+  return lines.map((line) => {
+    const ours = inside || opens(line);
+    inside = ours && !closes(line);
+    return ours;
+  });
+}
+
 function insertionPoint(lines: string[], { position, before, keepUnterminated }: Placement): number {
   const top = lines[0]?.startsWith('#!') ? 1 : 0;
+  const ours = inBlocks(lines);
   if (before !== undefined) {
-    const index = lines.findIndex((line) => line.trim() === before.trim());
+    const index = lines.findIndex((line, at) => !ours[at] && line.trim() === before.trim());
     // Where that line has gone, the top is still above whatever took its place.
     return index < 0 ? top : index;
   }
   if (position === 'top') return top;
-  return keepUnterminated && lines.at(-1)?.endsWith('\n') === false ? lines.length - 1 : lines.length;
+  const asleep = keepUnterminated && lines.at(-1)?.endsWith('\n') === false && !ours.at(-1);
+  return asleep ? lines.length - 1 : lines.length;
+}
+
+/** Comments and blank lines between a block and its place change nothing, so they are no reason to move it. */
+function isInPlace(lines: string[], { begin, end }: Span, placement: Placement): boolean {
+  const others = lines.toSpliced(begin, end + 1 - begin);
+  const at = insertionPoint(others, placement);
+  return others.slice(Math.min(at, begin), Math.max(at, begin)).every(isInert);
 }
 
 export function readBlock(text: string, block: Block): string | undefined {
@@ -57,6 +87,9 @@ export function readBlock(text: string, block: Block): string | undefined {
 export function putBlock(text: string, block: Block, body: string, placement: Placement): string {
   const lines = splitLines(text);
   const span = locate(lines, block);
+  if (span && placement.pinned && !isInPlace(lines, span, placement)) {
+    return putBlock(removeBlock(text, block), block, body, placement);
+  }
   if (span) {
     const first = span.begin + (lines[span.begin + 1] === ADDED_NEWLINE ? 2 : 1);
     lines.splice(first, span.end - first, terminated(body));
@@ -64,9 +97,12 @@ export function putBlock(text: string, block: Block, body: string, placement: Pl
   }
   const at = insertionPoint(lines, placement);
   const head = lines.slice(0, at).join('');
-  const note = head === terminated(head) ? '' : ADDED_NEWLINE;
+  // The note belongs to the block that directly follows the owner's line.
+  const inherited = opens(lines[at]) && lines[at + 1] === ADDED_NEWLINE;
+  const tail = inherited ? lines.slice(at).toSpliced(1, 1) : lines.slice(at);
+  const note = inherited || head !== terminated(head) ? ADDED_NEWLINE : '';
   const ours = `${markerLine('BEGIN', block)}\n${note}${terminated(body)}${markerLine('END', block)}\n`;
-  return terminated(head) + ours + lines.slice(at).join('');
+  return terminated(head) + ours + tail.join('');
 }
 
 export function removeBlock(text: string, block: Block, leave = ''): string {
@@ -74,6 +110,10 @@ export function removeBlock(text: string, block: Block, leave = ''): string {
   const span = locate(lines, block);
   if (!span) return text;
   const head = lines.slice(0, span.begin).join('');
-  const tail = terminated(leave) + lines.slice(span.end + 1).join('');
-  return tail === '' && lines[span.begin + 1] === ADDED_NEWLINE ? head.slice(0, -1) : head + tail;
+  const tail = [...splitLines(terminated(leave)), ...lines.slice(span.end + 1)];
+  if (lines[span.begin + 1] === ADDED_NEWLINE) {
+    if (tail.length === 0) return head.slice(0, -1);
+    if (opens(tail[0])) tail.splice(1, 0, ADDED_NEWLINE);
+  }
+  return head + tail.join('');
 }

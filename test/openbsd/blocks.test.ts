@@ -69,3 +69,30 @@ test.each([
   expect(() => putBlock(text, block, 'ours', bottom)).toThrow(message);
   expect(() => removeBlock(text, block)).toThrow(message);
 });
+
+const last = { ...block, marker: 'last' };
+
+test('for any file, two blocks that come, move and go in any order give back the same bytes', () => {
+  const anyPut = fc.tuple(fc.constantFrom(block, last), anyPlacement, fc.boolean());
+  const anyStep = fc.oneof(anyPut, fc.tuple(fc.constantFrom(block, last)));
+  const property = fc.property(anyFile, fc.array(anyStep), fc.boolean(), (text, steps, lastFirst) => {
+    let now = text;
+    for (const [which, placement, pinned] of steps) {
+      now = placement ? putBlock(now, which, 'pass', { ...placement, pinned }) : removeBlock(now, which);
+      if (placement) expect(putBlock(now, which, 'pass', { ...placement, pinned })).toBe(now);
+    }
+    for (const which of lastFirst ? [last, block] : [block, last]) now = removeBlock(now, which);
+    expect(now).toBe(text);
+  });
+  fc.assert(property, { seed: 2026, numRuns: 3000 });
+});
+
+test.each([
+  ['to the top', `a\n${OURS}b\n`, { position: 'top' }, `${OURS}a\nb\n`],
+  ['below what the owner has appended', `a\n${OURS}b\n`, bottom, `a\nb\n${OURS}`],
+  ['above a line', `${OURS}a\nb\n`, { ...bottom, before: 'b' }, `a\n${OURS}b\n`],
+  ['nowhere for a comment below', `a\n${OURS}\n# b\n`, bottom, `a\n${OURS}\n# b\n`],
+  ['nowhere for a comment above', `# a\n${OURS}b\n`, { position: 'top' }, `# a\n${OURS}b\n`],
+])('a pinned block goes %s', (_, text, placement, expected) => {
+  expect(putBlock(text, block, 'ours', { ...placement, pinned: true })).toBe(expected);
+});
