@@ -38,8 +38,9 @@ const SEE_SNAPSHOTS = 'run "ocpgw-provision snapshots" for the ids, and give one
 const manifestOf = ({ gateway, facts }: Session) => readManifest(gateway, facts);
 const confirmed = ({ facts }: Session) => facts.get(snapshots).filter(({ state }) => state === 'confirmed');
 
-export async function readHistory(sessions: Session[]): Promise<void> {
-  await forEachGateway(sessions, (session) => readGateway(session, [...surveyFacts, snapshots], true));
+/** A dry run changes nothing, so it does not finish a pending restore either. */
+export async function readHistory(sessions: Session[], { dryRun = false } = {}): Promise<void> {
+  await forEachGateway(sessions, (session) => readGateway(session, [...surveyFacts, snapshots], !dryRun));
 }
 
 async function readSnapshot(session: Session, id: string): Promise<Earlier> {
