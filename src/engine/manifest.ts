@@ -8,9 +8,11 @@ import { fileState } from '../openbsd/files.ts';
 import { MANIFEST, SECRETS } from '../transaction/store.ts';
 import type { Task } from './task.ts';
 
-const MANIFEST_VERSION = 1;
+const MANIFEST_VERSION = 2;
 
 export interface Manifest {
+  /** The version of the tool that rendered the tasks. */
+  release?: string | undefined;
   /** The runs that made it and have not been undone, oldest first. */
   history: string[];
   /** As last applied. It names its secrets, and does not hold them. */
@@ -27,6 +29,7 @@ export const emptyManifest: Manifest = { history: [], tasks: [] };
 const versioned = z.looseObject({ version: z.int() });
 
 const manifestSchema = z.object({
+  release: z.string().optional(),
   history: z.array(z.string()),
   inventory: z.unknown().optional(),
   sync: z.unknown().optional(),
@@ -41,11 +44,23 @@ const manifestSchema = z.object({
       tags: z.array(z.string()),
       keepIf: z.string().optional(),
       warn: z.string().optional(),
+      builtIn: z.boolean().optional(),
       origin: z.unknown().optional(),
       reliedOn: z.boolean().optional(),
     }),
   ),
 });
+
+/** Version 1 recorded neither the release, of which there was only one, nor which tasks were built in. */
+function fromVersion1(manifest: Manifest): Manifest {
+  const roles = ['recovery', 'interfaces', 'pf', 'relayd', 'unbound'];
+  const tasks = manifest.tasks.map((task) => ({ ...task, builtIn: roles.includes(task.role) }));
+  return { ...manifest, release: '0.1.0', tasks };
+}
+
+const storedManifest = manifestSchema
+  .extend({ version: z.int() })
+  .transform(({ version, ...manifest }): Manifest => (version === 1 ? fromVersion1(manifest) : manifest));
 
 const secretsSchema = z.object({ secrets: z.record(z.string(), z.string()) });
 
@@ -66,7 +81,7 @@ function readStored<T>(gateway: string, facts: Facts, path: string, schema: z.Zo
 }
 
 export function readManifest(gateway: string, facts: Facts, path = MANIFEST): Manifest {
-  return readStored(gateway, facts, path, manifestSchema) ?? emptyManifest;
+  return readStored(gateway, facts, path, storedManifest) ?? emptyManifest;
 }
 
 export function readStoredSecrets(gateway: string, facts: Facts, path = SECRETS): Secrets {

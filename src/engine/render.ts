@@ -33,7 +33,11 @@ function scopes({ loop, when, place }: Definition, variables: Variables): Variab
   return items.map((item: unknown) => ({ ...variables, item })).filter(holds);
 }
 
-function renderTask({ name: role, templates }: Role, definition: Definition, scope: Variables): Task {
+function renderTask(
+  { name: role, builtIn, templates }: Role,
+  definition: Definition,
+  scope: Variables,
+): Task {
   const { module, handler, notify, keepIf, place } = definition;
   const text = (source: string) => templates.string(source, scope, place);
 
@@ -61,6 +65,7 @@ function renderTask({ name: role, templates }: Role, definition: Definition, sco
     handler,
     notify,
     tags: [role, ...definition.tags],
+    builtIn: builtIn && !(typeof template === 'string' && Object.hasOwn(templates.overridden, template)),
     keepIf,
     warn: text(definition.warn ?? '').trim() || undefined,
   };

@@ -11,6 +11,8 @@ export interface Task {
   tags: string[];
   keepIf?: string | undefined;
   warn?: string | undefined;
+  /** Set if none of its text comes from the user's roles or templates, which may hold secrets. */
+  builtIn?: boolean | undefined;
   /** What was there before this task first ran. */
   origin?: unknown;
   /** Whether `keepIf` held already then. */

@@ -9,6 +9,7 @@ import { interfaces } from '../openbsd/ifconfig.ts';
 import { relaydSummary } from '../openbsd/relayctl.ts';
 import { heldAddresses, peerOf } from '../pair/election.ts';
 import { carpVariables, type Side, vipsToHold } from '../pair/variables.ts';
+import { RELEASE } from '../release.ts';
 import { preflight, probeFacts } from '../site/preflight.ts';
 import { surveyFacts } from '../site/survey.ts';
 import type { Site } from '../site/types.ts';
@@ -141,7 +142,7 @@ async function planOne(
       ),
       forcePf: options.forcePf,
     },
-    manifest: { ...manifest, inventory: recorded, sync },
+    manifest: { ...manifest, release: RELEASE, inventory: recorded, sync },
     record: !applied || !sameInventory(applied, recorded) || !sameJson(manifest.sync, sync),
   });
 

@@ -15,7 +15,7 @@ test('a gateway without a manifest has an empty one', () => {
 test('a damaged manifest, and one from a later release, are refused', () => {
   expect(() => read('{"version": 1, "hist')).toThrow(/gw1:.*manifest.json: is damaged/);
   expect(() => read('{"version": 1, "history": []}')).toThrow('is damaged');
-  expect(() => read('{"version": 2}')).toThrow('later release');
+  expect(() => read('{"version": 3}')).toThrow('later release');
 });
 
 test('a damaged file of secrets is not quoted', () => {
@@ -28,7 +28,7 @@ test.each(['1/manifest.single.json', '1/manifest.pair.json'])('the stored %s ope
   const text = readFileSync(new URL(`../fixtures/stored/${name}`, import.meta.url), 'utf8');
   const { version, ...stored } = JSON.parse(text);
   const manifest = read(text);
-  expect(manifest).toEqual(stored);
+  expect(manifest).toMatchObject({ ...stored, release: '0.1.0' });
   expect(checkInventory(manifest.inventory)).toMatchObject(stored.inventory);
   expect(manifest.tasks.length).toBeGreaterThan(20);
   // Modules get these as they are, so a new parameter with a default needs a migration.
