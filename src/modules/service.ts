@@ -6,6 +6,7 @@ import {
   serviceEnabled,
   serviceRunning,
   settingCommand,
+  startWait,
   stopCommand,
 } from '../openbsd/rcctl.ts';
 import type { Change, Host, Module } from './module.ts';
@@ -24,7 +25,8 @@ function state(name: string, { facts }: Host) {
 }
 
 function step(action: string, name: string, rest: Partial<Change>): Change {
-  return { summary: `${action} ${name}`, service: { name, action }, ...rest };
+  const waits = action.endsWith('start') ? startWait(name) : 0;
+  return { summary: `${action} ${name}`, service: { name, action }, ...(waits > 0 && { waits }), ...rest };
 }
 
 function setting(action: 'enable' | 'disable', name: string): Change {

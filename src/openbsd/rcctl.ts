@@ -18,12 +18,26 @@ export function serviceRunning(name: string): Fact<boolean> {
   return succeeds(sh`rcctl check ${name}`);
 }
 
+/**
+ * rc.d/unbound fetches a missing trust anchor by itself. But that takes 50 s without a route out, and
+ * counts against rc.d's 30 s timeout, so fetch it first. unbound-anchor exits 1 when it makes the file.
+ */
+const FETCH_TRUST_ANCHOR = `key=/var/unbound/db/root.key
+if [ ! -e $key ] && unbound-checkconf -f -o auto-trust-anchor-file | grep -qxF $key; then
+	unbound-anchor || :
+fi
+`;
+
+/** The seconds that starting a daemon may take, beyond what any step is given. */
+export const startWait = (name: string) => (name === 'unbound' ? 60 : 0);
+
 /** rcctl says (ok) for a daemon that exits at once, and hides why: ask again, and quote the log. */
 export function serviceCommand(action: 'start' | 'restart' | 'reload', name: string, force = false): string {
   const act = (verb: string) => sh`rcctl ${force ? ['-f', verb] : [verb]} ${name}`;
   // A bad reload kills unbound, and the restore must then start it.
   const command = action === 'reload' ? `{ ${act(action)} || ${act('start')}; }` : act(action);
-  return `${command} && ${sh`rcctl check ${name} >/dev/null ||
+  const prepare = name === 'unbound' && action !== 'reload' ? FETCH_TRUST_ANCHOR : '';
+  return `${prepare}${command} && ${sh`rcctl check ${name} >/dev/null ||
 	{ grep -hs ${name} /var/log/daemon | tail -n 3; exit 1; }`}`;
 }
 

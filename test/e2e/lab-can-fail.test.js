@@ -144,6 +144,7 @@ describe('the mistakes of the hand recipe', () => {
   });
 
   test('unbound refuses a cluster-wide redirect zone', async () => {
+    await lab.on('gw1', 'unbound-anchor');
     const stock = await lab.read('gw1', '/var/unbound/etc/unbound.conf');
     const check = async (type) => {
       const zone = `server:\nlocal-zone: "ocp.example.com." ${type}\nlocal-data: "api.ocp.example.com. A ${VIP}"\n`;

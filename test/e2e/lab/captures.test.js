@@ -145,6 +145,7 @@ test('rcctl', async () => {
   const include = '/var/unbound/etc/ocpgw.conf';
   await lab.write('gw1', include, 'server:\n\tlocal-data: "api.ocp.example.com. A 192.0.2.70"\n');
   await lab.edit('gw1', '/var/unbound/etc/unbound.conf', (text) => `${text}include: "${include}"\n`);
+  await lab.on('gw1', 'unbound-anchor');
   await replay('rcctl.unbound', { skip: /unbound-control/ });
   expect(await lab.sh('gw1', 'unbound-control status')).toContain('is running');
   await replay('rcctl.unbound-include-unreadable', { skip: /grep/ });

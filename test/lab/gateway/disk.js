@@ -5,14 +5,14 @@ import { CHECKOUT } from '../layout.js';
 import { exec, pick } from '../supervisor/exec.js';
 import { makeKey } from '../supervisor/operator.js';
 import { programs } from './programs.js';
-import { ADMIN, stockFiles } from './stock.js';
+import { ADMIN, stockFiles, UNBOUND } from './stock.js';
 
 const SIZE = '512m';
 const SOURCE = `${CHECKOUT}/test/lab`;
 const NODE_PREFIX = dirname(dirname(process.execPath));
 const DEVICES = ['null', 'zero', 'random', 'urandom', 'tty', 'full'];
 const FOLDERS = `bin sbin usr/bin usr/sbin usr/local/bin usr/local/sbin mnt etc/ssh lab-node/real
-  etc/login.conf.d etc/ssl/private var/db var/empty var/log var/unbound/db var/unbound/etc`;
+  etc/login.conf.d etc/ssl var/db var/empty var/log var/unbound/db var/unbound/etc`;
 
 const BINDS = [
   ['/usr', '/lab-node/usr'],
@@ -65,13 +65,16 @@ export class Disk {
     fs.chmodSync(`${this.folder}/scratch`, 0o1777);
 
     this.#copy('etc', '/etc');
-    this.#copy('unbound', '/var/unbound/etc');
+    this.#copy('unbound', '/var/unbound');
+    fs.chownSync(`${root}/var/unbound/db`, 0, UNBOUND);
+    fs.chmodSync(`${root}/var/unbound/db`, 0o775);
+    for (const path of ['/root', '/etc/ssl/private'])
+      fs.mkdirSync(root + path, { mode: 0o700, recursive: true });
     fs.chmodSync(`${root}/etc/pf.conf`, 0o600);
     if (!this.#programs.bgpd) fs.rmSync(`${root}/etc/rc.d/bgpd`);
     for (const path of ['/etc/protocols', '/etc/services'].filter(fs.existsSync))
       fs.copyFileSync(path, root + path);
     for (const file of stockFiles(this.name, this.layout)) this.#write(...file);
-    for (const log of ['messages', 'daemon', 'authlog', 'secure']) this.#write(`/var/log/${log}`, '');
 
     for (const home of ['/root', '/home/admin'])
       this.#write(`${home}/.ssh/authorized_keys`, operatorKey, 0o600);

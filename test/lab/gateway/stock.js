@@ -3,18 +3,18 @@ import { bare } from '../layout.js';
 import { maskOf } from '../kernel/address.js';
 
 export const ADMIN = 1000;
+export const UNBOUND = 53;
 
 const USERS = [
   ['root', 0, '/root', '/bin/ksh'],
   ['sshd', 27],
-  ['_unbound', 53, '/var/unbound'],
+  ['_unbound', UNBOUND, '/var/unbound'],
   ['_pbuild', 55],
   ['_bgpd', 75],
   ['_relayd', 89],
   ['admin', ADMIN, '/home/admin', '/bin/ksh'],
   ['nobody', 32767],
-  // The names that Debian's builds ask for.
-  ['unbound', 53],
+  // The name that Debian's bgpd asks for.
   ['_openbgpd', 75],
 ];
 
@@ -54,7 +54,11 @@ export function stockFiles(name, { ports, defaultRoutes }) {
     ['/etc/myname', `${name}.example.com\n`],
     ['/etc/mygate', lines(defaultRoutes)],
     ['/etc/hosts', '127.0.0.1\tlocalhost\n::1\t\tlocalhost\n'],
-    ['/etc/resolv.conf', 'nameserver 127.0.0.1\n'],
+    ['/etc/resolv.conf', 'nameserver 127.0.0.1\nlookup file bind\n'],
+    ['/var/log/messages', ''],
+    ['/var/log/daemon', '', 0o640],
+    ['/var/log/authlog', '', 0o640],
+    ['/var/log/secure', '', 0o600],
     ['/etc/profile', `PS1='${name}# '\n`],
     ...Object.entries(ports)
       .filter(([, { addresses }]) => addresses.length > 0)
