@@ -7,7 +7,8 @@ import { valueAt } from '../inventory/finding.ts';
 import type { Session } from '../transaction/session.ts';
 import { MANIFEST } from '../transaction/store.ts';
 
-const VERSION = 1;
+/** Version 2 adds `identities`. It is written only with them, so that a release that would ignore them refuses. */
+const VERSION = 2;
 
 /** The object that it came from, like `Service shop/web`. It goes into messages, and never into a config file. */
 const source = z.string();
@@ -49,13 +50,15 @@ const learnt = z.object({
 });
 
 const stateSchema = z.object({
-  version: z.literal(VERSION),
+  version: z.literal([1, VERSION]),
   paused: z.boolean(),
   /** A partial apply has run with another inventory than the recorded one. */
   mixed: z.boolean(),
   /** The roles that were applied: a built-in one with the text of its overridden templates, or the user's own. */
   roles: z.record(z.string(), z.union([z.literal('own'), z.record(z.string(), z.string())])),
   clusters: z.record(z.string(), learnt),
+  /** By a cluster's domain, the UIDs that its API is known by. */
+  identities: z.record(z.string(), z.array(z.string())).optional(),
 });
 
 export type SyncState = z.output<typeof stateSchema>;
@@ -65,12 +68,17 @@ export type LearntService = z.output<typeof learntService>;
 export type LearntName = z.output<typeof learntName>;
 
 export const emptyState: SyncState = {
-  version: VERSION,
+  version: 1,
   paused: false,
   mixed: false,
   roles: {},
   clusters: {},
 };
+
+export function withIdentities(state: SyncState, identities: SyncState['identities'] = {}): SyncState {
+  if (Object.keys(identities).length > 0) return { ...state, version: VERSION, identities };
+  return { ...state, version: 1, identities: undefined };
+}
 
 export function parseState(gateway: string, data: unknown): SyncState | undefined {
   if (data === undefined) return undefined;
@@ -102,8 +110,10 @@ export function sharedState(sessions: Session[]): SyncState | undefined {
 
 /** The `sync` field for a manifest that a rollback puts back. Sync would otherwise redo the change at once. */
 export function pausedState(session: Session, earlier: unknown): SyncState | undefined {
-  const state = parseState(session.gateway, earlier) ?? (stateOf(session) && emptyState);
-  return state && { ...state, paused: true };
+  const current = stateOf(session);
+  const state = parseState(session.gateway, earlier) ?? (current && emptyState);
+  // A rollback changes the gateways, and not which cluster is which.
+  return state && withIdentities({ ...state, paused: true }, (current ?? state).identities);
 }
 
 /** A cluster may be named "constructor". */
