@@ -1,47 +1,24 @@
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import type { GatewayPlan } from '../engine/gateway-plan.ts';
+import { readManifest, readStoredSecrets } from '../engine/manifest.ts';
 import { isCheck } from '../engine/plan.ts';
 import { scheduleOf } from '../engine/schedule.ts';
-import type { Change, FileChange } from '../modules/module.ts';
+import { resourceId } from '../engine/task.ts';
+import type { Change } from '../modules/module.ts';
 import { type FileState, sameAttributes } from '../openbsd/files.ts';
 import { type Origin, origins } from '../sync/origins.ts';
 import { parseState, stateOf } from '../sync/state.ts';
+import { colourDiff, viewFile } from './diff-view.ts';
 import { paint, plural, printable, table } from './output.ts';
 
-const DIFF_MILLISECONDS = 2000;
 const ORIGINS_SHOWN = 30;
 
-export function unifiedDiff(oldName: string, newName: string, before: string, after: string): string {
-  const options = { context: 3, headerOptions: FILE_HEADERS_ONLY, timeout: DIFF_MILLISECONDS };
-  return (
-    createTwoFilesPatch(oldName, newName, before, after, undefined, undefined, options) ??
-    '(too many changes to show)\n'
-  );
-}
-
-export function colourDiff(diff: string): string {
-  return printable(diff.trimEnd())
-    .split('\n')
-    .map((line, index) => {
-      const style = index < 2 ? 'bold' : ({ '+': 'green', '-': 'red', '@': 'cyan' } as const)[line.charAt(0)];
-      return style ? paint(style, line) : line;
-    })
-    .join('\n');
-}
-
-function diffOf({ path, before, after, secret }: FileChange): string | undefined {
-  if (secret || (before && after && before.content.equals(after.content))) return undefined;
-  const [oldName = '', newName = ''] = [before, after].map((state) => (state ? path : '/dev/null'));
-  return unifiedDiff(oldName, newName, before?.content.toString() ?? '', after?.content.toString() ?? '');
-}
-
-function summaryOf({ summary, file, irreversible }: Change): string {
+function summaryOf({ summary, file, irreversible }: Change, note: string | undefined): string {
   const attributes = ({ mode, owner, group }: FileState) => `${mode} ${owner}:${group}`;
-  const { before, after, secret } = file ?? {};
+  const { before, after } = file ?? {};
   const notes = [
     after && !before && attributes(after),
     after && before && !sameAttributes(before, after) && `${attributes(before)} -> ${attributes(after)}`,
-    secret && 'holds a secret, not shown',
+    note,
     irreversible && 'cannot be undone',
   ].filter(Boolean);
   return notes.length > 0 ? `${summary} (${notes.join('; ')})` : summary;
@@ -64,19 +41,28 @@ export function formatOrigins(all: Origin[]): string {
 /** A plan as data, in the order of the run. This is what --json prints. */
 export function describePlan(plan: GatewayPlan) {
   const items = Object.values(scheduleOf(plan, []).turns).flat();
+  const { gateway, facts } = plan.session;
+  const previous = new Map(readManifest(gateway, facts).tasks.map((task) => [resourceId(task), task]));
+  const secrets = [plan.secrets, readStoredSecrets(gateway, facts)].flatMap((some) => Object.values(some));
   return {
     name: plan.session.gateway,
     changed: plan.changed,
     changes: items.flatMap(({ plan: planned, steps }) =>
       !planned || isCheck(planned.task)
         ? []
-        : steps.map(({ change }) => ({
-            role: planned.task.role,
-            task: planned.task.name,
-            summary: summaryOf(change),
-            path: change.file?.path,
-            diff: change.file && diffOf(change.file),
-          })),
+        : steps.map(({ change }) => {
+            const { task } = planned;
+            const { diff, note } = change.file
+              ? viewFile(change.file, task, previous.get(resourceId(task)), secrets)
+              : {};
+            return {
+              role: task.role,
+              task: task.name,
+              summary: summaryOf(change, note),
+              path: change.file?.path,
+              diff,
+            };
+          }),
     ),
     learnt: learntIn(plan),
     warnings: plan.warnings,
