@@ -2,9 +2,13 @@
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import metadata from '../../package.json' with { type: 'json' };
 import { describeProblem, Failure, messageOf, Refusal } from '../errors.ts';
+import { RELEASE } from '../release.ts';
 import { ConnectionLost } from '../ssh/types.ts';
 import { commands } from './commands.ts';
+import { yes } from './options.ts';
 import { paint, printable, printJson, say } from './output.ts';
+
+let mayChange = false;
 
 function wholeNumber([least, most]: [number, number]) {
   return (text: string) => {
@@ -16,7 +20,7 @@ function wholeNumber([least, most]: [number, number]) {
 function buildProgram(): Command {
   const program = new Command(metadata.name)
     .description(`${metadata.description}.`)
-    .version(metadata.version)
+    .version(RELEASE)
     .exitOverride()
     .showHelpAfterError('(add --help to see how it is used)')
     .addHelpText('after', '\nThe inventory defaults to inventory.yaml. To make one: ocpgw-provision wizard');
@@ -34,6 +38,7 @@ function buildProgram(): Command {
       else command.option(flags, help);
     }
     command.addHelpText('after', `\nExample:\n  ${metadata.name} ${definition.example}`).action(async () => {
+      mayChange = definition.options.includes(yes) && !command.opts().dryRun;
       const status = await (await definition.load()).run(command.args, command.opts<never>());
       process.exitCode = typeof status === 'number' ? status : 0;
     });
@@ -70,8 +75,21 @@ function report(error: unknown): void {
   process.exitCode = exitStatus;
 }
 
-// Nobody reading, as after "| head" or a hangup, is no reason to stop in the middle of a change.
-for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+/** Output that cannot be written, as after "| head" or a hangup, is no reason to stop in the middle of a change. */
+function watchOutput(): void {
+  let lost: NodeJS.ErrnoException | undefined;
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => (lost ??= error));
+  process.stderr.on('error', () => {});
+  process.on('exit', (status) => {
+    if (!lost) return;
+    if (lost.code !== 'EPIPE')
+      say(`${paint('red', 'error:', process.stderr)} cannot write the output: ${lost.message}`);
+    // Exit status 1 promises that no gateway was changed.
+    if (!mayChange && (status === 0 || status === 2)) process.exitCode = 1;
+  });
+}
+
+watchOutput();
 
 // Until a command says otherwise: one that is left waiting for nothing has not succeeded.
 process.exitCode = 1;

@@ -1,4 +1,6 @@
 // Results go to stdout; progress and errors to stderr.
+import { fstatSync, writeFileSync } from 'node:fs';
+
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 export type Style = keyof typeof CODES;
 
@@ -17,7 +19,13 @@ export function printable(text: string): string {
 }
 
 export function print(text: string): void {
-  process.stdout.write(`${text}\n`);
+  if (!fstatSync(process.stdout.fd).isFile()) return void process.stdout.write(`${text}\n`);
+  // Node's own stream takes a short write, as on a disk that fills up, for a whole one.
+  try {
+    writeFileSync(process.stdout.fd, `${text}\n`);
+  } catch (error) {
+    process.stdout.emit('error', error);
+  }
 }
 
 export function printJson(document: unknown): void {

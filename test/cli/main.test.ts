@@ -95,3 +95,23 @@ test.each([
 COMP_WORDS=(${line}); COMP_CWORD=$((\${#COMP_WORDS[@]} - 1)); _ocpgw_provision; echo "\${COMPREPLY[@]}"`;
   expect(spawnSync('bash', ['-c', script], { encoding: 'utf8' }).stdout.trim()).toBe(expected);
 });
+
+test.each([
+  ['a full device', 'exec "$@" >/dev/full'],
+  [
+    'a file that fills up',
+    'trap "" XFSZ; ulimit -f 1; file=$(mktemp); "$@" >$file; status=$?; rm $file; exit $status',
+  ],
+])('output to %s is a failure', (_, script) => {
+  const command = [
+    process.execPath,
+    asset('bin/ocpgw-provision.js'),
+    'render',
+    '--json',
+    asset('inventory/compact.yaml'),
+  ];
+  expect(spawnSync('sh', ['-c', script, 'sh', ...command], { encoding: 'utf8' })).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('cannot write the output'),
+  });
+});

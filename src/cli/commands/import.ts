@@ -3,7 +3,7 @@ import { Refusal } from '../../errors.ts';
 import { type ImportFlags, importInventory } from '../../inventory/import/inventory.ts';
 import { writeAtomically } from '../../inventory/write.ts';
 import { quote } from '../../openbsd/shell.ts';
-import { say } from '../output.ts';
+import { print, say } from '../output.ts';
 
 export function run(files: string[], { out, ...flags }: ImportFlags & { out?: string }): void {
   if (out !== undefined && existsSync(out)) {
@@ -15,7 +15,7 @@ export function run(files: string[], { out, ...flags }: ImportFlags & { out?: st
   }
   const { text, notes } = importInventory(files, flags);
   if (out === undefined) {
-    process.stdout.write(text);
+    print(text.trimEnd());
   } else {
     writeAtomically(out, text);
     notes.push(`Wrote ${out}. Next: ocpgw-provision plan ${quote(out)}`);

@@ -97,7 +97,7 @@ export async function run([path = DEFAULT_INVENTORY]: string[], flags: Flags): P
     const show = animated ? screen(interval) : changes(format);
     // A look changes nothing, so there is nothing to wait for.
     for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => process.exit(130));
-    process.stdout.on('error', () => process.exit(0));
+    process.stdout.on('error', () => process.exit(1));
     for (;;) {
       show(status);
       await sleep(interval * 1000);
