@@ -81,9 +81,7 @@ function clusterSection(cluster: ClusterStatus, all: PoolHealth[]): string {
   const tables = [...groups].map(([name, pools]) =>
     indent(`${name && `${name}\n`}${matrix(cluster, pools)}`),
   );
-  const lost =
-    cluster.phase === 'waiting' &&
-    [...groups.values()].flat().some(({ members }) => members.some(({ wasUp }) => wasUp));
+  const lost = cluster.phase === 'waiting' && [...groups.values()].flat().some(({ hasServed }) => hasServed);
   return [advice && !lost ? `${title}\n${indent(advice)}` : title, ...tables].join('\n\n');
 }
 

@@ -45,11 +45,11 @@ function otherEdits(sessions: Session[], { operation, inventory, path }: Request
 /** An edited template shows here, as does a gateway that was changed by hand. */
 async function otherChanges(sessions: Session[], { operation, recipe, reach }: Request): Promise<Problem[]> {
   return [...(await driftOf(sessions, recipe, reach))]
-    .filter(([, changes]) => changes.length > 0)
-    .map(([place, changes]) => ({
+    .filter(([, { drift }]) => drift.length > 0)
+    .map(([place, { drift }]) => ({
       place,
       cause: `needs other changes, and "${operation.command}" does not slip them in`,
-      detail: changes.join('\n'),
+      detail: drift.join('\n'),
       fix: 'see "ocpgw-provision plan", run "ocpgw-provision apply", and then run this again',
     }));
 }
@@ -72,5 +72,9 @@ export async function planOperation(sessions: Session[], request: Request): Prom
   refuseAny(await otherChanges(sessions, request));
   if (!force) refuseAny(objections(sessions, request));
   const { gateway, facts } = sessions[0]!;
-  return planApply(sessions, { inventory, recipe, secrets: readStoredSecrets(gateway, facts) }, { reach });
+  return planApply(
+    sessions,
+    { inventory, recipe, secrets: readStoredSecrets(gateway, facts) },
+    { reach, force },
+  );
 }

@@ -1,8 +1,9 @@
 import type { PoolHealth } from './health.ts';
 import type { Status } from './types.ts';
 
-function poolOf({ name, kind, cluster, address, protocol, port, targetPort, frontend, members }: PoolHealth) {
-  return { name, kind, cluster, address, protocol, port, targetPort, frontend, members };
+function poolOf(pool: PoolHealth) {
+  const { name, kind, cluster, address, protocol, port, targetPort, frontend, hasServed, members } = pool;
+  return { name, kind, cluster, address, protocol, port, targetPort, frontend, hasServed, members };
 }
 
 /** What `status --json` prints, as docs/operating.md describes it: of a pool's settings, only where it leads. */

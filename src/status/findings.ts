@@ -1,6 +1,7 @@
 // What is a fault of the gateways, and what is only worth knowing.
 import { LIFT_BY_HAND } from '../drill/cut.ts';
 import type { Problem } from '../errors.ts';
+import { RELEASE } from '../release.ts';
 import { holds } from './gateway.ts';
 import { healthy } from './health.ts';
 import type { Certificate, Findings, GatewayStatus } from './types.ts';
@@ -86,6 +87,11 @@ function stateFindings(gateway: GatewayStatus): Findings {
         place,
         cause: `disabled with relayctl, until relayd restarts: ${disabled.join(', ')}`,
         fix: '"ocpgw-provision drain" lasts',
+      }),
+      ...when(gateway.setUpBy, {
+        place,
+        cause: `was set up by release ${gateway.setUpBy}, and release ${RELEASE} would write different files`,
+        fix: `see CHANGELOG.md and "ocpgw-provision plan", then ${APPLY}`,
       }),
       ...when(sync?.paused, {
         place,

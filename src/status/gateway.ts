@@ -13,6 +13,7 @@ import type { Session } from '../transaction/session.ts';
 import { pendingRun, snapshots } from '../transaction/store.ts';
 import { healthFacts, poolHealth } from './health.ts';
 import type { Served } from './served.ts';
+import { poolsThatServed } from './served-pools.ts';
 import type { Certificate, GatewayStatus, VipStatus } from './types.ts';
 
 const hold = loadedRules('ocpgw/hold');
@@ -21,7 +22,7 @@ const failedOver = demotedFor('failover');
 export const statusFacts = [
   ...healthFacts,
   ...['relayd', 'unbound', 'bgpd'].map(serviceRunning),
-  ...[interfaces, carpDemotion, failedOver, pfEnabled, hold, drillState, snapshots],
+  ...[interfaces, carpDemotion, failedOver, pfEnabled, hold, drillState, snapshots, poolsThatServed],
 ];
 
 export function vipStatus({ address, purpose }: Vip, all: Interface[]): VipStatus {
@@ -82,7 +83,7 @@ export function gatewayStatus(session: Session, served: Served | undefined): Gat
     applied: true,
     daemons: { pf: facts.get(pfEnabled), ...Object.fromEntries(running) },
     vips: topology.vips.map((vip) => vipStatus(vip, live)),
-    pools: poolHealth(topology.pools, facts),
+    pools: poolHealth(topology.pools, facts, facts.get(poolsThatServed)),
     demotion:
       inventory.gateways.length > 1
         ? { count: facts.get(carpDemotion), failover: facts.get(failedOver) }

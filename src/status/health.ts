@@ -17,6 +17,8 @@ export interface PoolHealth extends Pool {
   members: MemberHealth[];
   /** Whether relayd serves the address and port, with or without a member to send to. */
   frontend: boolean;
+  /** Whether it has had a healthy member, also before relayd last started. */
+  hasServed: boolean;
 }
 
 export const healthFacts = [relaydSummary, relaydHosts];
@@ -36,7 +38,7 @@ function explain(error: string | undefined, { type, path }: Check): string {
   return error ?? 'failed its check';
 }
 
-export function poolHealth(pools: Pool[], facts: Facts): PoolHealth[] {
+export function poolHealth(pools: Pool[], facts: Facts, servedEarlier: string[] = []): PoolHealth[] {
   const services = new Map(facts.get(relaydSummary)?.map((service) => [service.name, service]));
   const errors = new Map(
     facts.get(relaydHosts)?.flatMap(({ hosts }) => hosts.map(({ id, error }) => [id, error] as const)),
@@ -57,7 +59,8 @@ export function poolHealth(pools: Pool[], facts: Facts): PoolHealth[] {
       return { ...seen, why: explain(error, pool.check), error };
     });
     const disabled = [service, ...(service?.tables ?? [])].some((part) => part?.status === 'disabled');
-    return { ...pool, members, frontend: service !== undefined && !disabled };
+    const hasServed = servedEarlier.includes(pool.name) || members.some(({ wasUp }) => wasUp);
+    return { ...pool, members, frontend: service !== undefined && !disabled, hasServed };
   });
 }
 

@@ -3,12 +3,13 @@ import type { Cluster } from '../inventory/schema.ts';
 import { when } from './findings.ts';
 import { healthy, type PoolHealth } from './health.ts';
 import type { Phase } from './phase.ts';
+import { SERVED_RECORD } from './served-pools.ts';
 import type { Findings } from './types.ts';
 
 /** OpenShift runs this many routers by default, however many nodes could take one. */
 const ROUTERS = 2;
 
-export const ALL_LOST = 'see to the nodes; if they were only mock nodes, "rcctl restart relayd" forgets them';
+export const ALL_LOST = `see to the nodes; if they were only mock nodes, run "rcctl restart relayd; rm ${SERVED_RECORD}" on the gateway`;
 
 /** `cluster` is the one whose nodes are the members, if they are any cluster's. */
 export function poolFindings(pool: PoolHealth, cluster?: Cluster, phase?: Phase): Partial<Findings> {
@@ -26,7 +27,7 @@ export function poolFindings(pool: PoolHealth, cluster?: Cluster, phase?: Phase)
   const up = healthy(pool).length;
 
   if (up === 0) {
-    if (down.some(({ wasUp }) => wasUp)) {
+    if (pool.hasServed) {
       const problem = [{ place, cause: 'no member is healthy any more', fix: ALL_LOST }];
       return cluster?.bootstrap && !installed ? { warnings: problem } : { faults: problem };
     }

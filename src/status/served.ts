@@ -1,13 +1,17 @@
 // What a gateway has been told to serve, and how far it has strayed from that. The inventory's file may be ahead of both.
-import { readStoredSecrets } from '../engine/manifest.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { type GatewayPlan, planGateway } from '../engine/gateway-plan.ts';
+import { readManifest, readStoredSecrets } from '../engine/manifest.ts';
 import { isCheck } from '../engine/plan.ts';
 import { Refusal } from '../errors.ts';
 import type { Inventory } from '../inventory/schema.ts';
+import { heldAddresses, peerOf } from '../pair/election.ts';
 import { appliedInventory, effectiveInventory } from '../provision/applied.ts';
 import { planApply } from '../provision/apply.ts';
 import type { Recipe } from '../provision/recipe.ts';
 import type { Connector } from '../provision/sessions.ts';
 
+import { RELEASE } from '../release.ts';
 import { buildTopology } from '../topology/topology.ts';
 import type { Topology } from '../topology/types.ts';
 import type { Session } from '../transaction/session.ts';
@@ -41,24 +45,45 @@ export function disagreement(sessions: Session[]): string[] {
   return first && second ? differences(first, second).map(({ text }) => text) : [];
 }
 
+const summariesOf = ({ tasks }: GatewayPlan) =>
+  tasks.flatMap(({ task, changes }) => (isCheck(task) ? [] : changes.map(({ summary }) => summary)));
+
+/** Another release renders other files, which is not the owner's doing. So its own tasks are the measure. */
+async function driftFromStoredTasks(session: Session, group: Session[]): Promise<string[]> {
+  const { gateway, facts } = session;
+  const { tasks, ...manifest } = readManifest(gateway, facts);
+  const plan = await planGateway(session, {
+    goal: { tasks, previous: tasks, removes: () => false, variables: {} },
+    host: {
+      secrets: readStoredSecrets(gateway, facts),
+      addresses: heldAddresses(session),
+      peer: peerOf(session, group),
+    },
+    manifest,
+    record: false,
+  });
+  return summariesOf(plan);
+}
+
 /**
  * For each gateway, the changes that would bring it back to the inventory last applied. It needs no secret at
  * hand, as the gateway keeps those that were applied. Throws the Refusal that an apply would meet.
  */
 export async function driftOf(sessions: Session[], recipe: Recipe, reach: Connector) {
-  const drift = new Map<string, string[]>();
+  const found = new Map<string, { drift: string[]; setUpBy?: string | undefined }>();
   for (const group of disagreement(sessions).length > 0 ? sessions.map((one) => [one]) : [sessions]) {
     const [first] = group;
     const inventory = first && appliedInventory(first);
     if (!inventory) continue;
     const secrets = readStoredSecrets(first.gateway, first.facts);
-    for (const { session, tasks } of await planApply(group, { inventory, secrets, recipe }, { reach })) {
-      const changes = tasks.flatMap(({ task, changes }) => (isCheck(task) ? [] : changes));
-      drift.set(
-        session.gateway,
-        changes.map(({ summary }) => summary),
-      );
+    for (const plan of await planApply(group, { inventory, secrets, recipe }, { reach })) {
+      const { session } = plan;
+      const { release } = readManifest(session.gateway, session.facts);
+      const changes = summariesOf(plan);
+      const drift =
+        release === RELEASE || changes.length === 0 ? changes : await driftFromStoredTasks(session, group);
+      found.set(session.gateway, { drift, setUpBy: isDeepStrictEqual(drift, changes) ? undefined : release });
     }
   }
-  return drift;
+  return found;
 }

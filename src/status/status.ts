@@ -31,7 +31,12 @@ function livePools(gateways: GatewayStatus[]): PoolHealth[] {
     for (const pool of gateway.pools)
       if (!pools.has(pool.name) || held.includes(pool.address)) pools.set(pool.name, pool);
   }
-  return [...pools.values()];
+  // A gateway that has just replaced a dead one has seen nothing yet, but its peer has.
+  const served = gateways.flatMap((gateway) => gateway.pools).filter(({ hasServed }) => hasServed);
+  return [...pools.values()].map((pool) => ({
+    ...pool,
+    hasServed: served.some(({ name }) => name === pool.name),
+  }));
 }
 
 function clusterStatus(cluster: Cluster, pools: PoolHealth[]): ClusterStatus {
@@ -56,7 +61,7 @@ async function addDrift(
   if (gateways.some(({ pendingRun }) => pendingRun)) return [];
   try {
     const drift = await driftOf(sessions, subject.recipe, subject.reach);
-    for (const gateway of gateways) gateway.drift = drift.get(gateway.name);
+    for (const gateway of gateways) Object.assign(gateway, drift.get(gateway.name));
     return [];
   } catch (error) {
     return problemsOf(error);

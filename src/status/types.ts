@@ -26,6 +26,8 @@ export interface GatewayStatus {
   pools: PoolHealth[];
   /** What would bring it back to the inventory last applied. Unset when that cannot be told. */
   drift?: string[] | undefined;
+  /** Set when another release set it up, and this one would write different files. */
+  setUpBy?: string | undefined;
   lastChange?: { id: string; command?: string; who?: string; when?: string; summary?: string } | undefined;
   /** A run without an outcome: `open` while it is under way. */
   pendingRun?: { id: string; state: string } | undefined;

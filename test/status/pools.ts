@@ -10,6 +10,7 @@ export function poolsOf(inventory, letters) {
   return buildTopology(inventory, 'gw1').pools.map((pool) => ({
     ...pool,
     frontend: true,
+    hasServed: /[UL]/.test(letters[pool.name] ?? letters[pool.follows ? 80 : pool.port] ?? ''),
     members: pool.members.map((member, index) => {
       const letter = (letters[pool.name] ?? letters[pool.follows ? 80 : pool.port])?.[index] ?? 'd';
       const state = member.drained ? 'drained' : STATES[letter];
