@@ -16,6 +16,7 @@ export interface ChangeFlags extends ConnectFlags {
   yes?: boolean | undefined;
   revertAfter?: number | undefined;
   forcePf?: boolean | undefined;
+  dryRun?: boolean | undefined;
 }
 
 export type Intent = Pick<RolloutOptions, 'command' | 'unrecorded' | 'purge'> & {
@@ -85,11 +86,29 @@ function reportUnchanged(plan: GatewayPlan, progress: Progress): void {
   }
 }
 
+/** Shows plans that are not carried out. With --json that is one document, which `more` adds to. */
+export function showPlans(plans: GatewayPlan[], { json }: ChangeFlags, more: object = {}): void {
+  if (json)
+    return printJson({
+      changed: plans.some(({ changed }) => changed),
+      ...more,
+      gateways: plans.map(describePlan),
+    });
+  print(formatPlans(plans));
+  for (const warning of plans.flatMap(({ warnings }) => warnings)) warn(warning);
+}
+
 /** Prints the recap, or with --json one document that `more` adds to. Returns the run's id, if there was a run. */
 export async function carryOut(plans: GatewayPlan[], intent: Intent, flags: ChangeFlags, more: object = {}) {
   const changing = plans.some(({ changed }) => changed);
-  if (changing && isInteractive() && !flags.yes) (flags.json ? say : print)(`${formatPlans(plans)}\n`);
+  if (changing) (flags.json ? say : print)(`${formatPlans(plans)}\n`);
   for (const warning of plans.flatMap(({ warnings }) => warnings)) warn(warning);
+  if (changing && intent.purge && !flags.yes && !isInteractive()) {
+    throw new Refusal({
+      cause: `${intent.command} cannot be undone, and there is no terminal to ask on`,
+      fix: 'add --yes to go ahead, or --dry-run to see only the plan',
+    });
+  }
   if (changing) await approve(intent.question ?? 'Make these changes?', flags);
   intent.approved?.();
 

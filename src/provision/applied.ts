@@ -1,12 +1,12 @@
 // The inventory that a gateway's manifest remembers, and what a new one must have in common with it.
 import { isDeepStrictEqual } from 'node:util';
-import { readManifest } from '../engine/manifest.ts';
+import { type Manifest, readManifest } from '../engine/manifest.ts';
 import { messageOf, type Problem, Refusal } from '../errors.ts';
 import { checkInventory } from '../inventory/check.ts';
 import type { Gateway, Inventory } from '../inventory/schema.ts';
 import { fileState } from '../openbsd/files.ts';
 import { merge } from '../sync/merge.ts';
-import { stateOf } from '../sync/state.ts';
+import { parseState } from '../sync/state.ts';
 import { Session } from '../transaction/session.ts';
 import { MANIFEST } from '../transaction/store.ts';
 import type { Connector } from './sessions.ts';
@@ -17,10 +17,14 @@ export function appliedInventory({ gateway, facts }: Session): Inventory | undef
   return inventory === undefined ? undefined : checkInventory(inventory);
 }
 
-/** What the gateway serves: the inventory last applied, with what sync has learnt. */
-export function effectiveInventory(session: Session): Inventory | undefined {
-  const applied = appliedInventory(session);
-  return applied && merge(applied, stateOf(session)?.clusters ?? {}).inventory;
+/** What a manifest has the gateway serve: its inventory, with what sync has learnt. */
+export function inventoryOf(gateway: string, { inventory, sync }: Manifest): Inventory | undefined {
+  if (inventory === undefined) return undefined;
+  return merge(checkInventory(inventory), parseState(gateway, sync)?.clusters ?? {}).inventory;
+}
+
+export function effectiveInventory({ gateway, facts }: Session): Inventory | undefined {
+  return inventoryOf(gateway, readManifest(gateway, facts));
 }
 
 /** How each operator reaches the gateways is their own affair, and no change to them. */

@@ -2,32 +2,23 @@
 import { type GatewayPlan, planGateway } from '../engine/gateway-plan.ts';
 import { factsOf } from '../engine/plan.ts';
 import { readManifest, type Secrets } from '../engine/manifest.ts';
-import type { Task } from '../engine/task.ts';
+import { resourceId, type Task, writtenFile } from '../engine/task.ts';
 import { Refusal } from '../errors.ts';
 import type { Inventory } from '../inventory/schema.ts';
 import { interfaces } from '../openbsd/ifconfig.ts';
-import { relaydSummary } from '../openbsd/relayctl.ts';
 import { heldAddresses, peerOf } from '../pair/election.ts';
 import { carpVariables, type Side, vipsToHold } from '../pair/variables.ts';
 import { RELEASE } from '../release.ts';
 import { preflight, probeFacts } from '../site/preflight.ts';
 import { surveyFacts } from '../site/survey.ts';
-import type { Site } from '../site/types.ts';
 import { stateAfter } from '../sync/carry.ts';
 import { merge, type Merged } from '../sync/merge.ts';
 import { sharedState, type SyncState } from '../sync/state.ts';
 import { buildTopology } from '../topology/topology.ts';
 import type { Session } from '../transaction/session.ts';
 import { pendingRun } from '../transaction/store.ts';
-import { changeWarnings } from '../variables/warnings.ts';
-import {
-  appliedInventory,
-  effectiveInventory,
-  refuseDropped,
-  refuseStranger,
-  sameInventory,
-  sameJson,
-} from './applied.ts';
+import { appliedInventory, refuseDropped, refuseStranger, sameInventory, sameJson } from './applied.ts';
+import { findOutages } from './outage.ts';
 import { offlineTasks, type Recipe, tasksFor } from './recipe.ts';
 import { type Connector, forEachGateway, readGateway } from './sessions.ts';
 
@@ -47,6 +38,8 @@ export interface ApplyOptions {
   replace?: boolean | undefined;
   forget?: string | undefined;
   forcePf?: boolean | undefined;
+  /** An outage is meant. */
+  force?: boolean | undefined;
 }
 
 type Seen = Side & { session: Session };
@@ -104,13 +97,24 @@ async function inspect(side: Seen, sides: Seen[], inventory: Inventory, options:
   return found;
 }
 
-async function poolWarnings({ session, topology }: Seen, site: Site) {
-  const applied = effectiveInventory(session);
-  if (!applied?.gateways.some(({ name }) => name === session.gateway)) return [];
-  await session.gather([relaydSummary]);
-  const before = buildTopology(applied, session.gateway);
-  const warnings = changeWarnings(before, topology, site, session.facts.get(relaydSummary));
-  return warnings.map((warning) => `${session.gateway}: ${warning}`);
+/** Returns the outages that are only pointed out. */
+async function refuseOutages({ session, topology }: Seen, { force }: ApplyOptions): Promise<string[]> {
+  const outages = await findOutages(session, topology.pools);
+  const refused = force ? [] : outages.filter(({ vital }) => vital);
+  if (refused.length > 0) throw new Refusal(refused.map(({ vital, ...problem }) => problem));
+  return outages.map(({ place, cause }) => `${place}: ${cause}`);
+}
+
+/** The files of one release need not work with those of another. */
+function refuseHalfUpgrade(gateway: string, release: string, skipped: Task[], previous: Task[]): void {
+  const stored = new Map(previous.map((task) => [resourceId(task), task.params]));
+  if (skipped.filter(writtenFile).every((task) => sameJson(task.params, stored.get(resourceId(task)))))
+    return;
+  throw new Refusal({
+    place: gateway,
+    cause: `it was set up by release ${release}, and --tags would bring only a part of it to ${RELEASE}`,
+    fix: 'apply once without --tags',
+  });
 }
 
 async function planOne(
@@ -131,8 +135,11 @@ async function planOne(
   const recorded = recipe.partial ? (applied ?? inventory) : inventory;
   const followsRecorded = sameInventory(recorded, inventory);
   const sync = stateAfter(desired.sync, { recorded, followsRecorded, recipe, clusters: merged.clusters });
+  const { tasks, variables, skipped } = tasksFor(recipe, merged.inventory, side, sides, site);
+  const upgrading = applied && manifest.release !== RELEASE && manifest.release;
+  if (upgrading) refuseHalfUpgrade(session.gateway, upgrading, skipped, previous);
   const plan = await planGateway(session, {
-    goal: { ...tasksFor(recipe, merged.inventory, side, sides, site), previous, removes },
+    goal: { tasks, variables, previous, removes },
     host: {
       secrets,
       addresses: [...heldAddresses(session), ...topology.vips.map(({ address }) => address)],
@@ -149,7 +156,11 @@ async function planOne(
   const pending = session.facts.get(pendingRun);
   if (pending)
     plan.warnings.push(`${session.gateway}: run ${pending.id} has not ended, so this plan may not hold`);
-  if (plan.changed) plan.warnings.unshift(...warnings, ...(await poolWarnings(side, site)));
+  if (plan.changed && upgrading)
+    plan.warnings.push(
+      `${session.gateway}: this also takes it from release ${upgrading} to ${RELEASE}; see CHANGELOG.md`,
+    );
+  if (plan.changed) plan.warnings.unshift(...warnings, ...(await refuseOutages(side, options)));
   return plan;
 }
 

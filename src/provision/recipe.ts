@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { BUILT_IN_PLAYBOOK, loadPlaybook, RECOVERY_ROLE, type Role } from '../engine/playbook.ts';
+import { isCheck } from '../engine/plan.ts';
 import { renderTasks } from '../engine/render.ts';
 import type { Task } from '../engine/task.ts';
 import { Refusal } from '../errors.ts';
@@ -67,7 +68,10 @@ export function tasksFor(
   // The handlers of a role that does not run stay as the manifest has them, true to that role's files.
   const needed = ({ role, name }: Task) =>
     !tags || wanted.some((task) => task.role === role || task.notify.includes(name));
-  return { variables, tasks: all.filter((task) => (task.handler ? needed(task) : chosen(task))) };
+  const tasks = all.filter((task) => (task.handler ? needed(task) : chosen(task)));
+  // What does not run is verified too, by the check that was applied with it.
+  const storedChecks = side.tasks.filter((task) => isCheck(task) && !chosen(task));
+  return { variables, tasks: [...tasks, ...storedChecks], skipped: all.filter((task) => !chosen(task)) };
 }
 
 /** For a gateway as installed, without looking at it. */

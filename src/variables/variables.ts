@@ -7,8 +7,6 @@ import { pfVariables } from './pf.ts';
 import { relaydVariables } from './relayd.ts';
 import { unboundVariables } from './unbound.ts';
 
-export { changeWarnings } from './warnings.ts';
-
 /** Plain data for the roles, fitted around what the owner has. docs/roles.md lists it. */
 export function buildVariables(
   inventory: Inventory,

@@ -45,10 +45,10 @@ export const FAULTS = {
 const before = { args: ['apply', 'inventory.yaml'], password: CARP_PASSWORD };
 const after = { args: ['apply', 'changed.yaml'], password: 'Another1Password' };
 export const SCENARIOS = {
-  'first apply': { setup: [], action: before, back: { args: ['destroy'] } },
+  'first apply': { setup: [], action: before, back: { args: ['destroy', '--yes'] } },
   change: { setup: [before], action: after, back: before },
   rollback: { setup: [before, after], action: { args: ['rollback'] }, back: after },
-  destroy: { setup: [before], action: { args: ['destroy'] }, back: before },
+  destroy: { setup: [before], action: { args: ['destroy', '--yes'] }, back: before },
 };
 
 const start = (lab, { args, password = CARP_PASSWORD }, ...more) =>

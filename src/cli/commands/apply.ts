@@ -7,7 +7,9 @@ import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { withGateways } from '../gateways.ts';
 import { print } from '../output.ts';
 
-export type ApplyFlags = ChangeFlags & RecipeOptions & Pick<ApplyOptions, 'adopt' | 'replace' | 'forget'>;
+export type ApplyFlags = ChangeFlags &
+  RecipeOptions &
+  Pick<ApplyOptions, 'adopt' | 'replace' | 'forget' | 'force'>;
 
 export function readDesired(path: string, flags: RecipeOptions): Desired {
   const inventory = readInventory(path);

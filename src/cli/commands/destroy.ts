@@ -1,17 +1,19 @@
 import { readInventory } from '../../inventory/read.ts';
 import { planDestroy, readHistory } from '../../provision/rollback.ts';
-import { carryOut, type ChangeFlags } from '../change.ts';
+import { carryOut, type ChangeFlags, showPlans } from '../change.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { withGateways } from '../gateways.ts';
 import { print } from '../output.ts';
 
 export async function run([path = DEFAULT_INVENTORY]: string[], flags: ChangeFlags): Promise<void> {
   await withGateways(path, readInventory(path), flags, async (sessions) => {
-    await readHistory(sessions);
+    await readHistory(sessions, flags);
+    const plans = await planDestroy(sessions, flags);
+    if (flags.dryRun) return showPlans(plans, flags);
     const names = sessions.map(({ gateway }) => gateway).join(' and ');
     const question = `Remove all of this from ${names}, and the snapshots with it?`;
     const intent = { command: 'destroy', unrecorded: true, purge: true, question };
-    const id = await carryOut(await planDestroy(sessions, flags), intent, flags);
+    const id = await carryOut(plans, intent, flags);
     if (id && !flags.json) print(`Removed all that ocpgw-provision added to ${names}.`);
   });
 }

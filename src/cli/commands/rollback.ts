@@ -3,12 +3,13 @@ import type { GatewayPlan } from '../../engine/gateway-plan.ts';
 import { checkInventory, readInventory } from '../../inventory/read.ts';
 import type { Inventory } from '../../inventory/schema.ts';
 import { refuseDropped, withoutAccess } from '../../provision/applied.ts';
+import { warnOfOutages } from '../../provision/outage.ts';
 import { planRollback, readHistory } from '../../provision/rollback.ts';
-import { carryOut, type ChangeFlags } from '../change.ts';
+import { carryOut, type ChangeFlags, showPlans } from '../change.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
+import { colourDiff, unifiedDiff } from '../diff-view.ts';
 import { withGateways } from '../gateways.ts';
 import { print } from '../output.ts';
-import { colourDiff, unifiedDiff } from '../plan-view.ts';
 
 /** What the next apply would do again. Undefined if the gateways are left with no inventory at all. */
 function difference(plans: GatewayPlan[], inventory: Inventory, path: string): string | undefined {
@@ -26,12 +27,14 @@ export async function run(
 ) {
   const inventory = readInventory(path);
   await withGateways(path, inventory, flags, async (sessions, reach) => {
-    await readHistory(sessions);
+    await readHistory(sessions, flags);
     await refuseDropped(sessions, inventory, reach, flags.forget);
     const { id, plans } = await planRollback(sessions, flags.to, flags);
     const inventoryDiff = difference(plans, inventory, path);
     const intent = { command: 'rollback', unrecorded: true, question: `Go back to before run ${id}?` };
     const syncPaused = plans.some(({ changed, manifest }) => changed && manifest.sync);
+    await Promise.all(plans.map(warnOfOutages));
+    if (flags.dryRun) return showPlans(plans, flags, { undone: id, inventoryDiff, syncPaused });
     await carryOut(plans, intent, flags, { undone: id, inventoryDiff, syncPaused });
     if (flags.json) return;
     print(`Rolled back to before run ${id}.`);

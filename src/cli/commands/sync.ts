@@ -6,9 +6,8 @@ import { carryOut } from '../change.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { withGateways } from '../gateways.ts';
 import { paint, print, printable, printJson, say, warn } from '../output.ts';
-import { describePlan, formatOrigins, formatPlans } from '../plan-view.ts';
-import { isInteractive } from '../prompts.ts';
-import { changedOrigins, describeStatus, statusOf } from '../sync-view.ts';
+import { describePlan, formatPlans } from '../plan-view.ts';
+import { describeStatus, statusOf } from '../sync-view.ts';
 import { type SyncFlags, watch } from '../sync-watch.ts';
 
 const reportOf = ({ announcements, warnings, problems }: Round) => ({
@@ -29,9 +28,6 @@ function preview(round: Round, { json }: SyncFlags): void {
 /** Returns the problems that came up after the gateways were changed. */
 async function perform(round: Round, flags: SyncFlags) {
   const { plans, announcements } = round;
-  const learnt = changedOrigins(round);
-  const showsPlan = isInteractive() && !flags.yes;
-  if (learnt.length > 0 && !flags.json && !showsPlan) print(formatOrigins(learnt));
   if (plans.length > 0 || announcements.length === 0 || flags.json)
     await carryOut(plans, intentOf(plans), flags, reportOf(round));
   return announce(announcements, (one) => {
