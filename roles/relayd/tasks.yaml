@@ -27,6 +27,9 @@ tasks:
   - name: Write the pools
     when: relayd.enabled
     notify: Restart relayd
+    warn: >-
+      {{#if relayd.miscounted}}round-robin stands in for least-states in {{relayd.miscounted}}: pf would count
+      each attempt that pf.conf blocks as a connection, for good. With allowFrom a service keeps least-states.{{/if}}
     file:
       path: /etc/ocpgw/relayd.conf
       template: relayd.conf.hbs

@@ -16,12 +16,17 @@ const params = z.strictObject({
     .optional(),
 });
 
-/** The `anchor` rules of our block, before and after this run, as pfctl prints them. */
+const HOOK = /^anchor "[^"]+"$/gm;
+
+/** The `anchor` rules of our blocks, before and after this run, as pfctl prints them. */
 function hooks(file: string, host: Host) {
   const [before = [], after = []] = [host.facts.get(fileState(file)), plannedFile(host, file)].map(
     (state) => {
-      const ours = readBlock(state?.content.toString('latin1') ?? '', { place: `${host.name}:${file}` });
-      return (ours?.match(/^anchor "[^"]+"$/gm) ?? []).map((rule) => `${rule} all`);
+      const text = state?.content.toString('latin1') ?? '';
+      const markers = new Set([...text.matchAll(/^\s*# BEGIN ocpgw(?: (\S+))?/gm)].map(([, marker]) => marker));
+      return [...markers]
+        .flatMap((marker) => readBlock(text, { place: `${host.name}:${file}`, marker })?.match(HOOK) ?? [])
+        .map((rule) => `${rule} all`);
     },
   );
   return { before, after };

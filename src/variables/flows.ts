@@ -2,13 +2,15 @@ import { contains, span, within } from '../inventory/address.ts';
 import type { Inventory } from '../inventory/schema.ts';
 import type { Site } from '../site/types.ts';
 import type { Topology } from '../topology/types.ts';
+import { admissions, listedAdmissions } from './admissions.ts';
 import { otherNetworks } from './networks.ts';
+import type { AnchorTables } from './pf-lists.ts';
 import { tagOf } from './relayd.ts';
 
-/** For each VIP with a redirect: the clients that must be translated, for the replies to come back through us. */
-export function flows(inventory: Inventory, topology: Topology, site: Site) {
+/** For each VIP with a redirect: the clients that we pass, and those to translate so that replies come back to us. */
+export function flows(inventory: Inventory, topology: Topology, site: Site, tables: AnchorTables) {
   const links = [...topology.links, ...otherNetworks(topology, site)];
-  return topology.vips.flatMap(({ address, family, network, purpose }) => {
+  return topology.vips.flatMap(({ address, family, network, purpose, interface: carrier }) => {
     // A pool with no member counts too: the running relayd serves it until the restart.
     const pools = topology.pools.filter((pool) => pool.address === address && !pool.tls);
     if (pools.length === 0) return [];
@@ -18,16 +20,28 @@ export function flows(inventory: Inventory, topology: Topology, site: Site) {
     const neighbours = links
       .filter((link) => link.network === network || strangers.some((host) => contains(link.network, host)))
       .map((link) => ({ interface: link.interface, network: link.network }));
+    const translateAll =
+      pools.some(({ sourceNat }) => sourceNat === 'always') ||
+      !neighbours.every((link) => repliesReturn(link.network, inventory, site));
+    const early = translateAll ? site.pf.quickExits?.[carrier] : 'none';
+    const published = pools.filter(({ publish }) => publish);
     return {
       address,
       family,
+      interface: carrier,
+      network,
       purpose,
       tag: tagOf(address),
       idleTimeout: Math.max(...pools.map(({ idleTimeout }) => idleTimeout)),
-      translateAll:
-        pools.some(({ sourceNat }) => sourceNat === 'always') ||
-        !neighbours.every((link) => repliesReturn(link.network, inventory, site)),
+      translateAll,
       neighbours,
+      listed: listedAdmissions(pools, topology, tables.last),
+      published: admissions(published, pools, tables.last),
+      translateAllFirst: early === 'all',
+      translateFirst: early === 'some' && {
+        listed: listedAdmissions(pools, topology, tables.first),
+        published: admissions(published, pools, tables.first),
+      },
     };
   });
 }

@@ -4,7 +4,8 @@ import { inService, servedPools } from '../topology/pools.ts';
 import type { Pool, Topology } from '../topology/types.ts';
 import { exposureVariables } from './exposure.ts';
 import { flows } from './flows.ts';
-import { pfList, Tables } from './pf-lists.ts';
+import { hairpins } from './hairpins.ts';
+import { type AnchorTables, pfList, Tables } from './pf-lists.ts';
 
 export function pfVariables(inventory: Inventory, topology: Topology, site: Site) {
   const pair = inventory.gateways.length > 1;
@@ -14,9 +15,11 @@ export function pfVariables(inventory: Inventory, topology: Topology, site: Site
   // The router's address serves the owner's daemons too.
   const closed = vips.filter((address) => address !== carp?.routerVip);
   const neighbours = topology.bgp.flatMap(({ neighbours }) => neighbours);
-  const tables = new Tables();
-  const tableOf = (addresses: string[], name: string) =>
-    addresses.length > 0 ? tables.nameOf(addresses, name) : undefined;
+  const tables = { first: new Tables(), last: new Tables('last_') };
+  const tableOf = (addresses: string[], name: string, anchor = tables.first) =>
+    addresses.length > 0 ? anchor.nameOf(addresses, name) : undefined;
+  const resolvers = topology.dns.listen.filter((address) => closed.includes(address));
+  const links6 = topology.vips.filter(({ family }) => family === 'inet6').map((vip) => vip.interface);
 
   return {
     hookBefore: site.pf.hookBefore,
@@ -26,16 +29,21 @@ export function pfVariables(inventory: Inventory, topology: Topology, site: Site
     vips: tableOf(vips, 'ocpgw_vips'),
     closedVips: tableOf(closed, 'ocpgw_closed_vips'),
     ...exposureVariables(topology, site, tables),
+    dnsVips: pfList(resolvers),
     backends: pools.length > 0 ? backends(pools, tables) : undefined,
     bgpNeighbours: tableOf(neighbours, 'ocpgw_bgp'),
-    relays: pools.filter(({ tls }) => tls).map(({ address, port }) => ({ address, port })),
-    flows: flows(inventory, topology, site),
-    tables: tables.all(),
+    lastBgpNeighbours: tableOf(neighbours, 'bgp', tables.last),
+    inet6Interfaces: pfList(links6),
+    lacksDefault: site.pf.lacksDefault,
+    flows: flows(inventory, topology, site, tables),
+    hairpins: hairpins(topology, site, tables),
+    tables: tables.first.all(),
+    lastTables: tables.last.all(),
   };
 }
 
 /** What the gateway itself connects to: the checks, and a relay's backends. */
-function backends(pools: Pool[], tables: Tables) {
+function backends(pools: Pool[], tables: AnchorTables) {
   const addresses = pools.flatMap((pool) => inService(pool).map(({ address }) => address));
   const pinged = pools.filter(({ check }) => check.type === 'icmp');
   const ports = pools.flatMap(({ check, tls, targetPort }) => [
@@ -43,7 +51,8 @@ function backends(pools: Pool[], tables: Tables) {
     ...(tls ? [targetPort] : []),
   ]);
   return {
-    table: tables.nameOf(addresses, 'ocpgw_backends'),
+    table: tables.first.nameOf(addresses, 'ocpgw_backends'),
+    lastTable: tables.last.nameOf(addresses, 'backends'),
     ports: pfList(ports.sort((a, b) => a - b)),
     ping: pinged.some(({ family }) => family === 'inet'),
     ping6: pinged.some(({ family }) => family === 'inet6'),

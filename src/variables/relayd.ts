@@ -1,4 +1,5 @@
 import type { Inventory } from '../inventory/schema.ts';
+import { inRange } from '../site/net.ts';
 import type { Site } from '../site/types.ts';
 import { inService, needsProbeRedirect, probeCount, servedPools } from '../topology/pools.ts';
 import type { Check, Pool, Termination, Topology } from '../topology/types.ts';
@@ -11,14 +12,17 @@ const SPARE_FILES = 128;
 /** Any fixed key keeps clients on their nodes across restarts, under the hold, and on both gateways of a pair. */
 const HASH_KEY = '0x6f637067772d736f757263652d6b6579';
 
-/** What relayd puts on a packet, for pf's outbound rules. It goes by the VIP, and so outlives any change of pools. */
+/** What relayd puts on a packet, for our rules that follow. It goes by the VIP, and so outlives any change of pools. */
 export function tagOf(vip: string): string {
   return `ocpgw_${vip}`;
 }
 
 export function relaydVariables({ gateways, healthChecks }: Inventory, topology: Topology, site: Site) {
   const pools = servedPools(topology.pools);
-  const services = numbered(pools);
+  const miscounted = pools.filter((pool) => wouldMiscount(pool, site));
+  const services = numbered(
+    pools.map((pool) => (miscounted.includes(pool) ? { ...pool, mode: 'round-robin' } : pool)),
+  );
   const files = probeCount(pools) + SPARE_FILES;
   const relays = pools.filter(({ tls }) => tls).map(({ name }) => name);
   return {
@@ -31,7 +35,18 @@ export function relaydVariables({ gateways, healthChecks }: Inventory, topology:
     redirects: services.filter(({ tls }) => !tls),
     secretFiles: pools.flatMap(({ tls }) => (tls ? secretFiles(tls) : [])),
     interrupted: [...site.relayd.services, ...relays].join(', '),
+    miscounted: miscounted.map(({ name }) => name).join(', '),
   };
+}
+
+/**
+ * pf picks a member before the owner's rules run, and `least-states` never takes back the count for an attempt that
+ * they block. A member that returns would then get every connection. Attempts from outside an `allowFrom` are turned
+ * away before the pick.
+ */
+function wouldMiscount({ mode, tls, allowFrom, targetPort }: Pool, { pf }: Site): boolean {
+  const blocked = pf.blockedPorts?.some((range) => inRange(range, targetPort)) ?? false;
+  return mode === 'least-states' && !tls && !allowFrom && blocked;
 }
 
 /** The interval is global, so the owner's stands, and our timeout and retries must fit it. */

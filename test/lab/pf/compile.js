@@ -5,6 +5,8 @@
 // both, with its tag. One conntrack entry plays both states of a connection: its mark says which are missing,
 // so that an entry from the peer, marked or not, counts as a state.
 import { allOf, criteria, onInterface } from './criteria.js';
+import { numbering } from './numbering.js';
+import { Picks, UNPICK } from './picks.js';
 import { compilePool, poolAddresses } from './pools.js';
 import { formatRule } from './print.js';
 import { NO_STATE, NO_SYNC } from './states.js';
@@ -12,19 +14,16 @@ import { NO_STATE, NO_SYNC } from './states.js';
 // Fields of the packet's mark.
 const RULE = { mask: 0x7fff, shift: 0 };
 const MATCHED = { mask: 0x8000, shift: 15 };
-const TRANSLATION = { mask: 0xff0000, shift: 16 };
-const TAG = { mask: 0xff000000, shift: 24 };
+const TAG = { mask: 0xffff0000, shift: 16 };
 
 const placed = (field, value) => (value << field.shift) >>> 0;
 const is = (field, value, not) => `meta mark & ${field.mask} ${not ? '!=' : '=='} ${placed(field, value)}`;
 const put = (field, value) => `meta mark set meta mark & ${~field.mask >>> 0} | ${placed(field, value)}`;
 
-/** Gives each key a number that lasts, so that a load leaves the chains of unchanged rules alone. */
-function numbering() {
-  const numbers = new Map();
-  return (key) => numbers.get(key) ?? numbers.set(key, numbers.size + 1).size;
-}
-const [ruleNumber, translationNumber, tagNumber, anchorNumber] = Array.from({ length: 4 }, numbering);
+const [ruleNumber, tagNumber, anchorNumber] = Array.from({ length: 3 }, numbering);
+
+/** Only a state rewrites a packet, whatever a `match` rule has picked for it. */
+const PASS_UNTRANSLATED = `${UNPICK} accept`;
 
 const OPPOSITE = { in: 'out', out: 'in' };
 const appliesTo = (direction) => (rule) => (rule.direction ?? direction) === direction;
@@ -48,7 +47,7 @@ function blocking({ policy }) {
 }
 
 function passing(program, { state, stateOptions = [] }, direction) {
-  if (state === 'no') return ['accept'];
+  if (state === 'no') return [PASS_UNTRANSLATED];
   const lines = stateBits(direction).map(([way, bit]) => `${way} ct mark set ct mark & ${~bit >>> 0}`);
   if (stateOptions.includes('no-sync')) lines.push(`ct mark set ct mark | ${NO_SYNC}`);
   const idle = stateOptions.find((option) => option.startsWith('tcp.established '))?.split(' ')[1];
@@ -65,29 +64,17 @@ class Direction {
 
   constructor(pf, program, direction) {
     Object.assign(this, { pf, program, direction });
-    this.translations = [...pf.anchors.keys()].flatMap((path) =>
-      pf
-        .rules(path)
-        .filter((rule) => rule.action === 'match' && (rule.nat || rule.rdr) && rule.direction === direction)
-        .map((rule) => {
-          const number = translationNumber(`${path} ${formatRule(rule)}`);
-          const addresses = poolAddresses(pf, path, rule);
-          return { rule, number, addresses, pool: rule.nat ?? rule.rdr, test: is(TRANSLATION, number) };
-        }),
-    );
+    this.picks = new Picks(pf, direction);
   }
 
   compile() {
     const { program, direction } = this;
     const main = this.#anchor('');
-    for (const { rule, number, addresses, test } of this.translations) {
-      compilePool(program, `match_${number}`, rule, addresses);
-      this.pools.push(`${test} goto match_${number}`);
-    }
-    program.chains.set(`verdict_${direction}`, [...this.verdicts.values(), 'accept']);
-    program.chains.set(`translate_${direction}`, this.pools);
+    program.chains.set(`verdict_${direction}`, [...this.verdicts.values(), PASS_UNTRANSLATED]);
+    program.chains.set(`translate_${direction}`, [...this.pools, ...this.picks.translations()]);
     const device = direction === 'in' ? 'iifname' : 'oifname';
     program.chains.set(`test_${direction}`, [
+      UNPICK,
       ...this.pf.skip.flatMap((name) => allOf(onInterface(this.pf, device, { name }), ['accept'])),
       'ct state related accept',
       // pf matches these to the state of their solicitation; conntrack does not track them.
@@ -103,7 +90,7 @@ class Direction {
     if (this.program.chains.has(name)) return name;
     const lines = [];
     this.program.chains.set(name, lines);
-    const context = { ...this, path, untranslated: is(TRANSLATION, 0) };
+    const context = { ...this, path };
     for (const rule of this.pf.rules(path).filter(appliesTo(this.direction))) {
       const tagged = rule.tagged ? is(TAG, tagNumber(rule.tagged.name), rule.tagged.not) : '';
       const tag = rule.tag ? put(TAG, tagNumber(rule.tag)) : '';
@@ -119,8 +106,10 @@ class Direction {
     const number = ruleNumber(`${path} ${formatRule(rule)}`);
     const name = `rule_${number}_${this.direction}`;
     if (rule.action === 'match') {
-      const translation = this.translations.find((candidate) => candidate.rule === rule);
-      return `${translation ? put(TRANSLATION, translation.number) : ''} ${rule.quick ? decide : ''}`.trim();
+      if (!rule.nat && !rule.rdr) return rule.quick ? decide : '';
+      this.picks.compile(this.program, `pick_${number}`, path, rule);
+      this.program.chains.set(name, [`jump pick_${number}`, ...(rule.quick ? [decide] : [])]);
+      return `jump ${name}`;
     }
     if (rule.action === 'anchor') {
       const calls = this.pf.called(path, rule).map((called) => `jump ${this.#anchor(called)}`);

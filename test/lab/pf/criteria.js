@@ -87,21 +87,23 @@ const protocol = (proto) => [proto === PFSYNC ? 'udp dport 3780' : `meta l4proto
 
 /**
  * The end of the packet that this direction may translate. After a `match` rule with nat-to or rdr-to,
- * later rules see the new address; the first of its pool stands for all.
+ * later rules see the address and port that it picked.
  */
-function translatableEnd({ pf, path, direction, translations, untranslated }, rule, af) {
+function translatableEnd({ pf, path, direction, picks }, rule, af) {
   const [field, host, port] =
     direction === 'in' ? ['daddr', rule.dst, rule.dstPort] : ['saddr', rule.src, rule.srcPort];
   const portTest = number(direction === 'in' ? 'th dport' : 'th sport', port);
   const plain = allOf(address(pf, path, field, host, af), portTest);
-  if (translations.length === 0 || (host.kind === 'any' && !port)) return plain;
-  const translated = translations.flatMap(({ test, addresses, pool }) => {
-    const [first] = addresses[af] ?? [];
-    if (host.kind !== 'any' && within(hostRanges(pf, path, host, af), first) === Boolean(host.not)) return [];
-    if (!port || !pool.port) return allOf([test], portTest);
-    return within(numberRanges(port, 65535), pool.port) ? [test] : [];
-  });
-  return [...allOf([untranslated], plain), ...translated];
+  if (picks.all.length === 0 || (host.kind === 'any' && !port)) return plain;
+  const routed = host.kind === 'no-route' || host.kind === 'urpf-failed';
+  const ranges = host.kind === 'any' || routed ? [] : hostRanges(pf, path, host, af);
+  const fitting = picks.all.filter(
+    (pick) => pick.af === (af ?? pick.af) && (host.kind === 'any' || within(ranges, pick.value) !== Boolean(host.not)),
+  );
+  const withPort = fitting.filter((pick) => pick.port && (!port || within(numberRanges(port, 65535), pick.port)));
+  const withoutPort = fitting.filter((pick) => !pick.port);
+  // A rule that picks must not meet its own pick, so the packet as it came is tried last.
+  return [...picks.oneOf(withPort), ...allOf(picks.oneOf(withoutPort), portTest), ...allOf(picks.none, plain)];
 }
 
 /** The alternatives under which a rule matches, tags aside. At most one of them holds for any packet. */

@@ -24,7 +24,9 @@ function inconsistencies(rule) {
     icmp && !af && 'must indicate address family with icmp-type/code',
     ((proto === ICMP && af === 6) || (proto === ICMP6 && af === 4)) &&
       `proto ${proto === ICMP ? 'icmp' : 'icmp6'} doesn't match address family ${af === 4 ? 'inet' : 'inet6'}`,
-    rule.action === 'block' &&
+    rule.action !== 'pass' &&
+      // relayd goes past this check: it hands its rules straight to the kernel.
+      !rule.rdomain &&
       rule.state &&
       rule.state !== 'no' &&
       'keep state is great, but only for pass rules',

@@ -46,8 +46,8 @@ export class Parser {
   #unnamed = 0;
   #depth = 0;
 
-  constructor({ io, interfaces, macros, echo, dryRun, fromRelayd }) {
-    Object.assign(this, { io, interfaces, macros: new Map(macros), echo, fromRelayd });
+  constructor({ io, interfaces, macros, echo, dryRun, fromRelayd, optimize }) {
+    Object.assign(this, { io, interfaces, macros: new Map(macros), echo, fromRelayd, optimize });
     // Only the kernel's copy of an automatic table gets a name that is unique.
     this.tablePrefix = dryRun ? '__automatic_' : `__automatic_${randomBytes(4).readUInt32BE().toString(16)}_`;
   }
@@ -74,7 +74,8 @@ export class Parser {
   }
 
   #optimize() {
-    if (this.options.optimize) this.ruleset.rules = optimize(this.ruleset.rules, this.#automaticTable);
+    // The command line's -o wins over the file.
+    if (this.optimize ?? this.options.optimize) this.ruleset.rules = optimize(this.ruleset.rules, this.#automaticTable);
   }
 
   #automaticTable = (entries) => {

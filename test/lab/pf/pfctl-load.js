@@ -35,7 +35,7 @@ function parseAll(file, path, settings, parsed) {
   return good;
 }
 
-export function load(pf, { file, path, dryRun, verbose, macros }, io) {
+export function load(pf, { file, path, dryRun, verbose, macros, optimize }, io) {
   if (/(^|\/)_/.test(path))
     throw new Exit("pfctl: anchor names beginning with '_' cannot be modified from the command line");
   const echo = verbose ? io.print : () => {};
@@ -45,6 +45,7 @@ export function load(pf, { file, path, dryRun, verbose, macros }, io) {
     dryRun,
     verbose,
     macros,
+    optimize,
     interfaces: pf.interfaces,
     fromRelayd: io.fromRelayd,
   };

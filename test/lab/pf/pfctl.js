@@ -10,7 +10,7 @@ import { Exit } from './wire.js';
 const declare = (letters, option) => [...letters].map((short) => [short, { short, ...option }]);
 const OPTIONS = Object.fromEntries([
   ...declare('denqv', { type: 'boolean' }),
-  ...declare('aFfsTt', { type: 'string' }),
+  ...declare('aFfosTt', { type: 'string' }),
   ...declare('Dk', { type: 'string', multiple: true, default: [] }),
 ]);
 
@@ -69,7 +69,7 @@ export function pfctl(pf, args, io) {
   const { values: flags, positionals: operands } = parse(args);
   if (args.length === 0 || (operands.length > 0 && !flags.T) || Boolean(flags.t) !== Boolean(flags.T)) {
     throw new Exit(
-      'usage: pfctl [-denqv] [-a anchor] [-D macro=value] [-F modifier] [-f file] [-k key]\n\t[-s modifier] [-t table -T command [address ...]]',
+      'usage: pfctl [-denqv] [-a anchor] [-D macro=value] [-F modifier] [-f file] [-k key]\n\t[-o level] [-s modifier] [-t table -T command [address ...]]',
     );
   }
   const settings = {
@@ -79,6 +79,7 @@ export function pfctl(pf, args, io) {
     table: flags.t,
     dryRun: flags.n,
     verbose: flags.v,
+    optimize: flags.o && modifier(flags.o, ['none', 'basic'], 'optimization') === 'basic',
     macros: flags.D.map((definition) => definition.split(/=(.*)/, 2)),
     operands,
     note: flags.q ? () => {} : io.warn,

@@ -21,7 +21,7 @@ function turn({ type, key }, af, i, count) {
   return `numgen ${type === 'random' ? 'random' : 'inc'} mod ${count - i} == 0`;
 }
 
-function translations(rule, af, value) {
+export function translations(rule, af, value) {
   const { port, staticPort } = rule.nat ?? rule.rdr;
   const verb = `${rule.nat ? 'snat' : 'dnat'} ${IP[af]} to`;
   const address = formatAddress(af, value);
@@ -30,8 +30,8 @@ function translations(rule, af, value) {
   return [...(ports ? [withPort] : []), `${verb} ${address}`];
 }
 
-/** Adds the chain `name`, and what it needs, to `program`. */
-export function compilePool(program, name, rule, addresses) {
+/** Adds the chain `name`, and what it needs, to `program`. `take` gives what is done with the member whose turn it is. */
+export function compilePool(program, name, rule, addresses, take = translations) {
   const pool = rule.nat ?? rule.rdr;
   const returning = [];
   const turns = [];
@@ -41,7 +41,7 @@ export function compilePool(program, name, rule, addresses) {
     members.forEach((value, i) => {
       const member = `${name}_${af}_${value.toString(16)}`;
       const remember = pool.sticky ? [`update @${member} { ${IP[af]} saddr }`] : [];
-      program.chains.set(member, [...remember, ...translations(rule, af, value)]);
+      program.chains.set(member, [...remember, ...take(rule, af, value)]);
       turns.push(`${FAMILY[af]} ${turn(pool, af, i, members.length)} goto ${member}`);
       if (!pool.sticky) return;
       program.sets.set(member, `type ipv${af}_addr; flags dynamic, timeout; timeout 90s;`);

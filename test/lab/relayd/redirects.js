@@ -13,7 +13,8 @@ function rule(redirect, table, { address, port, proto, on, log }) {
     !match && 'quick',
     on && `on "${on}"`,
     `${isIP(address) === 6 ? 'inet6' : 'inet'} proto ${proto} to ${address} port ${port}`,
-    proto === 'tcp' && !match && `keep state (tcp.established ${timeout})`,
+    // On a match rule the timeout is shown, and has no effect.
+    proto === 'tcp' && `flags S/SA keep state (tcp.established ${timeout})`,
     tag && `tag "${tag}"`,
     `rdr-to <"${name}"> port ${table.port} ${mode.replace('roundrobin', 'round-robin')}`,
     key && `0x${key}`,
