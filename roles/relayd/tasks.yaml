@@ -61,6 +61,19 @@ tasks:
       template: boot.sh.hbs
       mode: '0755'
 
+  - name: Install the script that notes which pools have served
+    when: relayd.enabled
+    file:
+      path: /etc/ocpgw/served.sh
+      template: served.sh
+      mode: '0755'
+
+  - name: Note every night which pools have served
+    when: relayd.enabled
+    block:
+      path: /etc/daily.local
+      content: sh /etc/ocpgw/served.sh
+
   - name: Run relayd
     when: relayd.enabled
     keepIf: relies.relayd
@@ -90,6 +103,7 @@ handlers:
       name: relayd
       action: restart
       before: |
+        [ ! -f /etc/ocpgw/served.sh ] || sh /etc/ocpgw/served.sh
         {{> hold.sh}}
         hold <<'END_OF_RULES'
         {{> hold.hbs}}

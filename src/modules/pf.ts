@@ -23,7 +23,9 @@ function hooks(file: string, host: Host) {
   const [before = [], after = []] = [host.facts.get(fileState(file)), plannedFile(host, file)].map(
     (state) => {
       const text = state?.content.toString('latin1') ?? '';
-      const markers = new Set([...text.matchAll(/^\s*# BEGIN ocpgw(?: (\S+))?/gm)].map(([, marker]) => marker));
+      const markers = new Set(
+        [...text.matchAll(/^\s*# BEGIN ocpgw(?: (\S+))?/gm)].map(([, marker]) => marker),
+      );
       return [...markers]
         .flatMap((marker) => readBlock(text, { place: `${host.name}:${file}`, marker })?.match(HOOK) ?? [])
         .map((rule) => `${rule} all`);

@@ -46,7 +46,9 @@ export function shutsResolverIn(rules: PfRule[], wan: Port[]): boolean {
     return rule.action === 'block' || rule.from.length + rule.to.length === 0;
   }
 
-  return outbound.some(isDefaultBlock) && !outbound.some((rule) => !isDefaultBlock(rule) && concernsDns(rule));
+  return (
+    outbound.some(isDefaultBlock) && !outbound.some((rule) => !isDefaultBlock(rule) && concernsDns(rule))
+  );
 }
 
 /** The ports of the inbound blocks that no later `pass` of everything undoes. */
@@ -67,7 +69,9 @@ export function blockedPorts(rules: PfRule[], inside: Port[]): PortRange[] {
 export type QuickExit = 'all' | 'some' | 'none';
 
 export function quickExit(rules: PfRule[], port: Port): QuickExit {
-  const quick = rules.filter((rule) => rule.quick && goes(rule, 'out') && isOn(rule, port) && carriesPorts(rule));
+  const quick = rules.filter(
+    (rule) => rule.quick && goes(rule, 'out') && isOn(rule, port) && carriesPorts(rule),
+  );
   // A block with neither direction nor interface has met the client on its way in.
   const bySource = ({ action, direction, on, from }: PfRule) =>
     action === 'block' && from.length > 0 && (direction === 'out' || on.length > 0);

@@ -11,7 +11,9 @@ import { type AnchorTables, pfList } from './pf-lists.ts';
 export function hairpins(topology: Topology, site: Site, tables: AnchorTables) {
   return [...topology.links, ...otherNetworks(topology, site)].flatMap((link, index) => {
     const near = (address: string) => contains(link.network, address);
-    const pools = topology.pools.filter(({ tls, members }) => !tls && members.some(({ address }) => near(address)));
+    const pools = topology.pools.filter(
+      ({ tls, members }) => !tls && members.some(({ address }) => near(address)),
+    );
     const [first] = pools;
     if (!first) return [];
     const hosts = pools.flatMap(({ members }) => members.map(({ address }) => address).filter(near));

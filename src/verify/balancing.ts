@@ -2,12 +2,17 @@
 import type { Problem } from '../errors.ts';
 import { fileState } from '../openbsd/files.ts';
 import { relaydSummary } from '../openbsd/relayctl.ts';
+import { PF_CONF } from '../site/pf-conf.ts';
+import { sources } from '../site/sources.ts';
+import { readStatements, wordAfter } from '../site/statements.ts';
 import { when } from '../status/findings.ts';
 import type { PoolHealth } from '../status/health.ts';
 import { phaseOf } from '../status/phase.ts';
 import { inService } from '../topology/pools.ts';
+import { tagOf } from '../variables/relayd.ts';
+import { quickTimeouts, timeoutOf } from './owners-rules.ts';
 import type { Configured } from './relayd-file.ts';
-import { APPLY, CHECK_SCRIPT, isFor, relaydRules, type Scene } from './scene.ts';
+import { APPLY, CHECK_SCRIPT, isFor, lastRules, mainRules, relaydRules, type Scene } from './scene.ts';
 import { judge, notChecked, type Outcome, type Outcomes, worst } from './types.ts';
 
 const LIMIT_SECONDS = 30;
@@ -15,6 +20,7 @@ const LIMIT_SECONDS = 30;
 const RESTART = `${APPLY}; if it has nothing to do, run "rcctl restart relayd" there`;
 /** The routers keep an idle WebSocket this long, and the API a watch. */
 const HOUR = 3600;
+const DAY = 24 * HOUR;
 
 type Test = (pool: PoolHealth, conf: Configured, scene: Scene) => Outcome;
 
@@ -109,12 +115,26 @@ const timing: Test = ({ name }, own, scene) => {
   return judge(when(worstCase > LIMIT_SECONDS, { place, cause, fix }), `${worstCase} s at most`);
 };
 
-const idleTimeout: Test = ({ name, idleTimeout }, conf) => {
-  const { sessionTimeout } = conf;
-  if (sessionTimeout <= HOUR && sessionTimeout === idleTimeout)
-    return notChecked(`the inventory asks for ${idleTimeout} s`);
-  const cause = `${name} forgets an idle connection after ${sessionTimeout} s, which cuts watches and "oc rsh"`;
-  return failIf(sessionTimeout <= HOUR, conf, cause, `${sessionTimeout} s`);
+/** pf's timeout for a rule that sets none. */
+function defaultTimeout({ facts }: Scene): number {
+  const set = readStatements(facts.get(sources), PF_CONF).findLast(
+    ({ words }) => words[0] === 'set' && words.includes('tcp.established'),
+  );
+  return set ? Number(wordAfter(set.words, 'tcp.established')) : DAY;
+}
+
+/** A connection gets the timeout of the rule that passes it: ours, unless a `pass quick` of the owner's comes first. */
+const idleTimeout: Test = ({ name, address, idleTimeout }, _, scene) => {
+  const { facts } = scene;
+  const fallback = defaultTimeout(scene);
+  const passes = facts.get(lastRules).filter((rule) => rule.endsWith(` tagged ${tagOf(address)}`));
+  if (passes.length === 0) return notChecked('pf has no rule that passes it');
+  const ours = Math.min(...passes.map((rule) => timeoutOf(rule) ?? fallback));
+  if (ours <= HOUR && ours === idleTimeout) return notChecked(`the inventory asks for ${idleTimeout} s`);
+  const shortest = Math.min(ours, ...quickTimeouts(facts.get(mainRules), fallback));
+  const cause = `${name} forgets an idle connection after ${shortest} s, which cuts watches and "oc rsh"`;
+  const fix = shortest === ours ? APPLY : `raise tcp.established for the "pass quick" rules of ${PF_CONF}`;
+  return judge(when(shortest <= HOUR, { cause, fix }), `${shortest} s`);
 };
 
 function bootstrap({ cluster, pools }: Scene): Outcome {

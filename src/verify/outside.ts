@@ -7,7 +7,9 @@ import { clusterPools } from '../topology/cluster.ts';
 import { present } from '../topology/hosts.ts';
 import { inService } from '../topology/pools.ts';
 import type { Pool } from '../topology/types.ts';
+import { linkOf } from '../variables/admissions.ts';
 import { sourceFor, tryConnect, tryReadyz } from './calls.ts';
+import { bypasses, decidingBlocks } from './owners-rules.ts';
 import { served, statsPorts } from './path.ts';
 import { allows, mainRules, type Scene } from './scene.ts';
 import { judge, notChecked, type Outcome, type Outcomes, worst } from './types.ts';
@@ -23,13 +25,6 @@ const call = ({ kind }: Pool, address: string, port: number) =>
 
 const NO_ROUTE = notChecked('this machine has no route to it');
 
-/** The owner's rules that pf meets before ours, and that end its evaluation. */
-function quickRulesAbove({ facts }: Scene): string[] {
-  const rules = facts.get(mainRules);
-  const hook = rules.findIndex((rule) => rule.startsWith('anchor "ocpgw"'));
-  return rules.slice(0, Math.max(hook, 0)).filter((rule) => rule.includes(' quick '));
-}
-
 async function reachable({ pool, scene }: Target): Promise<Outcome> {
   const { address, port, protocol, allowFrom } = pool;
   const source = await sourceFor(address);
@@ -43,13 +38,18 @@ async function reachable({ pool, scene }: Target): Promise<Outcome> {
 
   const cause = `from ${source} to ${endpoint(address, port)}, ${failure}`;
   if (inside.result === 'fail') return judge([{ cause, fix: `mend what fails on ${scene.gateway}` }]);
-  const above = quickRulesAbove(scene);
+  const rules = scene.facts.get(mainRules);
+  const passedByUs = allowFrom !== undefined || contains(linkOf(address, scene.topology).network, source);
+  const blocks = decidingBlocks(rules, pool.tls ? port : pool.targetPort, passedByUs);
+  if (!passedByUs && blocks.length > 0)
+    return notChecked(`${failure}; ${source} is not in allowFrom, and pf.conf may keep it out`);
+  const suspects = [...bypasses(rules), ...blocks];
   const fix =
-    above.length > 0
-      ? `these rules of ${scene.gateway} come before ours, and may take the packets: move the ocpgw block of /etc/pf.conf above them`
+    suspects.length > 0
+      ? `these rules of ${scene.gateway} win over ours; see whether one is meant to take this connection`
       : `${scene.gateway} has a healthy backend, so mend what else fails here, or look at the way from this machine\n` +
         'the WAN gets no answer (use --gateway-only there); nodes with another default route need "sourceNat: always"';
-  return judge([{ cause, detail: above.join('\n'), fix }]);
+  return judge([{ cause, detail: suspects.join('\n'), fix }]);
 }
 
 /** Only a backend that would answer can show that the port is closed. */

@@ -11,7 +11,18 @@ import { ALL_LOST } from '../status/pool-findings.ts';
 import { addressesOf, hostsOf } from '../topology/hosts.ts';
 import { inService } from '../topology/pools.ts';
 import { tagOf } from '../variables/relayd.ts';
-import { APPLY, FORWARDING, isFor, lacksRule, mainRules, ourRules, type Scene, tableOf } from './scene.ts';
+import { bypasses, hookIndex } from './owners-rules.ts';
+import {
+  APPLY,
+  FORWARDING,
+  isFor,
+  lacksRule,
+  lastRules,
+  mainRules,
+  ourRules,
+  type Scene,
+  tableOf,
+} from './scene.ts';
 import { judge, notChecked, type Outcome, type Outcomes, worst } from './types.ts';
 
 const vipsOf = ({ topology, pools }: Scene) =>
@@ -38,16 +49,32 @@ function vips(scene: Scene, peers: Scene[], alone: boolean): Outcome {
   return judge(problems);
 }
 
+function anchorProblems({ facts }: Scene): Problem[] {
+  const main = facts.get(mainRules);
+  const anchors = { ocpgw: facts.get(ourRules), 'ocpgw-last': facts.get(lastRules) };
+  const above = bypasses(main);
+  return [
+    ...Object.entries(anchors).flatMap(([name, rules]) => [
+      ...when(hookIndex(main, name) < 0, {
+        cause: `the rules that pf has loaded do not call the anchor "${name}"`,
+        fix: APPLY,
+      }),
+      ...when(rules.length === 0, { cause: `the pf anchor "${name}" is empty`, fix: APPLY }),
+    ]),
+    ...when(above.length, {
+      cause: 'rules above the anchor "ocpgw" can take packets past its blocks and redirects',
+      detail: above.join('\n'),
+      fix: `${APPLY}, which moves its hook above them`,
+    }),
+  ];
+}
+
 function forwarding(scene: Scene): Outcome {
   const { facts } = scene;
   const names = [...new Set(scene.pools.map(({ family }) => FORWARDING[family]))];
   return judge([
     ...when(!facts.get(pfEnabled), { cause: 'pf is disabled', fix: 'run "pfctl -e" there' }),
-    ...when(!facts.get(mainRules).some((rule) => rule.startsWith('anchor "ocpgw"')), {
-      cause: 'the rules that pf has loaded do not call the anchor "ocpgw"',
-      fix: APPLY,
-    }),
-    ...when(facts.get(ourRules).length === 0, { cause: 'the pf anchor "ocpgw" is empty', fix: APPLY }),
+    ...anchorProblems(scene),
     ...names.flatMap((name) =>
       when(facts.get(sysctlValue(name)) === '0', { cause: `${name} is off`, fix: APPLY }),
     ),
@@ -72,8 +99,8 @@ export function served({ facts, configured, cluster }: Scene, pool: PoolHealth):
     if (lacksRule(pool, facts)) return missing(`pf has no rule for ${name}`);
     return judge([], [...new Set(healthy(pool).map((member) => member.name))].join(', '));
   }
-  const lost = pool.members.filter(({ wasUp, name }) => wasUp && name !== 'bootstrap');
-  if (lost.length === 0 || cluster?.bootstrap) return notChecked('the frontend is there; no backend yet');
+  if (!pool.hasServed || cluster?.bootstrap) return notChecked('the frontend is there; no backend yet');
+  const lost = pool.members.filter(({ drained, name }) => !drained && name !== 'bootstrap');
   const detail = lost.map((member) => `${member.name}: ${member.why ?? member.state}`).join('\n');
   return judge([{ cause: `${where} has a frontend, and has lost every backend`, detail, fix: ALL_LOST }]);
 }

@@ -4,7 +4,7 @@ import type { Sources } from '../site/sources.ts';
 import { readStatements, type Statement, wordAfter } from '../site/statements.ts';
 
 /** relayd's own, from relayd.conf(5). */
-const DEFAULTS = { interval: 10, timeout: 200, sessionTimeout: 600 };
+const DEFAULTS = { interval: 10, timeout: 200 };
 
 export interface Configured {
   /** `file:line`. */
@@ -21,7 +21,6 @@ export interface Configured {
   parents: string[];
   /** The longest that a failed host can stay, in seconds. */
   worstCase: number;
-  sessionTimeout: number;
 }
 
 const line = ({ body }: Statement, first: string) =>
@@ -62,7 +61,6 @@ export function readConfigured(sources: Sources): Map<string, Configured> {
       check: forward.includes('check') ? forward.slice(forward.indexOf('check') + 1) : [],
       parentIds: numbersAfter(hosts, 'parent'),
       worstCase: (Math.max(0, ...numbersAfter(hosts, 'retry')) + 1) * interval + timeout / 1000,
-      sessionTimeout: Number(wordAfter(line(service, 'session'), 'timeout') ?? DEFAULTS.sessionTimeout),
     };
   });
   return new Map(

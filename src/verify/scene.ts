@@ -9,6 +9,7 @@ import { sh } from '../openbsd/shell.ts';
 import { sysctlValue } from '../openbsd/sysctl.ts';
 import { sources } from '../site/sources.ts';
 import { healthFacts, healthy, type PoolHealth } from '../status/health.ts';
+import { poolsThatServed } from '../status/served-pools.ts';
 import type { Topology } from '../topology/types.ts';
 import { type Configured, readConfigured } from './relayd-file.ts';
 
@@ -19,11 +20,12 @@ export const FORWARDING = { inet: 'net.inet.ip.forwarding', inet6: 'net.inet6.ip
 
 export const mainRules = loadedRules();
 export const ourRules = loadedRules('ocpgw');
+export const lastRules = loadedRules('ocpgw-last');
 
 /** The redirects that are in force. One without a healthy member has no rule. */
 export const relaydRules: Fact<string[]> = {
   command: "pfctl -a 'relayd/*' -sr",
-  parse: ({ stdout }) => stdout.toString().match(/pass in .* rdr-to .*/g) ?? [],
+  parse: ({ stdout }) => stdout.toString().match(/(match|pass) in .* rdr-to .*/g) ?? [],
 };
 
 export function tableOf(name: string): Fact<string[]> {
@@ -41,6 +43,8 @@ export const sceneFacts = [
     pfEnabled,
     mainRules,
     ourRules,
+    lastRules,
+    poolsThatServed,
     relaydRules,
     sources,
     ...[CHECK_SCRIPT, POOLS_FILE].map(fileState),

@@ -5,6 +5,7 @@ import { interfaces } from '../openbsd/ifconfig.ts';
 
 import { holds, vipStatus } from '../status/gateway.ts';
 import { poolHealth } from '../status/health.ts';
+import { poolsThatServed } from '../status/served-pools.ts';
 import type { Link } from '../status/links.ts';
 import { merge } from '../sync/merge.ts';
 import { sharedState } from '../sync/state.ts';
@@ -48,7 +49,7 @@ function sceneOf({ session: { gateway, facts }, topology }: Side, cluster: Clust
     facts,
     topology,
     cluster,
-    pools: poolHealth(pools, facts),
+    pools: poolHealth(pools, facts, facts.get(poolsThatServed)),
     configured: configuredOn(facts),
   };
 }

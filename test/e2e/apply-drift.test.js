@@ -36,6 +36,7 @@ test.each([
       [`ifconfig igc1 inet ${API} -alias`]: API,
       'sysctl net.inet.ip.forwarding=0': 'net.inet.ip.forwarding',
       'pfctl -a ocpgw -F rules': 'load the pf anchor',
+      'pfctl -a ocpgw-last -F rules': 'load the pf anchor ocpgw-last',
       [`echo 'block in quick to ${INGRESS}' | pfctl -a ocpgw/hold -f -`]: 'ocpgw/hold',
     },
   ],
@@ -62,7 +63,7 @@ test('a new node reloads unbound, and does not restart it', async () => {
 
 test('changing a VIP removes the old one', async () => {
   await lab.changeInventory(({ clusters }) => (clusters[0].ingressVip = '192.0.2.76'));
-  await succeed(lab, 'apply');
+  await succeed(lab, 'apply', '--force');
   expect(await lab.get('lan-client', '192.0.2.76', 443)).toMatchObject({ client: '192.0.2.76' });
   expect(await addresses(lab, 'x.apps.ocp.example.com')).toEqual(['192.0.2.76']);
   expect(JSON.stringify(await lab.state('gw1'))).not.toContain(INGRESS);

@@ -7,9 +7,11 @@ export const NODES = ['ocp1', 'ocp2', 'ocp3'];
 export const WORKER1 = { name: 'worker1', address: '192.0.2.81', role: 'worker' };
 export const WORKER2 = { name: 'worker2', address: '192.0.2.82', role: 'worker' };
 
-/** A pf.conf that passes nothing but SSH and neighbour discovery, not even on loopback. */
+/** A pf.conf that passes nothing but SSH, neighbour discovery and routed-client's way to the LAN, not even on loopback. */
 const BLOCK_ALL = `block all
 pass in proto tcp to port 22
+pass from 198.51.100.0/24 to 192.0.2.0/24
+pass from 2001:db8:1::/64 to 2001:db8::/64
 pass inet6 proto icmp6 icmp6-type { neighbrsol neighbradv }
 `;
 

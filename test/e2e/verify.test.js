@@ -5,10 +5,12 @@ import { API, INGRESS, members, succeed } from './serving.js';
 
 const POOLS = '/etc/ocpgw/relayd.conf';
 const RULES = '/etc/ocpgw/pf.conf';
+const PASSES = '/etc/ocpgw/pf-last.conf';
 const NAMES = '/var/unbound/etc/ocpgw.conf';
 const SCRIPT = '/usr/local/bin/ocp_router_check';
 const LOAD = {
   [RULES]: `pfctl -a ocpgw -f ${RULES}`,
+  [PASSES]: `pfctl -a ocpgw-last -f ${PASSES}`,
   [NAMES]: 'rcctl reload unbound',
   '/etc/pf.conf': 'pfctl -f /etc/pf.conf',
 };
@@ -99,7 +101,21 @@ test.each([
     { 'ingress-probe@gw1': 'does not ask for /healthz/ready' },
   ],
   ["the hand recipe's timing", POOLS, 'interval 3', 'interval 15', { 'timing@gw1': 'for 30.9 s' }],
-  ['a short idle timeout', POOLS, 'session timeout 86400', '', { 'idle-timeout@gw1': 'after 600 s' }],
+  ['a short idle timeout', PASSES, /86400/g, '600', { 'idle-timeout@gw1': 'after 600 s' }],
+  [
+    'a short idle timeout for a "pass quick"',
+    '/etc/pf.conf',
+    '# END ocpgw\n',
+    '$&set timeout tcp.established 900\npass in quick on igc1\n',
+    { 'idle-timeout@gw1': 'after 900 s' },
+  ],
+  [
+    "a block of the owner's that holds",
+    '/etc/pf.conf',
+    /$/,
+    'block return in proto tcp to port 6443\n',
+    { 'api@here': 'refused block return in proto tcp from any to any port = 6443' },
+  ],
   [
     'a relay for the API',
     POOLS,
@@ -117,7 +133,7 @@ test.each([
   [
     'no source NAT',
     RULES,
-    /^.* nat-to 192.0.2.75 .*$/m,
+    /^.* (nat-to 192.0.2.75|received-on .*)$/gm,
     '',
     { 'hairpin@gw1': `neighbours to ${INGRESS}`, 'ingress@here': 'times out' },
   ],
@@ -143,7 +159,10 @@ test.each([
     '/etc/pf.conf',
     '# BEGIN ocpgw',
     `pass in quick to ${API}\n$&`,
-    { 'api@here': `refused pass in quick inet from any to ${API}` },
+    {
+      'forwarding@gw1': `past its blocks and redirects pass in quick inet from any to ${API}`,
+      'api@here': `refused pass in quick inet from any to ${API}`,
+    },
   ],
   [
     'a resolver that refuses clients',
@@ -226,6 +245,13 @@ test.each([
   ],
   ['a flushed anchor', 'pfctl -a ocpgw -F rules', LOAD[RULES], 'forwarding@gw1', 'anchor "ocpgw" is empty'],
   [
+    'a flushed last anchor',
+    'pfctl -a ocpgw-last -F rules',
+    LOAD[PASSES],
+    'forwarding@gw1',
+    '"ocpgw-last" is empty',
+  ],
+  [
     'a script that relayd cannot run',
     `chgrp wheel ${SCRIPT}`,
     `chgrp _relayd ${SCRIPT}`,
@@ -257,7 +283,7 @@ test('a running relayd with a sticky API, a stranger in a pool and a flushed red
   await lab.write(
     'gw1',
     POOLS,
-    original.replace('pftag', 'sticky-address\n\t$&').replace('192.0.2.73', '192.0.2.79'),
+    original.replace('\tmatch pftag', 'sticky-address\n\t$&').replace('192.0.2.73', '192.0.2.79'),
   );
   await lab.sh('gw1', 'rcctl restart relayd');
   await serving();

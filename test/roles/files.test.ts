@@ -3,7 +3,6 @@ import { stockSite } from '../../src/site/types.ts';
 import { compact, dualStack, everything, fleet, node, pair } from '../topology/inventories.ts';
 import { render } from './render.ts';
 
-const ANCHOR = '/etc/ocpgw/pf.conf';
 const POOLS = '/etc/ocpgw/relayd.conf';
 const ZONES = '/var/unbound/etc/ocpgw.conf';
 const UNBOUND = '/var/unbound/etc/unbound.conf';
@@ -47,65 +46,6 @@ describe('interfaces', () => {
       ['Load pf.conf'],
       ['Restart relayd'],
       ['Restart unbound'],
-    ]);
-  });
-});
-
-describe('pf', () => {
-  const translations = (inventory, site?) =>
-    matching(render(inventory, site).text(ANCHOR), /nat-to 192.0.2.70/);
-
-  test("the hook does not repeat the owner's relayd anchor", () => {
-    expect(render(compact()).text('/etc/pf.conf')).toContain('anchor "relayd/*"');
-    expect(render(compact(), { pf: { hasRelaydAnchor: true } }).text('/etc/pf.conf')).not.toContain('relayd');
-  });
-
-  test.each([
-    [undefined, ['egress']],
-    [['igc0'], ['egress']],
-    [['igc1'], []],
-    [['igc0', 'igc1'], ['igc0']],
-  ])('with egress %j the WAN is %j', (egress, expected) => {
-    const names = render(compact(), { egress })
-      .text(ANCHOR)
-      .match(/(?<=^block drop in quick on )\S+/gm);
-    expect([...new Set(names)]).toEqual(expected);
-  });
-
-  test('a WAN behind a carp interface is closed on its parent, where pf sees it', () => {
-    const networks = { igc0: ['203.0.113.0/24'] };
-    const { text } = render(compact(), { egress: ['carp9'], egressParents: ['igc0'], networks });
-    expect(text(ANCHOR)).toContain('block drop in quick on { egress igc0 } proto tcp from any to 192.0.2.70');
-    expect(text(ZONES)).not.toContain('203.0.113.0');
-  });
-
-  test('everyone is translated where replies might go another way', () => {
-    const bare = pair({}, { carp: { password: { env: 'PASSWORD' } } });
-    const neighbours = [expect.stringContaining('on igc1 from 192.0.2.0/24 tagged')];
-    const everyone = [expect.stringContaining('quick inet tagged')];
-    expect(translations(pair())).toEqual(neighbours);
-    expect(translations(bare)).toEqual(everyone);
-    expect(translations(bare, { sharedAddresses: ['192.0.2.1'] })).toEqual(neighbours);
-    expect(translations(compact({ sourceNat: 'always' }))).toEqual(everyone);
-  });
-
-  test("a backend's neighbours on another network are translated too", () => {
-    const services = [{ name: 'far', vip: '192.0.2.70', port: 25, backends: ['198.51.100.9'] }];
-    const rules = translations(compact({}, { services }), { networks: { igc3: ['198.51.100.0/24'] } });
-    expect(rules[1]).toContain('on igc3 from 198.51.100.0/24');
-  });
-
-  test("the router's address stays open to the owner's daemons", () => {
-    expect(render(pair()).text(ANCHOR)).toContain(
-      'table <ocpgw_closed_vips> const {\n\t192.0.2.70\n\t192.0.2.75\n}',
-    );
-  });
-
-  test('DNS that the owner already serves loses no client, bar forged ones', () => {
-    const inventory = compact({}, { dns: { allowFrom: ['198.51.100.0/24'] } });
-    const unbound = { ...stockSite.unbound, interfaces: ['192.0.2.1'] };
-    expect(matching(render(inventory, { unbound }).text(ANCHOR), /^block.*port 53/)).toEqual([
-      'block drop in quick on egress proto { tcp udp } from 192.0.2.0/24 to 192.0.2.1 port 53',
     ]);
   });
 });

@@ -16,13 +16,13 @@ test('parent ids lead to the redirect that makes the check, in a file with every
   expect(pools.map(({ name }) => found.get(name).port)).toEqual(pools.map(({ port }) => port));
   expect(found.get('ocp.inner-https').parents).toEqual(['probe_ocp.inner-http']);
   expect(found.get('ocp-https6').parents).toEqual(['probe_ocp-http6']);
-  expect(found.get('ocp-api')).toMatchObject({ parents: [], worstCase: 17, sessionTimeout: 86400 });
+  expect(found.get('ocp-api')).toMatchObject({ parents: [], worstCase: 17 });
 });
 
 test("what a file leaves out is relayd's default", () => {
   const text =
     'table <t> { 192.0.2.71 retry 2 }\nredirect "r" {\nlisten on 192.0.2.70 port 80\nforward to <t> check tcp\n}\n';
-  expect(configured(text).get('r')).toMatchObject({ targetPort: 80, worstCase: 30.2, sessionTimeout: 600 });
+  expect(configured(text).get('r')).toMatchObject({ targetPort: 80, worstCase: 30.2 });
 });
 
 test("a redirect's rule is found in what OpenBSD prints, and not by a part of its port", () => {

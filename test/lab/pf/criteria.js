@@ -98,12 +98,20 @@ function translatableEnd({ pf, path, direction, picks }, rule, af) {
   const routed = host.kind === 'no-route' || host.kind === 'urpf-failed';
   const ranges = host.kind === 'any' || routed ? [] : hostRanges(pf, path, host, af);
   const fitting = picks.all.filter(
-    (pick) => pick.af === (af ?? pick.af) && (host.kind === 'any' || within(ranges, pick.value) !== Boolean(host.not)),
+    (pick) =>
+      pick.af === (af ?? pick.af) &&
+      (host.kind === 'any' || within(ranges, pick.value) !== Boolean(host.not)),
   );
-  const withPort = fitting.filter((pick) => pick.port && (!port || within(numberRanges(port, 65535), pick.port)));
+  const withPort = fitting.filter(
+    (pick) => pick.port && (!port || within(numberRanges(port, 65535), pick.port)),
+  );
   const withoutPort = fitting.filter((pick) => !pick.port);
   // A rule that picks must not meet its own pick, so the packet as it came is tried last.
-  return [...picks.oneOf(withPort), ...allOf(picks.oneOf(withoutPort), portTest), ...allOf(picks.none, plain)];
+  return [
+    ...picks.oneOf(withPort),
+    ...allOf(picks.oneOf(withoutPort), portTest),
+    ...allOf(picks.none, plain),
+  ];
 }
 
 /** The alternatives under which a rule matches, tags aside. At most one of them holds for any packet. */

@@ -75,7 +75,8 @@ export class Parser {
 
   #optimize() {
     // The command line's -o wins over the file.
-    if (this.optimize ?? this.options.optimize) this.ruleset.rules = optimize(this.ruleset.rules, this.#automaticTable);
+    if (this.optimize ?? this.options.optimize)
+      this.ruleset.rules = optimize(this.ruleset.rules, this.#automaticTable);
   }
 
   #automaticTable = (entries) => {

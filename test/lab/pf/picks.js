@@ -10,7 +10,13 @@ const pickNumber = numbering();
 
 function pickOf(rule, af, value) {
   const lines = translations(rule, af, value);
-  return { af, value, port: (rule.nat ?? rule.rdr).port, lines, id: `1:${pickNumber(lines.join()).toString(16)}` };
+  return {
+    af,
+    value,
+    port: (rule.nat ?? rule.rdr).port,
+    lines,
+    id: `1:${pickNumber(lines.join()).toString(16)}`,
+  };
 }
 
 /** The members that the `match` rules of one direction can pick. */
