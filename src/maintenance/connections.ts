@@ -1,5 +1,6 @@
 import type { Fact } from '../openbsd/fact.ts';
 import { sh } from '../openbsd/shell.ts';
+import { cannotRead } from '../openbsd/unreadable.ts';
 
 /** How many TCP connections pf is redirecting to these addresses. They are counted on the gateway, which may have 100,000 states. */
 export function openConnections(addresses: string[]): Fact<number> {
@@ -9,6 +10,10 @@ export function openConnections(addresses: string[]): Fact<number> {
   ]);
   return {
     command: sh`pfctl -ss | grep -F ${starts} | grep -c ') <- .* ESTABLISHED:ESTABLISHED'`,
-    parse: ({ stdout }) => Number(stdout.toString()),
+    parse(output) {
+      // The status is that of grep, which counts 0 when pfctl fails.
+      if (output.stderr) throw cannotRead('the states of pf', 'pfctl -ss', output);
+      return Number(output.stdout.toString());
+    },
   };
 }

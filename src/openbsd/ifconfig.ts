@@ -1,5 +1,6 @@
 import ipaddr from 'ipaddr.js';
 import type { Fact } from './fact.ts';
+import { stdoutOf } from './unreadable.ts';
 
 export interface Address {
   /** Without the scope of a link-local address. */
@@ -38,9 +39,8 @@ export interface Interface {
 /** Only -A lists IPv4 aliases. */
 export const interfaces: Fact<Interface[]> = {
   command: 'ifconfig -A',
-  parse: ({ stdout }) =>
-    stdout
-      .toString()
+  parse: (output) =>
+    stdoutOf('the interfaces', 'ifconfig -A', output)
       .split(/^(?=\S)/m)
       .filter((text) => /^\S+: flags=/.test(text))
       .map(parseInterface),
@@ -48,7 +48,10 @@ export const interfaces: Fact<Interface[]> = {
 
 export const carpDemotion: Fact<number> = {
   command: 'ifconfig -g carp',
-  parse: ({ stdout }) => Number(/demote count (\d+)/.exec(stdout.toString())?.[1] ?? 0),
+  parse: (output) =>
+    Number(
+      /demote count (\d+)/.exec(stdoutOf('the carp demotion count', 'ifconfig -g carp', output))?.[1] ?? 0,
+    ),
 };
 
 function parseInterface(text: string): Interface {

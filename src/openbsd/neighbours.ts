@@ -1,5 +1,6 @@
 import type { Fact, Output } from './fact.ts';
 import { sh } from './shell.ts';
+import { stdoutOf } from './unreadable.ts';
 
 /** Of these addresses, those that another host on the LAN answers ARP or NDP for, with its MAC. */
 export function answering(addresses: string[]): Fact<Record<string, string>> {
@@ -35,8 +36,8 @@ export function unasked(addresses: string[]): Fact<string[]> {
  */
 function probe(addresses: string[]): string {
   const tools = new Set(addresses.map((address) => (address.includes(':') ? 'ndp' : 'arp')));
-  const caches = [...tools].map((tool) => `${tool} -an`).join('; ');
-  return `cache=$(${caches})
+  const caches = [...tools].map((tool) => `${tool} -an`).join(' && ');
+  return `cache=$(${caches}) || exit
 echo "$cache"
 for address in ${sh`${addresses}`}; do
 	case $address in (*:*) tool=ndp ping=ping6 ;; (*) tool=arp ping=ping ;; esac
@@ -53,9 +54,8 @@ ${caches}`;
 }
 
 /** The MAC or `(incomplete)` of each neighbour, later lines winning. The gateway's own addresses have flag l. */
-function entriesOf({ stdout }: Output): Map<string, string> {
-  const rows = stdout
-    .toString()
+function entriesOf(output: Output): Map<string, string> {
+  const rows = stdoutOf('the ARP and NDP tables', 'arp -an; ndp -an', output)
     .split('\n')
     .map((line) => line.trim().split(/\s+/));
   return new Map(

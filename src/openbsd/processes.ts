@@ -1,8 +1,10 @@
-import { succeeds, type Fact } from './fact.ts';
+import type { Fact } from './fact.ts';
 import { sh } from './shell.ts';
+import { answerOf } from './unreadable.ts';
 
 export function running(program: string): Fact<boolean> {
-  return succeeds(sh`pgrep -x ${program}`);
+  const command = sh`pgrep -x ${program}`;
+  return { command, parse: (output) => answerOf('the list of processes', command, output) };
 }
 
 /**
@@ -12,5 +14,5 @@ export function running(program: string): Fact<boolean> {
  */
 export function startedByHand(daemon: string): Fact<boolean> {
   const unseen = sh`pgrep -x ${daemon} && { pgrep -xf ${`${daemon}( .*)?`} || ! rcctl check ${daemon}; }`;
-  return succeeds(`${unseen} && sleep 1 && ${unseen}`);
+  return { ...running(daemon), command: `${unseen} && sleep 1 && ${unseen}` };
 }

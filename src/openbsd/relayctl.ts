@@ -1,4 +1,5 @@
-import type { Fact } from './fact.ts';
+import type { Fact, Output } from './fact.ts';
+import { stdoutOf } from './unreadable.ts';
 
 export interface RelaydHost {
   id: number;
@@ -32,14 +33,22 @@ export interface RelaydService {
 /** Undefined when relayd is not running, and empty for a moment after it starts. */
 export const relaydSummary: Fact<RelaydService[] | undefined> = {
   command: 'relayctl show summary',
-  parse: ({ status, stdout }) => (status === 0 ? parseRows(stdout.toString()).services : undefined),
+  parse: (output) => readRows(output)?.services,
 };
 
 /** Tables have the same ids here as in the summary. Undefined when relayd is not running. */
 export const relaydHosts: Fact<RelaydTable[] | undefined> = {
   command: 'relayctl show hosts',
-  parse: ({ status, stdout }) => (status === 0 ? parseRows(stdout.toString()).tables : undefined),
+  parse: (output) => readRows(output)?.tables,
 };
+
+/** What relayctl says when relayd never started, has stopped, or stops while it is being asked. */
+const NOT_RUNNING = /connect: .*(No such file or directory|Connection refused)|pipe closed/;
+
+function readRows(output: Output) {
+  if (NOT_RUNNING.test(output.stderr)) return undefined;
+  return parseRows(stdoutOf("relayd's state", 'relayctl show summary', output));
+}
 
 function parseRows(text: string) {
   const services: RelaydService[] = [];

@@ -1,80 +1,112 @@
 #!/bin/sh
 # Prints the configuration files that ours must fit around, and all that they include, with one process.
-# A record starts with \001. It is "READER PATH" or "glob PATTERN", a newline, and the text or the matches.
+#
+# A record is \001, a heading, a newline and a text. Within it \001 is written \002A, and \002 is \002B.
+#	READER PATH	the file
+#	glob PATTERN	the files that an include of unbound.conf stands for
+#	unreadable PATH	the reason
+#	oversize PATH	the limit that the files together pass with this one, in MB
+#
+# It is perl because awk ends a string at a NUL byte.
 
-LC_ALL=C awk '
-function show(path, reader,	text, status) {
-	if (seen[path]++ || path ~ /^\/etc\/ocpgw\// || path == "/var/unbound/etc/ocpgw.conf")
-		return
-	status = (getline text <path)
-	close(path)
-	# So large a file is a DNS block list, and would slow every run.
-	if (status < 0 || length(text) > 1000000)
-		return
-	if (reader == "interfaces")
-		gsub(/(pass|key|psk)[ \t]+("[^"\n]*"|\047[^\047\n]*\047|[^ \t\n]+)/, "(secret)", text)
-	printf "\001%s %s\n%s", reader, path, text
-	if (reader == "pf" || reader == "relayd")
-		follow_pf(text, reader)
-	if (reader == "unbound")
-		follow_unbound(text)
+# shellcheck disable=SC2016
+perl -e '
+my $LIMIT_MB = 64;
+my $room = $LIMIT_MB << 20;
+my $directory = "/var/unbound/etc";
+my %seen;
+
+sub record {
+	my $record = "$_[0]\n$_[1]";
+	$record =~ s/\002/\002B/g;
+	$record =~ s/\001/\002A/g;
+	print "\001", $record;
 }
 
-# relayd.conf has the same syntax. A macro can name the file, in two sets of quotes.
-function follow_pf(text, reader,	lines, n, i, path) {
-	gsub(/\\\n/, "", text)
-	n = split(text, lines, "\n")
-	for (i = 1; i <= n; i++) {
-		path = lines[i]
-		if (!sub(/^[ \t]*(include[ \t]*|[A-Za-z0-9_]+[ \t]*=[ \t]*["\047]\\?)["\047]/, "", path))
-			continue
-		sub(/\\?["\047].*/, "", path)
-		show(path ~ /^\// ? path : "/" path, reader)
+# Undefined for a file that does not exist, or of which a record tells what is wrong.
+sub text_of {
+	my ($path) = @_;
+	my ($file, $text);
+	if (-p $path) {
+		record("unreadable $path", "it is a named pipe");
+	} elsif (!open($file, "<", $path)) {
+		my $reason = "$!";
+		record("unreadable $path", $reason) if -l $path || $reason !~ /^(No such file|Not a dir)/;
+	} elsif (!defined read($file, $text, -f $file && -s _ <= $room ? 1 + -s _ : $room + 1)) {
+		record("unreadable $path", "$!");
+	} elsif (($room -= length $text) < 0) {
+		record("oversize $path", $LIMIT_MB);
+		exit;
+	} else {
+		return $text;
+	}
+	return undef;
+}
+
+sub show {
+	my ($path, $reader) = @_;
+	return if $seen{$path}++ || index($path, "/etc/ocpgw/") == 0 || $path eq "/var/unbound/etc/ocpgw.conf";
+	# rpki-client writes tens of megabytes of routes here, for bgpd.conf to include.
+	return if index($path, "/var/db/rpki-client/") == 0;
+	my $text = text_of($path) // return;
+	$text =~ s/(pass|key|psk)[ \t]+("[^"\n]*"|\047[^\047\n]*\047|[^ \t\n]+)/(secret)/g if $reader eq "interfaces";
+	$text =~ s/\b(password|key)[ \t]+("[^"\n]*"|\S+)/(secret)/g if $reader eq "bgpd";
+	record("$reader $path", $text);
+	follow_pf($text, $reader) if $reader =~ /^(pf|relayd|bgpd)$/;
+	follow_unbound($text) if $reader eq "unbound";
+	follow_rc($text) if $reader eq "rc";
+}
+
+# relayd.conf and bgpd.conf have the same syntax.
+sub follow_pf {
+	my ($text, $reader) = @_;
+	$text =~ s/\\\n//g;
+	my $name = qr/"[^"\n]*"|\047[^\047\n]*\047|[^\s#\$]+/;
+	my $include = qr/include\b[ \t]*+(?!=)($name)|load[ \t]+anchor[ \t]*$name[ \t]*from[ \t]*($name)/;
+	# A macro can name the file, in two sets of quotes.
+	my $macro = qr/\w+[ \t]*=[ \t]*["\047]\\?["\047](.*?)\\?["\047]{2}/;
+	while ($text =~ /^[ \t]*(?:$include|$macro)/mg) {
+		my ($path, $is_guess) = ($1 // $2 // $3, defined $3);
+		$path =~ s/^["\047](.*).$/$1/;
+		$path =~ s,^(?!/),/,;
+		show($path, $reader) if !$is_guess || -f $path;
 	}
 }
 
-function follow_unbound(text,	lines, n, i, path) {
-	n = split(text, lines, "\n")
-	for (i = 1; i <= n; i++) {
-		path = lines[i]
-		if (!sub(/^([^#]*[ \t])?include(-toplevel)?:[ \t]*/, "", path))
-			continue
-		if (sub(/^["\047]/, "", path))
-			sub(/["\047].*/, "", path)
-		else
-			sub(/[ \t\r].*/, "", path)
-		if (path !~ /^\//)
-			path = "/var/unbound/etc/" path
-		if (path ~ /[*?[{]/)
-			expand(path)
-		else
-			show(path, "unbound")
+# unbound pays no heed to line ends. A relative name starts from the last "directory:".
+sub follow_unbound {
+	my ($text) = @_;
+	return if $text !~ /include(?:-toplevel)?:|directory:/;
+	my $quoted = qr/"[^"\n]*"|\047[^\047\n]*\047/;
+	while ($text =~ /\#.*|$quoted|(?<![\w-])(include(?:-toplevel)?|directory):\s*($quoted|\S+)/g) {
+		my ($keyword, $name) = ($1 // next, $2);
+		$name =~ s/^["\047](.*).$/$1/;
+		if ($keyword eq "directory") {
+			$directory = $name if $name =~ m,^/,;
+			next;
+		}
+		my @paths = $name =~ m,^/, ? $name : "$directory/$name";
+		if ($name =~ /[*?[{]/) {
+			require File::Glob;
+			@paths = grep { -f } File::Glob::bsd_glob($paths[0]);
+		}
+		record("glob " . ($name =~ m,^/, ? $name : "/var/unbound/etc/$name"), join "\n", @paths);
+		show($_, "unbound") for @paths;
 	}
 }
 
-function expand(pattern,	word, c, command, found, paths, n, i) {
-	for (i = 1; i <= length(pattern); i++) {
-		c = substr(pattern, i, 1)
-		word = word (index("*?[]{},!-/", c) ? "" : "\\") c
-	}
-	command = "for f in " word "; do [ -f \"$f\" ] && echo \"$f\"; done"
-	command | getline found
-	close(command)
-	printf "\001glob %s\n%s", pattern, found
-	n = split(found, paths, "\n")
-	for (i = 1; i < n; i++)
-		show(paths[i], "unbound")
+sub follow_rc {
+	my @paths = $_[0] =~ /^\s*dhcpd_flags\s*=[^#\n]*?(?<![^\s="\047])-[dfnv]*c\s*["\047]?([^\s"\047#]+)/mg;
+	show($paths[-1] =~ s,^(?!/),/,r, "dhcpd") if @paths;
 }
 
-BEGIN {
-	RS = "\001"
-	show("/etc/pf.conf", "pf")
-	show("/etc/relayd.conf", "relayd")
-	show("/var/unbound/etc/unbound.conf", "unbound")
-	show("/etc/bgpd.conf", "bgpd")
-	show("/etc/rc.conf.local", "rc")
-	show("/etc/sysctl.conf", "rc")
-	show("/etc/resolv.conf", "resolver")
-	for (i = 1; i < ARGC; i++)
-		show(ARGV[i], "interfaces")
-}' /etc/hostname.*[0-9] /etc/hostname.*:?[a-f]
+show("/etc/pf.conf", "pf");
+show("/etc/relayd.conf", "relayd");
+show("/var/unbound/etc/unbound.conf", "unbound");
+show("/etc/bgpd.conf", "bgpd");
+show("/etc/dhcpd.conf", "dhcpd");
+show("/etc/rc.conf.local", "rc");
+show("/etc/sysctl.conf", "rc");
+show("/etc/resolv.conf", "resolver");
+show($_, "interfaces") for @ARGV;
+' /etc/hostname.*[0-9] /etc/hostname.*:?[a-f]

@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { asset } from '../assets.ts';
-import type { Fact } from '../openbsd/fact.ts';
+import { Refusal } from '../errors.ts';
+import type { Fact, Output } from '../openbsd/fact.ts';
+import { cannotRead } from '../openbsd/unreadable.ts';
 
 /** Whole lines of a file, counted from 1. */
 export interface Span {
@@ -17,23 +19,53 @@ export interface Sources {
   globs: Map<string, string[]>;
 }
 
+/** A block list makes the output tens of megabytes, and one plan asks for it many times. */
+const parsed = new WeakMap<Output, Sources>();
+
 export const sources: Fact<Sources> = {
   command: readFileSync(asset('src/site/read-config.sh'), 'utf8'),
-  parse({ status, stdout, stderr }) {
-    if (status !== 0) throw new Error(`cannot read the gateway's configuration: ${stderr.trim()}`);
-    const found: Sources = { files: new Map(), readers: new Map(), globs: new Map() };
-    for (const record of stdout.toString('latin1').split('\x01').slice(1)) {
-      const [, kind = '', name = '', text = ''] = /^(\w+) ([^\n]*)\n(.*)$/s.exec(record) ?? [];
-      if (kind === 'glob') {
-        found.globs.set(name, text.split('\n').filter(Boolean));
-      } else {
-        found.files.set(name, text);
-        found.readers.set(name, kind);
-      }
-    }
+  parse(output) {
+    const found = parsed.get(output) ?? parseRecords(output);
+    parsed.set(output, found);
     return found;
   },
 };
+
+/** read-config.sh describes the records. */
+function parseRecords(output: Output): Sources {
+  if (output.status !== 0) throw cannotRead('the configuration files', 'perl -e 1', output);
+  const found: Sources = { files: new Map(), readers: new Map(), globs: new Map() };
+  for (const escaped of output.stdout.toString('latin1').split('\x01').slice(1)) {
+    const record = escaped.replaceAll('\x02A', '\x01').replaceAll('\x02B', '\x02');
+    const [heading = '', kind = '', name = ''] = /^(\w+) ([^\n]*)\n/.exec(record) ?? [];
+    const text = record.slice(heading.length);
+    if (kind === 'unreadable') throw unreadable(name, text);
+    if (kind === 'oversize') throw oversize(name, text);
+    if (kind === 'glob') {
+      found.globs.set(name, text.split('\n').filter(Boolean));
+    } else {
+      found.files.set(name, text);
+      found.readers.set(name, kind);
+    }
+  }
+  return found;
+}
+
+function unreadable(path: string, reason: string): Refusal {
+  return new Refusal({
+    place: readable(path),
+    cause: `cannot be read on the gateway: ${reason}`,
+    fix: 'make it a file that root can read, or remove it and any line that includes it',
+  });
+}
+
+function oversize(path: string, megabytes: string): Refusal {
+  return new Refusal({
+    place: readable(path),
+    cause: `with this file the gateway's configuration is over ${megabytes} MB, which is more than can be checked`,
+    fix: 'move long lists to files that are not configuration: an "rpz:" zonefile for unbound, or "table <name> file" for pf',
+  });
+}
 
 const OUR_BLOCK = /^[ \t]*# BEGIN ocpgw( \S+|)[ \t\r]*\n.*?^[ \t]*# END ocpgw\1[ \t]*$/gms;
 
@@ -50,15 +82,21 @@ export function ownersPart({ files, ...rest }: Sources, without: Span[]): Source
   const owners = new Map<string, string>();
   for (const [path, text] of files) {
     if (isOurFile(text)) continue;
-    const lines = text.replace(OUR_BLOCK, (block) => block.replace(/[^\n]/g, '')).split('\n');
-    for (const span of without) if (span.path === path) lines.fill('', span.line - 1, span.last);
-    owners.set(path, lines.join('\n'));
+    const kept = text.replace(OUR_BLOCK, (block) => block.replace(/[^\n]/g, ''));
+    const spans = without.filter((span) => span.path === path);
+    owners.set(path, spans.length > 0 ? blanked(kept, spans) : kept);
   }
   return { ...rest, files: owners };
 }
 
+function blanked(text: string, spans: Span[]): string {
+  const lines = text.split('\n');
+  for (const { line, last } of spans) lines.fill('', line - 1, last);
+  return lines.join('\n');
+}
+
 export function linesOf({ files }: Sources, { path, line, last }: Span): string[] {
-  return (files.get(path) ?? '').split('\n').slice(line - 1, last);
+  return (files.get(path) ?? '').split('\n', last).slice(line - 1);
 }
 
 /** For people: bytes read as UTF-8. */
