@@ -1,5 +1,6 @@
 import type { Facts } from '../openbsd/fact.ts';
 import { interfaces, type Interface } from '../openbsd/ifconfig.ts';
+import { readDhcpdConf, type DhcpdConf } from './dhcpd-conf.ts';
 import { hostnameFile, readHostnameIf, type AddressLine } from './hostname-if.ts';
 import { readPfConf, type PfConf } from './pf-conf.ts';
 import { readSettings, type Settings } from './rc-conf.ts';
@@ -19,14 +20,27 @@ export interface Owner {
   pf: PfConf;
   relayd: RelaydConf;
   unbound: UnboundConf;
+  dhcpd: DhcpdConf;
   rc: Settings;
   sysctl: Settings;
 }
 
+/** Reading a block list takes long, and one plan asks for the owner many times. */
+const known = new WeakMap<Sources, Map<string, Owner>>();
+
 export function readOwner(facts: Facts, without: Span[] = []): Owner {
+  const owners = known.get(facts.get(sources)) ?? new Map<string, Owner>();
+  const key = JSON.stringify([facts.get(interfaces), without]);
+  const owner = owners.get(key) ?? read(facts, without);
+  known.set(facts.get(sources), owners.set(key, owner));
+  return owner;
+}
+
+function read(facts: Facts, without: Span[]): Owner {
   const everything = facts.get(sources);
   const owners = ownersPart(everything, without);
   const live = facts.get(interfaces);
+  const rc = readSettings(owners, '/etc/rc.conf.local');
   return {
     sources: owners,
     interfaces: live.flatMap((each) => {
@@ -44,7 +58,8 @@ export function readOwner(facts: Facts, without: Span[] = []): Owner {
     pf: readPfConf(owners),
     relayd: readRelaydConf(owners),
     unbound: readUnboundConf(owners),
-    rc: readSettings(owners, '/etc/rc.conf.local'),
+    dhcpd: readDhcpdConf(owners, rc),
+    rc,
     sysctl: readSettings(owners, '/etc/sysctl.conf'),
   };
 }

@@ -3,6 +3,8 @@ import type { Fact, Facts } from '../openbsd/fact.ts';
 import { answering } from '../openbsd/neighbours.ts';
 import type { Topology } from '../topology/types.ts';
 import { absentVips, addressWarnings, checkInterfaces, checkVips } from './checks/addresses.ts';
+import { checkDhcpd, dhcpdFacts, dhcpdWarnings } from './checks/dhcpd.ts';
+import { checkDormant, dormantFacts } from './checks/dormant.ts';
 import { adoptionWarnings, findHandMade, handMadeProblem } from './checks/hand-made.ts';
 import { checkPf } from './checks/pf.ts';
 import { pfWarnings } from './checks/pf-warnings.ts';
@@ -23,11 +25,16 @@ export interface Preflight {
   site: Site;
 }
 
-/** A second batch, after `surveyFacts`. It is empty once the gateway holds every VIP. */
+/** A second batch, after `surveyFacts`. It is empty once the gateway holds every VIP and its daemons are enabled. */
 export function probeFacts(topology: Topology, facts: Facts): Fact<unknown>[] {
   if (checkSystem(topology.gateway.name, facts).length > 0) return [];
   const absent = absentVips(topology, facts);
-  return absent.length > 0 ? [answering(absent)] : [];
+  const owner = readOwner(facts);
+  return [
+    ...(absent.length > 0 ? [answering(absent)] : []),
+    ...dormantFacts(topology, owner),
+    ...dhcpdFacts(owner),
+  ];
 }
 
 /** Whether this topology can be served without harm to what the gateway's owner already has. */
@@ -49,8 +56,15 @@ export function preflight(topology: Topology, facts: Facts, context: PreflightCo
       ...checkPf(subject),
       ...checkRelayd(subject),
       ...checkUnbound(subject),
+      ...checkDormant(subject),
+      ...checkDhcpd(subject),
     ],
-    warnings: [...addressWarnings(subject), ...pfWarnings(subject), ...adoptionWarnings(asFound, handMade)],
+    warnings: [
+      ...addressWarnings(subject),
+      ...dhcpdWarnings(subject),
+      ...pfWarnings(subject),
+      ...adoptionWarnings(asFound, handMade),
+    ],
     site: refused ? siteOf(asFound.owner, []) : siteOf(subject.owner, handMade),
   };
 }

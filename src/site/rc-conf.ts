@@ -12,3 +12,8 @@ export function readSettings({ files }: Sources, path: string): Settings {
   }
   return settings;
 }
+
+/** For a daemon that is off by default, as all of ours are. */
+export function isEnabled(rc: Settings, daemon: string): boolean {
+  return (rc.get(`${daemon}_flags`)?.value ?? 'NO') !== 'NO';
+}
