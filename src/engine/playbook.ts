@@ -58,11 +58,12 @@ export const RECOVERY_ROLE = 'recovery';
 export const BUILT_IN_PLAYBOOK = asset('playbooks', 'gateway.yaml');
 
 function misuse({ module, params, handler, loop, notify }: Definition): string | undefined {
-  if (handler && !['command', 'service', 'pf'].includes(module))
-    return 'a handler is a command, service or pf';
+  if (handler && !['command', 'service', 'pf', 'unbound'].includes(module))
+    return 'a handler is a command, service, pf or unbound';
   if (handler && (loop || notify.length > 0)) return 'a handler takes no loop and no notify';
   if (handler) return undefined;
-  if (module === 'pf' || (module === 'service' && params.action)) return 'this belongs under handlers:';
+  if (module === 'pf' || module === 'unbound' || (module === 'service' && params.action))
+    return 'this belongs under handlers:';
   if (module !== 'command') return undefined;
   if (!params.unless)
     return 'a command needs `unless`: a read-only guard that succeeds once it has been done';

@@ -56,7 +56,7 @@ const recordSchema = z.strictObject({
 
 const dnsSchema = z.strictObject({
   enabled: field.flag.default(true),
-  allowFrom,
+  allowFrom: allowFrom.describe("Clients besides the clusters' networks."),
   ttl: field.integer(0, 604800).default(300).describe('Seconds.'),
   records: z.array(recordSchema).default([]),
 });
@@ -66,6 +66,7 @@ export const nodeSchema = z.strictObject({
   address: field.address4,
   address6: field.address6.optional(),
   role: field.role,
+  hostname: field.fullName.optional().describe('Its whole name, if that is not NAME.CLUSTER.BASEDOMAIN.'),
   drained: field.flag.default(false).describe('Gets no new connections; keeps its DNS records.'),
 });
 

@@ -16,7 +16,7 @@ export function words(text: string): string[] {
 export function nodeList(text: string): { name?: string; address: string }[] {
   return words(text).flatMap((word) => {
     const [, name, address] = /^(.*)=(.*)$/.exec(word) ?? [];
-    if (name !== undefined) return [{ name: values.label(name), address: values.address(address!) }];
+    if (name !== undefined) return [{ name: values.domain(name), address: values.address(address!) }];
     const range = values.range(/[-–]/.test(word) ? word : values.address(word));
     const { first, last } = span(range);
     if (last - first >= MAX_NODES) {
@@ -40,6 +40,23 @@ export function showAddresses(addresses: string[]): string {
     else runs.push({ start, from: number, to: number });
   }
   return runs.map(({ start, from, to }) => start + (from === to ? from : `${from}-${to}`)).join(', ');
+}
+
+/**
+ * Nodes' `name` and `hostname` fields, from what they are called. The name is the first label, or as many as
+ * tell it from the others. The host name is kept where it is not the name under the cluster's domain.
+ */
+export function namesOf(called: string[], domain: string): { name: string; hostname?: string }[] {
+  const start = (whole: string, labels: number) => whole.split('.').slice(0, labels).join('-');
+  return called.map((whole) => {
+    const rivals = called.filter((other) => other !== whole && start(other, 1) === start(whole, 1));
+    const isUsual = [start(whole, 1), `${start(whole, 1)}.${domain}`].includes(whole);
+    if (isUsual) return { name: start(whole, 1) };
+    const labels = whole
+      .split('.')
+      .findIndex((_, at) => rivals.every((other) => start(other, at + 1) !== start(whole, at + 1)));
+    return { name: start(whole, labels + 1 || Infinity), hostname: whole };
+  });
 }
 
 /** The first of ocp1, ocp2... or worker1, worker2... that is free. It is then taken. */

@@ -11,8 +11,23 @@ import { pf } from './pf.ts';
 import { pfsync } from './pfsync.ts';
 import { service } from './service.ts';
 import { sysctl } from './sysctl.ts';
+import { unbound } from './unbound.ts';
 
-const all = { directory, file, block, comment, address, sysctl, service, pf, carp, pfsync, command, check };
+const all = {
+  directory,
+  file,
+  block,
+  comment,
+  address,
+  sysctl,
+  service,
+  pf,
+  carp,
+  pfsync,
+  unbound,
+  command,
+  check,
+};
 
 export type ModuleName = keyof typeof all;
 

@@ -3,12 +3,12 @@ import { interfaces } from '../openbsd/ifconfig.ts';
 import { startedByHand, running } from '../openbsd/processes.ts';
 import { system } from '../openbsd/uname.ts';
 import { pfFacts } from './checks/pf.ts';
-import { canonical, isLoopback, networkOf } from './net.ts';
+import { isLoopback, networkOf } from './net.ts';
 import { readOwner, type Owner } from './owner.ts';
 import { pfSiteOf } from './pf-site.ts';
 import { hasAdoptedLines, readable, sources, type Span } from './sources.ts';
 import type { Site } from './types.ts';
-import { serverOptions } from './unbound-conf.ts';
+import { unboundAddresses, unboundSiteOf } from './unbound-site.ts';
 
 const RELAYD_DEFAULT_INTERVAL = 10;
 
@@ -28,8 +28,7 @@ export function survey(facts: Facts): Site {
 }
 
 export function siteOf(owner: Owner, adopting: Span[]): Site {
-  const { relayd, unbound } = owner;
-  const access = serverOptions(unbound, 'access-control').map(({ values }) => values as [string, string]);
+  const { relayd } = owner;
   const hasChecks = relayd.tables.length > 0 || relayd.timeout !== undefined;
   const egress = owner.interfaces.filter(({ groups }) => groups.includes('egress'));
   return {
@@ -45,11 +44,7 @@ export function siteOf(owner: Owner, adopting: Span[]): Site {
       interval: relayd.interval?.value ?? (hasChecks ? RELAYD_DEFAULT_INTERVAL : undefined),
       services: relayd.services.filter(({ type }) => type !== 'router').map(({ name }) => name),
     },
-    unbound: {
-      interfaces: unboundAddresses(owner),
-      access: Object.fromEntries(access),
-      pointers: unbound.pointers,
-    },
+    unbound: unboundSiteOf(owner),
     relies: reliesOf(owner),
     adopted: adoptedOf(owner, adopting),
   };
@@ -68,29 +63,20 @@ function networksOf(owner: Owner): Site['networks'] {
   return networks;
 }
 
-/** Where the owner's unbound listens on port 53. The name of an interface stands for its addresses. */
-export function unboundAddresses({ unbound, interfaces }: Owner): string[] {
-  // With this, unbound ignores its `interface:` lines and binds every address.
-  if (serverOptions(unbound, 'interface-automatic').at(-1)?.values[0] === 'yes') return ['0.0.0.0', '::'];
-  return serverOptions(unbound, 'interface', 'ip-address').flatMap(({ values }) => {
-    const [host = '', port = '53'] = (values[0] ?? '').split('@');
-    if (port !== '53') return [];
-    const named = interfaces.find(({ name }) => name === host);
-    return named?.addresses.map(({ address }) => address) ?? canonical(host);
-  });
-}
-
 function reliesOf(owner: Owner): Site['relies'] {
   const { pf, relayd, unbound, sysctl } = owner;
   const redirects = relayd.services.some(({ type }) => type === 'redirect');
   const resolvers = owner.sources.files.get('/etc/resolv.conf')?.match(/(?<=^nameserver\s+)\S+/gm) ?? [];
   const bgpd = /^\s*(neighbor|include)\s/m.test(owner.sources.files.get('/etc/bgpd.conf') ?? '');
+  const carp = owner.interfaces.some((each) => each.carp);
   return {
     bgpd,
+    carp,
+    preempt: carp || sysctl.get('net.inet.carp.preempt')?.value === '1',
     relayd: relayd.services.length > 0,
     relaydAnchor: redirects,
     unbound:
-      unbound.zones.length + unbound.data.length + unbound.pointers.length > 0 ||
+      [unbound.zones, unbound.data, unbound.delegations, unbound.views].some(({ length }) => length > 0) ||
       !unboundAddresses(owner).every(isLoopback) ||
       resolvers.some(isLoopback),
     forwarding:

@@ -1,4 +1,5 @@
 import { type PfSite, stockPf } from './pf-site.ts';
+import { stockUnbound, type UnboundSite } from './unbound-site.ts';
 
 /** What the owner of a gateway already has there, outside our files and blocks. Our files must fit around it. */
 export interface Site {
@@ -19,16 +20,9 @@ export interface Site {
     /** Names of the owner's redirects and relays. */
     services: string[];
   };
-  unbound: {
-    /** The owner's `interface:` addresses on port 53. Empty means unbound's default, loopback. */
-    interfaces: string[];
-    /** The owner's `access-control:` netblocks with their actions. */
-    access: Record<string, string>;
-    /** Addresses that already have a PTR record. */
-    pointers: string[];
-  };
+  unbound: UnboundSite;
   /** Prerequisites that the owner's own configuration relies on, so that removing ours would break theirs. */
-  relies: Record<'relayd' | 'relaydAnchor' | 'unbound' | 'bgpd' | 'forwarding', boolean>;
+  relies: Record<'relayd' | 'relaydAnchor' | 'unbound' | 'bgpd' | 'forwarding' | 'carp' | 'preempt', boolean>;
   /** Files that hold a hand-made setup, with the numbers of the lines that `--adopt` has yet to comment out. */
   adopted: {
     path: string;
@@ -45,11 +39,15 @@ export const stockSite: Site = {
   sharedAddresses: [],
   pf: stockPf,
   relayd: { services: [] },
-  unbound: {
-    interfaces: ['127.0.0.1', '::1'],
-    access: { '0.0.0.0/0': 'refuse', '127.0.0.0/8': 'allow', '::0/0': 'refuse', '::1': 'allow' },
-    pointers: [],
+  unbound: stockUnbound,
+  relies: {
+    relayd: false,
+    relaydAnchor: false,
+    unbound: false,
+    bgpd: false,
+    forwarding: false,
+    carp: false,
+    preempt: false,
   },
-  relies: { relayd: false, relaydAnchor: false, unbound: false, bgpd: false, forwarding: false },
   adopted: [],
 };

@@ -1,3 +1,5 @@
+// Reads unbound.conf and what it includes. A block list can make that hundreds of thousands of lines.
+import { createHash } from 'node:crypto';
 import ipaddr from 'ipaddr.js';
 import { canonical } from './net.ts';
 import type { Sources, Span } from './sources.ts';
@@ -11,44 +13,88 @@ export interface Option extends Span {
   values: string[];
 }
 
+export interface LocalZone extends Span {
+  name: string;
+  type: string;
+}
+
 export interface LocalData extends Span {
   name: string;
   type: string;
   value: string;
+  /** The whole record, as unbound-control takes it. */
+  record: string;
 }
 
-export interface UnboundConf {
+/** The local zones and records of the server, or of one view. */
+export interface Local {
+  zones: LocalZone[];
+  data: LocalData[];
+}
+
+export interface View extends Local {
+  name: string;
+  /** `view-first`: what the view does not answer is looked up among the server's names. */
+  first: boolean;
+  /** From its heading on. */
+  options: Option[];
+}
+
+export interface UnboundConf extends Local {
   /** Every option and clause heading, in order. */
   options: Option[];
-  /** Local zones, and the `name:` lines of forward, stub and authority zones, whose type is their clause. */
-  zones: (Span & { name: string; type: string })[];
-  data: LocalData[];
-  /** Addresses that have a PTR record. */
-  pointers: string[];
+  /** The `name:` lines of forward, stub and authority zones. The type is the clause. */
+  delegations: LocalZone[];
+  views: View[];
 }
 
 const TOKEN = /"(?:\\.|[^"\\])*"|'[^']*'|#.*|[a-z][a-z0-9-]*:(?![0-9a-f]*:)|[^ \t\r"']+/g;
+const KEYWORD = /^[a-z][a-z0-9-]*:$/;
 const CLAUSE = /^(server|view|rpz|remote-control|python|dynlib|dnstap|dnscrypt|cachedb|ipset|\w+-zone)$/;
 
+/** One plan asks for the same files many times, for each gateway, before and after an adoption. */
+const recent = new Map<string, UnboundConf>();
+const MAX_RECENT = 4;
+
 export function readUnboundConf(sources: Sources): UnboundConf {
+  const hash = createHash('sha256').update(JSON.stringify([...sources.globs]));
+  for (const [path, text] of sources.files) hash.update(`\0${path}\0`).update(text, 'latin1');
+  const key = hash.digest('hex');
+  if (!recent.has(key)) {
+    if (recent.size === MAX_RECENT) recent.clear();
+    recent.set(key, confOf(withIncludes(sources, UNBOUND_CONF, [])));
+  }
+  return recent.get(key)!;
+}
+
+function confOf(options: Option[]): UnboundConf {
+  const views: Option[][] = [];
   let clause = 'server';
-  const options = readOptions(sources, UNBOUND_CONF, []).map((option) => {
+  for (const option of options) {
     if (option.values.length === 0 && CLAUSE.test(option.name)) clause = option.name;
-    return { ...option, clause };
-  });
-  const data = serverOptions({ options }, 'local-data').map(dataOf);
+    option.clause = clause;
+    if (option.name === 'view') views.push([]);
+    if (clause === 'view') views.at(-1)?.push(option);
+  }
   return {
     options,
-    zones: options.flatMap((option) => {
-      const [name = '', type = option.clause] = option.values;
-      const keyword = option.clause === 'server' ? 'local-zone' : option.clause.endsWith('-zone') && 'name';
-      return option.name === keyword ? { ...option, name: domain(name), type } : [];
-    }),
-    data,
-    pointers: [
-      ...serverOptions({ options }, 'local-data-ptr').map(({ values }) => canonical(fields(values)[0] ?? '')),
-      ...data.filter(({ type }) => type === 'PTR').flatMap(({ name }) => addressOf(name) ?? []),
-    ],
+    ...localOf(options.filter((option) => option.clause === 'server')),
+    delegations: options
+      .filter((option) => option.name === 'name' && option.clause.endsWith('-zone'))
+      .map(zoneOf),
+    views: views.map(viewOf),
+  };
+}
+
+function viewOf(options: Option[]): View {
+  const value = (keyword: string) => options.findLast(({ name }) => name === keyword)?.values[0];
+  return { name: value('name') ?? '', first: value('view-first') === 'yes', options, ...localOf(options) };
+}
+
+export function localOf(options: Option[]): Local {
+  return {
+    zones: options.filter(({ name }) => name === 'local-zone').map(zoneOf),
+    data: options.filter(({ name }) => name === 'local-data' || name === 'local-data-ptr').map(dataOf),
   };
 }
 
@@ -57,45 +103,77 @@ export function serverOptions({ options }: Pick<UnboundConf, 'options'>, ...name
 }
 
 /** unbound pays no heed to line ends: an option runs up to the next keyword. */
-function readOptions(sources: Sources, path: string, callers: string[]): Omit<Option, 'clause'>[] {
-  if (callers.includes(path)) return [];
-  const options: Omit<Option, 'clause'>[] = [];
-  for (const [index, text] of (sources.files.get(path) ?? '').split('\n').entries()) {
+export function optionsIn(path: string, lines: string[]): Option[] {
+  const options: Option[] = [];
+  let line = 0;
+  for (const text of lines) {
+    line++;
     for (const token of text.match(TOKEN) ?? []) {
       const open = options.at(-1);
-      if (/^[a-z][a-z0-9-]*:$/.test(token)) {
-        options.push({ path, line: index + 1, last: index + 1, name: token.slice(0, -1), values: [] });
+      if (KEYWORD.test(token)) {
+        options.push({ path, line, last: line, clause: 'server', name: token.slice(0, -1), values: [] });
       } else if (open && !token.startsWith('#')) {
-        open.values.push(token.replace(/^(["'])(.*)\1$/, '$2'));
-        open.last = index + 1;
+        open.values.push(/^["']/.test(token) ? token.slice(1, -1) : token);
+        open.last = line;
       }
     }
   }
-  return options.flatMap((option) => {
+  return options;
+}
+
+function withIncludes(sources: Sources, path: string, callers: string[]): Option[] {
+  if (callers.includes(path)) return [];
+  return optionsIn(path, (sources.files.get(path) ?? '').split('\n')).flatMap((option) => {
     if (option.name !== 'include' && option.name !== 'include-toplevel') return option;
     const pattern = (option.values[0] ?? '').replace(/^(?!\/)/, '/var/unbound/etc/');
     const paths = sources.globs.get(pattern) ?? [pattern];
-    return paths.flatMap((included) => readOptions(sources, included, [...callers, path]));
+    return paths.flatMap((included) => withIncludes(sources, included, [...callers, path]));
   });
 }
 
-const fields = (values: string[]) => (values[0] ?? '').trim().split(/\s+/);
+/** In lower case and without the final dot, so the root is the empty name. */
+export const domain = (name: string) => name.toLowerCase().replace(/\.$/, '');
 
-const domain = (name: string) => name.toLowerCase().replace(/\.$/, '');
-
-function dataOf(option: Omit<Option, 'clause'>): LocalData {
-  const [name = '', ...rest] = fields(option.values);
-  const [type = '', value = ''] = rest.filter((field) => !/^(IN|\d\w*)$/i.test(field));
-  return { ...option, name: domain(name), type: type.toUpperCase(), value: canonical(value) };
+function zoneOf({ path, line, last, clause, values: [name = '', type = clause] }: Option): LocalZone {
+  return { path, line, last, name: domain(name), type };
 }
 
-function addressOf(reverseName: string): string | undefined {
-  const labels = reverseName.split('.').slice(0, -2).reverse();
-  const address = reverseName.endsWith('.ip6.arpa')
-    ? labels.join('').replace(/.{4}(?!$)/g, '$&:')
-    : labels.join('.');
-  return ipaddr.isValid(address) ? canonical(address) : undefined;
+function dataOf({ path, line, last, name: keyword, values: [text = ''] }: Option): LocalData {
+  const record = keyword === 'local-data-ptr' ? pointerRecord(text) : text.trim();
+  const [name = '', ...rest] = record.split(/\s+/);
+  const at = rest.findIndex((field) => !/^(IN|\d\w*)$/i.test(field));
+  const [type = '', value = ''] = rest.slice(at);
+  return {
+    path,
+    line,
+    last,
+    record,
+    name: domain(name),
+    type: type.toUpperCase(),
+    value: value.includes(':') ? canonical(value) : value,
+  };
+}
+
+/** `ADDRESS [TTL] NAME`, as the record that it stands for. */
+function pointerRecord(text: string): string {
+  const [address = '', ...rest] = text.trim().split(/\s+/);
+  const name = ipaddr.isValid(address) ? `${reverseName(address)}.` : address;
+  return [name, ...rest.slice(0, -1), 'PTR', ...rest.slice(-1)].join(' ');
+}
+
+export function reverseName(address: string): string {
+  const bytes = ipaddr.parse(address).toByteArray();
+  if (bytes.length === 4) return `${bytes.reverse().join('.')}.in-addr.arpa`;
+  return `${[...Buffer.from(bytes).toString('hex')].reverse().join('.')}.ip6.arpa`;
 }
 
 /** Whether a name is a zone's own or lies below it. */
 export const within = (name: string, zone: string) => name === zone || name.endsWith(`.${zone}`);
+
+/** The closest of these zones that holds the name. */
+export function enclosing(zones: { has(name: string): boolean }, name: string): string | undefined {
+  if (zones.has(name)) return name;
+  if (name === '') return undefined;
+  const dot = name.indexOf('.');
+  return enclosing(zones, dot < 0 ? '' : name.slice(dot + 1));
+}

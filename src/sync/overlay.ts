@@ -7,7 +7,10 @@ import type { Learnt, LearntName, LearntNode, LearntService } from './state.ts';
 /** By address first: the inventory may know a node by another name than the cluster does. */
 function listedAs(node: LearntNode, { nodes }: Cluster): ClusterNode | undefined {
   return (
-    nodes.find(({ address }) => address === node.address) ?? nodes.find(({ name }) => name === node.name)
+    nodes.find(({ address }) => address === node.address) ??
+    nodes.find(({ name, hostname }) =>
+      hostname && node.hostname ? hostname === node.hostname : name === node.name,
+    )
   );
 }
 
@@ -28,6 +31,7 @@ function nodesOf(cluster: Cluster, learnt: LearntNode[] | undefined) {
       address: node.address,
       address6,
       role: node.role,
+      hostname: listed?.hostname ?? node.hostname,
       drained: listed?.drained ?? false,
     };
     // A second claim to a listed node is appended, and so refused as a duplicate.

@@ -19,6 +19,7 @@ export const learntNode = z.object({
   address: field.address4,
   address6: field.address6.optional(),
   role: field.role,
+  hostname: field.fullName.optional(),
   excluded: z.boolean(),
 });
 

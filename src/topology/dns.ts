@@ -1,7 +1,7 @@
 import { Refusal } from '../errors.ts';
 import { contains } from '../inventory/address.ts';
 import type { Cluster, Inventory } from '../inventory/schema.ts';
-import { addressesOf, domainOf, hostsOf, present } from './hosts.ts';
+import { addressesOf, domainOf, hostnameOf, hostsOf, present } from './hosts.ts';
 import type { DnsRecord, Topology, Zone } from './types.ts';
 
 /** `ownAddress` gives the gateway's address on a cluster's network. */
@@ -24,7 +24,7 @@ export function buildDns(inventory: Inventory, ownAddress: (cluster: Cluster) =>
   );
   return {
     listen: [...new Set(listen)],
-    allowFrom: dns.allowFrom && [...addressesOf(named.flatMap(hostsOf)), ...dns.allowFrom],
+    allowFrom: dns.allowFrom,
     zones: zonesFor(named, entries),
     records: merged(entries),
   };
@@ -47,7 +47,8 @@ function clusterRecords(cluster: Cluster): DnsRecord[] {
     ...['api', 'api-int'].flatMap((name) => recordsFor(`${name}.${domain}`, api, ptr)),
     ...[`*.apps.${domain}`, ...cluster.ingress.hostnames].flatMap((name) => recordsFor(name, ingress)),
     ...cluster.shards.flatMap(({ domain, vip, vip6 }) => recordsFor(`*.${domain}`, present(vip, vip6))),
-    ...hosts.flatMap((host) => recordsFor(`${host.name}.${domain}`, addressesOf([host]), true)),
+    ...hosts.flatMap((host) => recordsFor(`${host.name}.${domain}`, addressesOf([host]))),
+    ...hosts.flatMap((host) => recordsFor(hostnameOf(host, cluster), addressesOf([host]), true)),
   ];
 }
 
@@ -57,20 +58,9 @@ function recordsFor(name: string, addresses: string[], ptr = false): DnsRecord[]
 
 /** unbound has no wildcards: a redirect zone answers for every name below it with the records at its top. */
 function zonesFor(clusters: Cluster[], entries: DnsRecord[]): Zone[] {
-  const types = new Map<string, Zone['type']>(clusters.map((cluster) => [domainOf(cluster), 'static']));
+  const types = new Map<string, Zone['type']>(clusters.map((cluster) => [domainOf(cluster), 'transparent']));
   for (const { name } of entries) if (name.startsWith('*.')) types.set(name.slice(2), 'redirect');
-  // Data below the top of a redirect zone is a fatal error, so such a name becomes a zone itself.
-  for (const { name } of entries) {
-    if (!name.startsWith('*.') && !types.has(name) && enclosing(types, name) === 'redirect') {
-      types.set(name, 'static');
-    }
-  }
   return [...types].map(([name, type]) => ({ name, type }));
-}
-
-function enclosing(types: Map<string, Zone['type']>, name: string): Zone['type'] | undefined {
-  const dot = name.indexOf('.');
-  return types.get(name) ?? (dot < 0 ? undefined : enclosing(types, name.slice(dot + 1)));
 }
 
 function merged(entries: DnsRecord[]): DnsRecord[] {

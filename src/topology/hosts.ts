@@ -2,7 +2,7 @@ import { isIpv6 } from '../inventory/address.ts';
 import type { Cluster, ClusterNode, Role } from '../inventory/schema.ts';
 import type { Family, Member } from './types.ts';
 
-export type Host = Pick<ClusterNode, 'name' | 'address' | 'address6' | 'drained'>;
+export type Host = Pick<ClusterNode, 'name' | 'hostname' | 'address' | 'address6' | 'drained'>;
 
 export function familyOf(address: string): Family {
   return isIpv6(address) ? 'inet6' : 'inet';
@@ -15,6 +15,11 @@ export function present(...addresses: (string | undefined)[]): string[] {
 
 export function domainOf({ name, baseDomain }: Cluster): string {
   return `${name}.${baseDomain}`;
+}
+
+/** The name that a host goes by, and that its addresses point back at. */
+export function hostnameOf({ name, hostname }: Host, cluster: Cluster): string {
+  return hostname ?? `${name}.${domainOf(cluster)}`;
 }
 
 /** The bootstrap host, or none. */

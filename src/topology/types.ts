@@ -96,10 +96,11 @@ export interface Link {
   address: string;
 }
 
+/** A cluster's domain is `transparent`: its other names are not ours. A wildcard is a `redirect` zone. */
 export interface Zone {
   /** Without the final dot. */
   name: string;
-  type: 'static' | 'redirect' | 'transparent';
+  type: 'transparent' | 'redirect';
 }
 
 export interface DnsRecord {
@@ -120,7 +121,7 @@ export interface Topology {
   dns: {
     /** Addresses on which unbound must answer; none when DNS is switched off. */
     listen: string[];
-    /** The only clients. Unset means the networks of every interface but the WAN. */
+    /** Clients besides the clusters' networks. */
     allowFrom?: string[] | undefined;
     zones: Zone[];
     records: DnsRecord[];

@@ -1,54 +1,52 @@
-import { isIpv6, span, type Span } from '../inventory/address.ts';
+import { isIpv6 } from '../inventory/address.ts';
 import type { Inventory } from '../inventory/schema.ts';
 import type { Site } from '../site/types.ts';
+import { carriedSettings, clientsOf, clientsToAllow, isRefused } from '../site/unbound-access.ts';
+import { pointersFor, viewsToServe, zonesFor } from '../site/unbound-zones.ts';
 import type { Topology } from '../topology/types.ts';
-import { otherNetworks, tidy } from './networks.ts';
+import { tidy } from './networks.ts';
 
 /** Where unbound listens until the first `interface:` line. */
 const DEFAULT_INTERFACES = ['127.0.0.1', '::1'];
 
-export function unboundVariables(inventory: Inventory, topology: Topology, site: Site) {
-  const { listen, zones, records } = topology.dns;
-  const { interfaces, access } = site.unbound;
-  const pointers = new Set(site.unbound.pointers);
-  const owners = Object.entries(access).map(([block, action]) => ({ ...span(block), action }));
+export function unboundVariables(inventory: Inventory, topology: Topology, { unbound }: Site) {
+  const { dns, vips } = topology;
+  const { interfaces, delegations } = unbound;
+  const enabled = dns.listen.length > 0;
   return {
-    enabled: listen.length > 0,
+    enabled,
     interfaces: [
       ...(interfaces.length > 0 ? [] : DEFAULT_INTERFACES),
       // 0.0.0.0 does not stand for these: its UDP answers leave from whichever address is nearest the client.
-      ...listen.filter((address) => !interfaces.includes(address)),
+      ...dns.listen.filter((address) => !interfaces.includes(address)),
     ],
-    ownAddresses: listen.filter((address) => !topology.vips.some((vip) => vip.address === address)),
-    allow: dnsClients(topology, site).filter((client) => needsEntry(span(client), owners)),
+    ownAddresses: dns.listen.filter((address) => !vips.some((vip) => vip.address === address)),
+    allow: tidy(clientsToAllow(topology, unbound)),
+    carried: carriedSettings(topology, unbound),
     ttl: inventory.dns.ttl,
-    zones,
-    records: records.map(({ name, address }) => ({ name, address, type: isIpv6(address) ? 'AAAA' : 'A' })),
-    pointers: records.filter(({ ptr, address }) => ptr && !pointers.has(address)),
+    domains: dns.zones.filter(({ type }) => type !== 'redirect').map(({ name }) => name),
+    zones: zonesFor(dns, unbound, delegations),
+    records: dns.records.map(({ name, address }) => ({
+      name,
+      address,
+      type: isIpv6(address) ? 'AAAA' : 'A',
+    })),
+    pointers: pointersFor(dns, unbound),
+    // A view of the gateway's own may have other PTR records than the server.
+    checkedPointers: pointersFor(dns, {
+      ...unbound,
+      pointers: [unbound, ...unbound.views].flatMap(({ pointers }) => pointers),
+    }),
+    views: (enabled ? viewsToServe(topology, unbound) : []).map((view) => ({
+      name: view.name,
+      ...view.hook,
+      zones: zonesFor(dns, view, delegations),
+      pointers: pointersFor(dns, view),
+    })),
   };
 }
 
-/** Who may ask. A list includes the gateway itself, which checks its own answers. */
-export function dnsClients(topology: Topology, site: Site): string[] {
-  const { allowFrom, listen } = topology.dns;
-  if (allowFrom) return tidy([...allowFrom, ...listen]);
-  const refused = Object.entries(site.unbound.access)
-    .filter(([block, action]) => !block.endsWith('/0') && !action.startsWith('allow'))
-    .map(([block]) => span(block));
-  const others = otherNetworks(topology, site).filter(
-    ({ network }) => !refused.some((block) => covers(block, span(network))),
-  );
-  return tidy([...topology.links, ...others].map(({ network }) => network)).filter((one) => !isIpv6(one));
-}
-
-/** The narrowest netblock decides, and none may be given twice. */
-function needsEntry(client: Span, owners: (Span & { action: string })[]): boolean {
-  const [narrowest] = owners
-    .filter((block) => covers(block, client))
-    .sort((a, b) => Number(a.last - a.first - (b.last - b.first)));
-  return !narrowest || !(narrowest.action.startsWith('allow') || covers(client, narrowest));
-}
-
-function covers(outer: Span, inner: Span): boolean {
-  return outer.first <= inner.first && inner.last <= outer.last;
+/** Those who gain the resolver: the clusters' networks and `dns.allowFrom`, but for what the owner refuses by name. */
+export function dnsClients(topology: Topology, { unbound }: Site): string[] {
+  return tidy(clientsOf(topology).filter((client) => !isRefused(client, unbound)));
 }

@@ -1,5 +1,5 @@
 // Who is asked for the names: each gateway's unbound, and the resolver that users have.
-import { contains } from '../inventory/address.ts';
+import { clientsOf } from '../site/unbound-access.ts';
 import type { Topology } from '../topology/types.ts';
 import type { Session } from '../transaction/session.ts';
 import { sourceFor } from './calls.ts';
@@ -50,14 +50,12 @@ export async function resolversReachable(
   topologies: Topology[],
   first: Expectation,
 ): Promise<Outcome | undefined> {
-  const [{ dns, links }] = topologies as [Topology];
+  const clients = topologies.flatMap(clientsOf);
   const addresses = new Set(topologies.flatMap(({ dns }) => dns.listen));
   const outcomes = [...addresses].map(async (address) => {
     const source = await sourceFor(address);
-    if (!source || !allows(dns.allowFrom, source)) return notChecked('this machine is not among its clients');
+    if (!source || !allows(clients, source)) return notChecked('this machine is not among its clients');
     if (await resolverHere([address], first)) return judge([], `resolver ${address}`);
-    if (!dns.allowFrom && !links.some(({ network }) => contains(network, source)))
-      return notChecked(`${address} does not answer ${source}, which is on another network`);
     const fix = `${APPLY}, and look for a pf rule or an access-control line of your own that turns it away`;
     return judge([{ cause: `${address} does not answer a question from ${source}`, fix }]);
   });

@@ -2,15 +2,17 @@
 import { randomBytes } from 'node:crypto';
 import { isIpv6 } from '../inventory/address.ts';
 import type { Cluster, Inventory } from '../inventory/schema.ts';
-import { addressesOf, domainOf, hostsOf, present } from '../topology/hosts.ts';
+import { addressesOf, domainOf, hostnameOf, hostsOf, present } from '../topology/hosts.ts';
 import type { ClauseId } from './clauses.ts';
 import type { Question, Resolver } from './resolvers.ts';
-import { judge, type Outcomes } from './types.ts';
+import { judge, notChecked, type Outcomes } from './types.ts';
 
 export interface Expectation extends Question {
   clause: ClauseId;
   /** Whether users outside the cluster need it too. */
   public: boolean;
+  /** How to mend it, if that is the same whoever serves the names. */
+  fix?: string;
   /** What is wrong with these values, if anything. */
   fault(values: string[]): string | undefined;
 }
@@ -63,7 +65,7 @@ export function clusterNames(cluster: Cluster): Expectation[] {
     ...cluster.shards.flatMap((shard) =>
       forward('dns-apps', `*.${shard.domain}`, present(shard.vip, shard.vip6)),
     ),
-    ...hosts.flatMap((host) => forward('dns-hosts', `${host.name}.${domain}`, addressesOf([host]), false)),
+    ...hosts.flatMap((host) => forward('dns-hosts', hostnameOf(host, cluster), addressesOf([host]), false)),
     ...api
       // A single node that is its own API keeps its one PTR.
       .filter((address) => !addressesOf(hosts).includes(address))
@@ -72,14 +74,15 @@ export function clusterNames(cluster: Cluster): Expectation[] {
           names.some((name) => [`api.${domain}`, `api-int.${domain}`].includes(name)),
         ),
       ),
-    // The owner's PTR stands, in whatever domain; a node takes its name from it.
+    // A node takes its name from its PTR. Without a `hostname`, the owner's may lie in any domain.
     ...hosts.flatMap((host) =>
       addressesOf([host]).map((address) =>
         pointer(
           'dns-host-ptr',
           address,
-          `${host.name}.${domain} alone`,
-          (names) => names.length === 1 && names[0]!.startsWith(`${host.name}.`),
+          `${hostnameOf(host, cluster)} alone`,
+          ([name = '', ...more]) =>
+            more.length === 0 && (host.hostname ? name === host.hostname : name.startsWith(`${host.name}.`)),
         ),
       ),
     ),
@@ -89,6 +92,7 @@ export function clusterNames(cluster: Cluster): Expectation[] {
       type,
       public: true,
       fault: wildcard,
+      fix: `remove the wildcard record or redirect zone above ${domain}, or exempt the cluster: give ${domain} a record of its own in that zone, or add 'local-zone: "${domain}." static' to unbound.conf`,
     })),
     ...cluster.ingress.hostnames.flatMap((name) => forward('dns-extra', name, ingress, false)),
   ];
@@ -111,19 +115,23 @@ export async function nameOutcomes(
   fix: string,
 ): Promise<Outcomes> {
   const answers = await resolver.ask(expectations);
-  const causes = expectations.map((expectation, index) => {
-    const values = answers[index];
-    return values
-      ? expectation.fault(values)
-      : `the question for ${expectation.name} ${expectation.type} fails`;
-  });
+  const place = `resolver ${resolver.address}`;
+  const asked = expectations.map((expectation, index) => ({ ...expectation, values: answers[index] }));
   return Object.fromEntries(
     [...new Set(expectations.map(({ clause }) => clause))].map((clause) => {
-      const own = causes.filter((_, index) => expectations[index]!.clause === clause);
-      const problems = own.flatMap((cause) =>
-        cause ? { place: `resolver ${resolver.address}`, cause, fix } : [],
-      );
-      return [clause, judge(problems, `resolver ${resolver.address}`)];
+      const own = asked.filter((question) => question.clause === clause);
+      // A made-up name is asked upstream, and a site without the Internet gets no answer there.
+      const counted = clause === 'dns-no-wildcard' ? own.filter(({ values }) => values) : own;
+      const problems = counted.flatMap((question) => {
+        const { name, type, values } = question;
+        const cause = values ? question.fault(values) : `the question for ${name} ${type} fails`;
+        return cause ? { place, cause, fix: question.fix ?? fix } : [];
+      });
+      const unanswered = problems.length === 0 && counted.length < own.length;
+      return [
+        clause,
+        unanswered ? notChecked(`${place} gets no answer from upstream`) : judge(problems, place),
+      ];
     }),
   );
 }

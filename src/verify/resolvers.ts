@@ -3,6 +3,7 @@ import { Resolver as Client } from 'node:dns/promises';
 import ipaddr from 'ipaddr.js';
 import type { Fact } from '../openbsd/fact.ts';
 import { sh } from '../openbsd/shell.ts';
+import { reverseName } from '../site/unbound-conf.ts';
 import type { Session } from '../transaction/session.ts';
 
 const TIMEOUT = 2000;
@@ -26,11 +27,7 @@ export interface Resolver {
 const tidy = (value: string) =>
   ipaddr.isValid(value) ? ipaddr.parse(value).toString() : value.toLowerCase().replace(/\.$/, '');
 
-export function reverseName(address: string): string {
-  const bytes = ipaddr.parse(address).toByteArray();
-  if (bytes.length === 4) return `${bytes.reverse().join('.')}.in-addr.arpa`;
-  return `${[...Buffer.from(bytes).toString('hex')].reverse().join('.')}.ip6.arpa`;
-}
+export { reverseName };
 
 const nameOf = ({ name, type }: Question) => (type === 'PTR' ? reverseName(name) : name);
 

@@ -107,7 +107,7 @@ function ipv6Steps(session: Session): Step[] {
 
 export function clusterSteps(session: Session): Step[] {
   const { cluster, shape } = session;
-  const names = cluster.nodes.map(({ name }) => name).join(' ');
+  const names = cluster.nodes.map(({ name, hostname }) => hostname ?? name).join(' ');
   const fresh = cluster.nodes.length === 0;
   const addresses = cluster.nodes.flatMap(({ address }) => address ?? []);
   return [
@@ -117,7 +117,7 @@ export function clusterSteps(session: Session): Step[] {
     { ...groupStep(session, 'worker'), quiet: shape === 'compact' || shape === 'single' },
     textStep(session, names || undefined, {
       message: 'Node names',
-      help: `For DNS, in the order ${showAddresses(addresses)}. They should match the nodes' host names.`,
+      help: `For DNS, in the order ${showAddresses(addresses)}. Give each node's host name, with its domain if that is not the cluster's.`,
       changes: (answer) => rename(cluster, session.inCluster('nodes'), answer),
     }),
     ...ipv6Steps(session),

@@ -91,7 +91,7 @@ test('says what it took for granted', () => {
   expect(parse(text).gateways).toEqual([
     { name: 'fw', host: 'fw.example.com', interface: 'igc1', address: '192.0.2.1' },
   ]);
-  expect(notes).toEqual([expect.stringContaining('ocp1.lan'), expect.stringContaining('default route')]);
+  expect(notes).toEqual([expect.stringContaining('default route')]);
 });
 
 test("says when the cluster's name is only the AgentConfig's", () => {

@@ -106,12 +106,11 @@ describe('DNS', () => {
     expect(recordsOf(single)).toContain('apps.ocp.example.com 192.0.2.71');
   });
 
-  test('a name below a wildcard gets a zone of its own', () => {
+  test('each wildcard is a redirect zone', () => {
     expect(build(everything()).dns.zones).toEqual([
-      { name: 'ocp.example.com', type: 'static' },
+      { name: 'ocp.example.com', type: 'transparent' },
       { name: 'apps.ocp.example.com', type: 'redirect' },
       { name: 'inner.example.com', type: 'redirect' },
-      { name: 'quay.apps.ocp.example.com', type: 'static' },
     ]);
   });
 

@@ -1,6 +1,6 @@
 import { contains, isIpv6 } from '../address.ts';
 import type { Role } from '../schema.ts';
-import { nodeList, takeName } from '../shorthand.ts';
+import { namesOf, nodeList, takeName } from '../shorthand.ts';
 import * as values from '../values.ts';
 import type { Host } from './documents.ts';
 import { readClues } from './files.ts';
@@ -29,16 +29,6 @@ function flaggedHosts(flags: ClusterFlags, origins: Origins): Host[] {
       return { place: flagName(key), name, role, addresses: [address], macs: [] };
     });
   return [...hostsOf('controlPlane', 'control-plane'), ...hostsOf('workers', 'worker')];
-}
-
-function notesOn(hosts: Host[], domain: string): string[] {
-  const strangers = hosts.filter(
-    (host) => host.name?.includes('.') && host.name !== `${shortName(host)}.${domain}`,
-  );
-  if (strangers.length === 0) return [];
-  return [
-    `Nodes such as ${strangers[0]!.name} are named outside ${domain}. The gateway serves their short names under that domain; for the others add dns.records.`,
-  ];
 }
 
 /** As much of a cluster as the files and the flags tell. A flag outranks the files. */
@@ -81,8 +71,12 @@ export function importCluster(paths: string[], flags: ClusterFlags = {}) {
   const name = certainName ?? first('likelyName');
   const baseDomain = flag('baseDomain', values.domain) ?? first('baseDomain');
   const taken = new Set(hosts.map(shortName));
-  const nodes = hosts.map((host) => ({
-    name: shortName(host) ?? takeName(name ?? 'node', host.role ?? 'worker', taken),
+  const names = namesOf(
+    hosts.map((host) => host.name ?? takeName(name ?? 'node', host.role ?? 'worker', taken)),
+    `${name}.${baseDomain}`,
+  );
+  const nodes = hosts.map((host, index) => ({
+    ...names[index]!,
     address: addressOn(host, network, 4),
     address6: network6 && addressOn(host, network6, 6),
     role: host.role,
@@ -112,10 +106,7 @@ export function importCluster(paths: string[], flags: ClusterFlags = {}) {
     controlPlaneSize,
     router: listed('routers', 4).find((address) => network && contains(network, address)),
     origins,
-    notes: [
-      ...(name === certainName ? [] : [`Took the AgentConfig's name, ${name}, as the cluster's.`]),
-      ...(name && baseDomain ? notesOn(hosts, `${name}.${baseDomain}`) : []),
-    ],
+    notes: name === certainName ? [] : [`Took the AgentConfig's name, ${name}, as the cluster's.`],
   };
 }
 

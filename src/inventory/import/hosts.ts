@@ -21,6 +21,8 @@ export function mergeHosts(lists: Host[][]): Host[] {
       if (!same) merged.push(target);
       paired.add(target);
       target.name ??= host.name;
+      // A flag or one file may give the short name, and another the whole.
+      if (target.name === shortName(host)) target.name = host.name;
       target.role ??= host.role;
       target.excluded ||= host.excluded ?? false;
       target.addresses.push(...host.addresses);

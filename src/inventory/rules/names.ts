@@ -45,6 +45,10 @@ function reservedNames(inventory: Draft<Inventory>, report: Report): Map<string,
 
 function* claims(inventory: Draft<Inventory>): Generator<Claim> {
   for (const [cluster, path] of each(inventory.clusters, 'clusters')) {
+    for (const [{ name, hostname, address }, at] of each(cluster.nodes, ...path, 'nodes')) {
+      const isUsual = hostname === `${name}.${cluster.name}.${cluster.baseDomain}`;
+      if (!isUsual) yield { name: hostname, address, path: [...at, 'hostname'] };
+    }
     for (const [{ domain, vip }, at] of each(cluster.shards, ...path, 'shards')) {
       yield { name: domain && `*.${domain}`, address: vip, path: [...at, 'domain'] };
     }

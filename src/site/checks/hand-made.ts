@@ -4,15 +4,15 @@ import { canonical } from '../net.ts';
 import type { PfRule } from '../pf-conf.ts';
 import type { Listener, Service } from '../relayd-conf.ts';
 import { linesOf, readable, type Span } from '../sources.ts';
-import { within } from '../unbound-conf.ts';
 import { isAliasOf } from './addresses.ts';
+import { handMadeDns } from './hand-made-dns.ts';
 import { isServed, placeOf, type Subject } from './subject.ts';
 
 const ROUTER_PROBE_PORT = 1936;
 
 export function findHandMade(subject: Subject): Span[] {
   const rules = subject.owner.pf.rules.filter((rule) => passesToVips(subject, rule));
-  return [...aliases(subject), ...rules, ...redirects(subject), ...dns(subject)];
+  return [...aliases(subject), ...rules, ...redirects(subject), ...handMadeDns(subject)];
 }
 
 export function handMadeProblem(subject: Subject, spans: Span[]): Problem {
@@ -90,33 +90,4 @@ function redirects({ topology, owner }: Subject): Span[] {
     ...tables.filter(({ name }) => isSpent(users(name))),
     ...services.filter((each) => taken.includes(each)),
   ];
-}
-
-function dns(subject: Subject): Span[] {
-  const { zones, records, listen } = subject.topology.dns;
-  const { unbound } = subject.owner;
-  if (listen.length === 0) return [];
-  const isClusters = (name: string) =>
-    zones.some((zone) => zone.type !== 'transparent' && within(name, zone.name));
-  const theirZones = unbound.zones.filter(
-    ({ name, type }) =>
-      !type.endsWith('-zone') &&
-      isClusters(name) &&
-      [...zones, ...records].some((ours) => ours.name === name),
-  );
-  // A node's record that agrees with ours does no harm, and goes only along with its zone.
-  const theirData = unbound.data.filter(
-    ({ name, value }) =>
-      isClusters(name) &&
-      records.some(
-        (ours) =>
-          ours.address === value &&
-          (isServed(subject, value) ? within(name, ours.name) : name === ours.name && theirZones.length > 0),
-      ),
-  );
-  // Lines are commented out whole, so one that holds anything else is left for the other checks to refuse.
-  const found = [...theirZones, ...theirData];
-  const sharing = (spans: Span[], { path, line, last }: Span) =>
-    spans.filter((other) => other.path === path && other.line <= last && line <= other.last).length;
-  return found.filter((span) => sharing(found, span) === sharing(unbound.options, span));
 }

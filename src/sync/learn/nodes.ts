@@ -1,6 +1,9 @@
 import { isIP } from 'node:net';
 import { contains } from '../../inventory/address.ts';
 import type { Cluster, Role } from '../../inventory/schema.ts';
+import { namesOf } from '../../inventory/shorthand.ts';
+import { within } from '../../site/unbound-conf.ts';
+import { domainOf } from '../../topology/hosts.ts';
 import type { ObjectOf } from '../objects.ts';
 import type { Skip } from '../reading.ts';
 import { learntNeighbour, learntNode } from '../state.ts';
@@ -27,17 +30,38 @@ function addressIn(network: string | undefined, { status }: Node): string | unde
   )?.address;
 }
 
-export function learnNodes(nodes: Node[], { network, network6 }: Cluster, skip: Skip) {
-  return nodes.flatMap((node) => {
+/** A node chooses its own name, so it is served only in a domain that the inventory speaks of. */
+function mayServe(hostname: string, { baseDomain, nodes, sync }: Cluster): boolean {
+  const listed = nodes.flatMap((node) => node.hostname?.replace(/^[^.]*\./, '') ?? []);
+  return [baseDomain, ...listed, ...(sync?.dns?.domains ?? [])].some(
+    (domain) => hostname !== domain && within(hostname, domain),
+  );
+}
+
+export function learnNodes(nodes: Node[], cluster: Cluster, skip: Skip) {
+  const { network, network6 } = cluster;
+  const names = namesOf(
+    nodes.map(({ metadata }) => metadata.name),
+    domainOf(cluster),
+  );
+  return nodes.flatMap((node, index) => {
     const { source, metadata } = node;
     const address = addressIn(network, node);
     if (!address) {
       skip(source, `it has no InternalIP in ${network}`);
       return [];
     }
+    const { name, hostname } = names[index]!;
+    const served = hostname !== undefined && mayServe(hostname, cluster);
+    if (hostname && !served)
+      skip(
+        `the host name of ${source}`,
+        'its domain is not the base domain, that of a listed node, or in sync.dns.domains',
+      );
     const entry = {
       source,
-      name: metadata.name.split('.')[0],
+      name,
+      ...(served && { hostname }),
       address,
       address6: addressIn(network6, node),
       role: roleOf(node),

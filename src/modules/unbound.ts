@@ -1,0 +1,140 @@
+// A handler that brings the running unbound into line with its files, and keeps what was added to it at run time.
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { z } from 'zod';
+import { asset } from '../assets.ts';
+import type { FileState } from '../openbsd/files.ts';
+import { sh } from '../openbsd/shell.ts';
+import { ownersPart, readable, sources } from '../site/sources.ts';
+import {
+  enclosing,
+  type Local,
+  localOf,
+  type Option,
+  optionsIn,
+  readUnboundConf,
+  serverOptions,
+  type UnboundConf,
+} from '../site/unbound-conf.ts';
+import type { Change, FileChange, Host, Module } from './module.ts';
+import { service } from './service.ts';
+
+const params = z.strictObject({ action: z.enum(['restart', 'reload', 'update']) });
+
+/** Our files of names: the server's, and one for each view that we serve. */
+const NAMES_FILE = /^\/var\/unbound\/etc\/ocpgw(?:-view-(.+))?\.conf$/;
+const NAME_OPTIONS = ['local-zone', 'local-data', 'local-data-ptr'];
+
+/** unbound.sh calls the server this, as it is no name that we take for a view. */
+const SERVER = '@';
+
+/** The options of a changed file: those that only its old text has, only its new text, and both. */
+interface Difference {
+  scope: string;
+  old: Option[];
+  new: Option[];
+  both: Option[];
+}
+
+function differenceOf({ path, before, after }: FileChange): Difference {
+  const linesOf = (file: FileState | undefined) => file?.content.toString('latin1').split('\n') ?? [];
+  const [was, is] = [new Set(linesOf(before)), new Set(linesOf(after))];
+  const options = (lines: Set<string>, test: (line: string) => boolean) =>
+    optionsIn(path, [...lines].filter(test));
+  const ours = NAMES_FILE.exec(path);
+  return {
+    scope: ours?.[1] ?? SERVER,
+    old: options(was, (line) => !is.has(line)),
+    new: options(is, (line) => !was.has(line)),
+    both: ours ? options(is, (line) => was.has(line)) : [],
+  };
+}
+
+function rows(scope: string, side: string, { zones, data }: Local): string[] {
+  return [
+    ...zones.map(({ name, type }) => `${scope} ${side} zone ${name}. ${type}`),
+    ...data.map(({ name, type, record }) => `${scope} ${side} data ${name}. ${type} ${record}`),
+  ];
+}
+
+/** The table that unbound.sh works from. unbound-control removes whole names, so it has the owner's share in them too. */
+function tableOf(difference: Difference, owner: UnboundConf): string[] {
+  const { scope } = difference;
+  const changed = localOf([...difference.old, ...difference.new]);
+  const names = new Set(changed.data.map(({ name }) => name));
+  const zones = new Set(changed.zones.map(({ name }) => name));
+  const owners = scope === SERVER ? owner : owner.views.find(({ name }) => name === scope);
+  return [
+    ...(['old', 'new', 'both'] as const).flatMap((side) => rows(scope, side, localOf(difference[side]))),
+    ...rows(scope, 'both', {
+      zones: owners?.zones.filter(({ name, type }) => enclosing(zones, name) && type !== 'nodefault') ?? [],
+      data: owners?.data.filter(({ name }) => names.has(name)) ?? [],
+    }),
+  ];
+}
+
+/** unbound-control reads the whole configuration at each call, block lists and all, so it gets a short one. */
+function controlConf(owner: UnboundConf): string | undefined {
+  const control = owner.options.filter(({ clause }) => clause === 'remote-control');
+  if (control.findLast(({ name }) => name === 'control-enable')?.values[0] !== 'yes') return undefined;
+  const line = ({ name, values }: Option) => [`${name}:`, ...values.map((value) => `"${value}"`)].join(' ');
+  const places = serverOptions(owner, 'chroot', 'directory', 'do-ip4', 'do-ip6');
+  return readable(['server:', ...places.map(line), ...control.map(line)].join('\n'));
+}
+
+/** The file by which the script tells a run from its restore, if nothing but our names changes. */
+function namesOnly(files: FileChange[], differences: Difference[]): FileState | undefined {
+  const plain =
+    files.every(({ path, before, after }) => NAMES_FILE.test(path) && before && after) &&
+    differences.every((each) => [...each.old, ...each.new].every(({ name }) => NAME_OPTIONS.includes(name)));
+  return plain
+    ? files.find(({ before, after }) => !before!.content.equals(after!.content))?.after
+    : undefined;
+}
+
+function handle({ action }: z.infer<typeof params>, host: Host, notified: boolean): Change[] {
+  const isUnbound = ({ service }: Change) => service?.name === 'unbound';
+  if (
+    action === 'update' &&
+    host.earlier.some((change) => isUnbound(change) && change.service?.action === 'reload')
+  )
+    return [];
+  const steps = service.handle!(
+    { name: 'unbound', action: action === 'restart' ? action : 'reload' },
+    host,
+    notified,
+  );
+  if (steps.length === 0) return [];
+  const everything = host.facts.get(sources);
+  const owner = readUnboundConf(ownersPart(everything, []));
+  const conf = controlConf(owner);
+  if (!conf) return steps;
+
+  const files = host.earlier
+    .flatMap(({ file }) => file ?? [])
+    .filter(({ path }) => NAMES_FILE.test(path) || everything.readers.get(path) === 'unbound');
+  const differences = files.map(differenceOf);
+  const views = owner.views.map(({ name }) => name).filter((name) => /^[\w.-]+$/.test(name));
+  const prelude = [
+    readFileSync(asset('src/modules/unbound.sh'), 'utf8'),
+    sh`prepare ${conf} ${[SERVER, ...views].join(' ')} <<'END' || true`,
+    ...differences.flatMap((difference) => tableOf(difference, owner)).map(readable),
+    'END',
+  ];
+  const witness = action === 'update' ? namesOnly(files, differences) : undefined;
+  const sum = witness && createHash('sha256').update(witness.content).digest('hex');
+  return steps.map((step) => {
+    if (!isUnbound(step)) return step;
+    const whole = ['remember || true', step.run, 'recall', 'finish'];
+    if (!witness) return { ...step, run: [...prelude, ...whole].join('\n') };
+    const update = sh`if update ${witness.target} ${sum!}; then finish; exit; fi`;
+    return { ...step, summary: "update unbound's names", run: [...prelude, update, ...whole].join('\n') };
+  });
+}
+
+export const unbound: Module<z.infer<typeof params>> = {
+  params,
+  facts: () => [sources, ...service.facts({ name: 'unbound' })],
+  apply: () => [],
+  handle,
+};
