@@ -18,11 +18,11 @@ cd "$(unbound-checkconf -o directory "$1")" || exit
 perl -e '
 	sub text {
 		open(my $file, "<", $_[0]) or die "$_[0]: $!\n";
-		local ($/, $_);
-		$_ = <$file>;
-		s/^[^#\n]*?\Kauto-trust-anchor-file:\s*\S+//mg;
-		s/^[^#\n]*?\Kinclude(?:-toplevel)?:\s*("[^"]*"|\S+)/join "\n", map text($_), glob $1/mge;
-		return $_;
+		my $text = do { local $/; <$file> };
+		# Comments and quoted text stay as they are.
+		$text =~ s{(\#.*|"[^"\n]*")|auto-trust-anchor-file:\s*\S+|include(?:-toplevel)?:\s*("[^"]*"|\S+)}
+		    {defined $2 ? join("\n", map text($_), glob $2) : $1 // ""}ge;
+		return $text;
 	}
 	print text(@ARGV);
 ' "$1" >"$1.unanchored"

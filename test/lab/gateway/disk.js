@@ -76,8 +76,10 @@ export class Disk {
       fs.copyFileSync(path, root + path);
     for (const file of stockFiles(this.name, this.layout)) this.#write(...file);
 
-    for (const home of ['/root', '/home/admin'])
+    for (const home of ['/root', '/home/admin']) {
       this.#write(`${home}/.ssh/authorized_keys`, operatorKey, 0o600);
+      fs.chmodSync(`${root}${home}/.ssh`, 0o700);
+    }
     for (const path of ['', '/.ssh', '/.ssh/authorized_keys'])
       fs.chownSync(`${root}/home/admin${path}`, ADMIN, ADMIN);
     return makeKey(`${root}/etc/ssh/ssh_host_ed25519_key`);
