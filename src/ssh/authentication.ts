@@ -2,6 +2,7 @@ import ssh2, { type AnyAuthMethod, type AuthHandlerMiddleware, type ParsedKey } 
 import { Interrupted, messageOf, Refusal } from '../errors.ts';
 import type { Attempt } from './attempt.ts';
 import { identities, unusableIdentities, type Identity } from './identities.ts';
+import { isTooShort, typeSigning } from './restrictions.ts';
 import type { Settings } from './settings.ts';
 
 const PASSWORD_TRIES = 3;
@@ -99,9 +100,20 @@ export class Authentication {
     }
   }
 
+  #mayOffer(key: ParsedKey): boolean {
+    const types = this.#settings.userKeyAlgorithms.map(typeSigning);
+    return types.includes(key.type) && !isTooShort(key.getPublicSSH(), this.#settings);
+  }
+
   async *#discover(): AsyncGenerator<Credential> {
-    const { alias, user } = this.#settings;
-    for await (const identity of identities(this.#settings, this.#attempt, this.#notes)) {
+    const { alias, user, methods } = this.#settings;
+    const keys = methods.includes('publickey') ? identities(this.#settings, this.#attempt, this.#notes) : [];
+    if (!methods.includes('publickey')) this.#notes.push('keys: ruled out by ssh_config');
+    for await (const identity of keys) {
+      if (!this.#mayOffer(identity.publicKey)) {
+        this.#notes.push(`${identity.name}: ruled out by PubkeyAcceptedAlgorithms or RequiredRSASize`);
+        continue;
+      }
       const key: Credential = { method: 'publickey', identity };
       yield key;
       if (this.#accepted.has(key)) yield { method: 'none' };
@@ -111,7 +123,9 @@ export class Authentication {
     if (this.#current?.method !== 'none') yield { method: 'none' };
 
     for (let tries = 0; tries < PASSWORD_TRIES; tries++) {
-      const method = PASSWORD_METHODS.find((name) => this.#methods.includes(name));
+      const taken = PASSWORD_METHODS.filter((name) => this.#methods.includes(name));
+      const method = taken.find((name) => methods.includes(name));
+      if (!method && taken.length > 0) this.#notes.push('password: ruled out by ssh_config');
       if (!method) return;
       if (!this.#attempt.canAsk) {
         this.#notes.push('password: not asked for, as there is no terminal');

@@ -1,8 +1,9 @@
 // Reads ssh_config(5). The library parses; its own evaluation lacks Include and differs from ssh's in Match.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { homedir, userInfo } from 'node:os';
+import { homedir, networkInterfaces, userInfo } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import ipaddr from 'ipaddr.js';
 import { LineType, parse, type Directive, type Line } from 'ssh-config';
 import { messageOf, Refusal } from '../errors.ts';
 import { matches } from './patterns.ts';
@@ -13,6 +14,10 @@ export type Options = Map<string, string[]>;
 const MAX_INCLUDE_DEPTH = 16;
 const CUMULATIVE = ['identityfile', 'certificatefile'];
 const PROXIES = ['proxyjump', 'proxycommand'];
+const OLD_NAMES: Record<string, string> = {
+  challengeresponseauthentication: 'kbdinteractiveauthentication',
+  pubkeyacceptedkeytypes: 'pubkeyacceptedalgorithms',
+};
 
 export function expandHome(path: string): string {
   return path.replace(/^~(?=\/|$)/, homedir);
@@ -40,9 +45,9 @@ export function readOptions(alias: string, options: Options): Options {
       const tokens = { h: hostName(), n: alias, r: user(), p: options.get('port')?.[0] ?? '22' };
       return spawnSync(expandTokens(argument, tokens), { shell: true, stdio: 'ignore' }).status === 0;
     }
-    const subject = { host: hostName(), originalhost: alias, user: user(), localuser: localUser() }[
-      criterion
-    ];
+    if (criterion === 'localnetwork') return argument.split(',').some(isLocalNetwork);
+    const names = { host: hostName(), originalhost: alias, user: user(), localuser: localUser() };
+    const subject = { ...names, tagged: options.get('tag')?.[0] ?? '', sessiontype: 'exec' }[criterion];
     return subject !== undefined && matches(argument.split(','), subject);
   }
 
@@ -61,7 +66,7 @@ export function readOptions(alias: string, options: Options): Options {
   function walk(lines: Line[], base: string, depth: number): void {
     for (const line of lines) {
       if (line.type !== LineType.DIRECTIVE) continue;
-      const keyword = line.param.toLowerCase();
+      const keyword = OLD_NAMES[line.param.toLowerCase()] ?? line.param.toLowerCase();
       const values = keyword === 'proxycommand' ? [commandOf(line)] : wordsOf(line);
       if ('config' in line) {
         const applies =
@@ -87,6 +92,13 @@ export function readOptions(alias: string, options: Options): Options {
 
 export function expandTokens(text: string, tokens: Record<string, string>): string {
   return text.replace(/%(.)/g, (token, letter: string) => (letter === '%' ? '%' : (tokens[letter] ?? token)));
+}
+
+function isLocalNetwork(network: string): boolean {
+  const [base, bits] = ipaddr.isValidCIDR(network) ? ipaddr.parseCIDR(network) : [];
+  return Object.values(networkInterfaces())
+    .flatMap((addresses = []) => addresses.map(({ address }) => ipaddr.parse(address)))
+    .some((own) => (own.kind() === base?.kind() ? own.match(base, bits) : own.toString() === network));
 }
 
 function parseFile(path: string, depth: number): Line[] {

@@ -1,18 +1,16 @@
+import { execFileSync } from 'node:child_process';
+import { lookup } from 'node:dns/promises';
 import type { ServerHostKeyAlgorithm } from 'ssh2';
 import { messageOf, Refusal } from '../errors.ts';
 import { sh } from '../openbsd/shell.ts';
 import type { Attempt } from './attempt.ts';
-import { appendKey, findKeys, fingerprint, keyType, type KnownKey } from './known-hosts.ts';
+import { expandTokens } from './config-file.ts';
+import { appendKey, findKeys, fingerprint, keysIn, keyType, type KnownKey } from './known-hosts.ts';
+import { isTooShort, typeSigning } from './restrictions.ts';
+import { isRevoked } from './revoked.ts';
 import type { Settings } from './settings.ts';
 
-const ALGORITHMS: ServerHostKeyAlgorithm[] = [
-  'ssh-ed25519',
-  'ecdsa-sha2-nistp256',
-  'ecdsa-sha2-nistp384',
-  'ecdsa-sha2-nistp521',
-  'rsa-sha2-512',
-  'rsa-sha2-256',
-];
+const NEW_KEY = 'give the host a new key from its console';
 
 /** Decides whether a host is who it claims to be, and holds it to the same key from then on. */
 export class HostKeyCheck {
@@ -31,8 +29,8 @@ export class HostKeyCheck {
   algorithms(): ServerHostKeyAlgorithm[] {
     const keys = this.#accepted ? [this.#accepted] : plain(this.#find(this.#name)).map(({ key }) => key);
     const types = keys.map(keyType);
-    const known = ALGORITHMS.filter((name) => types.includes(name.replace(/^rsa-.*/, 'ssh-rsa')));
-    return [...new Set([...known, ...ALGORITHMS])];
+    const allowed = this.#settings.hostKeyAlgorithms;
+    return [...new Set([...allowed.filter((name) => types.includes(typeSigning(name))), ...allowed])];
   }
 
   async verify(key: Buffer, attempt: Attempt): Promise<void> {
@@ -40,11 +38,69 @@ export class HostKeyCheck {
       if (this.#accepted.equals(key)) return;
       throw this.#refusal('the host key has changed since the first connection', key);
     }
+    this.#refuseForbidden(key);
+    await this.#checkAddress(key);
     if (!this.#isKnown(key)) {
       if (!(await this.#isApproved(key, attempt))) throw this.#unknown(key);
       if (!this.#isKnown(key)) this.#record(key);
     }
     this.#accepted = key;
+  }
+
+  #refuseForbidden(key: Buffer): void {
+    const { requiredRsaSize, revokedHostKeys } = this.#settings;
+    if (isTooShort(key, this.#settings))
+      throw this.#refusal(
+        `the host key has fewer than the ${requiredRsaSize} bits of RequiredRSASize`,
+        key,
+        NEW_KEY,
+      );
+    for (const file of revokedHostKeys) {
+      try {
+        if (!isRevoked(file, key)) continue;
+      } catch (error) {
+        const cause = `cannot tell from ${file} whether the host key is revoked: ${messageOf(error)}`;
+        throw this.#refusal(cause, key, 'mend that file, or RevokedHostKeys in ssh_config');
+      }
+      throw this.#refusal(`the host key is revoked in ${file}`, key, NEW_KEY);
+    }
+  }
+
+  async #checkAddress(key: Buffer): Promise<void> {
+    const { checkHostIp, hostName, port, family } = this.#settings;
+    if (!checkHostIp) return;
+    const { address } = await lookup(hostName, { family });
+    const name = port === 22 ? address : `[${address}]:${port}`;
+    const entries = plain(this.#find(name)).filter((entry) => keyType(entry.key) === keyType(key));
+    if (!entries[0] || entries.some((entry) => entry.key.equals(key))) return;
+    throw this.#refusal(
+      `the host key is not the one for ${address} at ${entries[0].file}:${entries[0].line}`,
+      key,
+    );
+  }
+
+  #askCommand(key: Buffer): KnownKey[] {
+    const { knownHostsCommand, tokens } = this.#settings;
+    if (knownHostsCommand.length === 0) return [];
+    const about = {
+      H: this.#name,
+      I: 'HOSTNAME',
+      t: keyType(key),
+      f: fingerprint(key),
+      K: key.toString('base64'),
+    };
+    const [program = '', ...args] = knownHostsCommand.map((word) =>
+      expandTokens(word, { ...tokens, ...about }),
+    );
+    try {
+      return keysIn(
+        execFileSync(program, args, { encoding: 'utf8', stdio: 'pipe' }),
+        'KnownHostsCommand',
+        this.#name,
+      );
+    } catch (error) {
+      throw this.#refusal(`KnownHostsCommand failed: ${messageOf(error)}`, key, 'mend it in ssh_config');
+    }
   }
 
   #find(name: string): KnownKey[] {
@@ -54,14 +110,14 @@ export class HostKeyCheck {
   /** Throws if known_hosts speaks against the key. */
   #isKnown(key: Buffer): boolean {
     const same = (entry: KnownKey) => entry.key.equals(key);
-    const entries = this.#find(this.#name);
+    const entries = [...this.#find(this.#name), ...this.#askCommand(key)];
     // As in ssh, an entry without a port vouches for a key on every port.
     const portless = this.#name.startsWith('[') ? this.#find(this.#settings.hostName) : [];
 
     const revoked = [...entries, ...portless].find((entry) => entry.marker === '@revoked' && same(entry));
     if (revoked) {
       const cause = `the host key is revoked at ${revoked.file}:${revoked.line}`;
-      throw this.#refusal(cause, key, 'give the host a new key from its console');
+      throw this.#refusal(cause, key, NEW_KEY);
     }
     if (plain(entries).some(same)) return true;
     const [old] = plain(entries);

@@ -1,24 +1,12 @@
 import type { Duplex } from 'node:stream';
 import { NodeSSH } from 'node-ssh';
-import type { Algorithms, Client } from 'ssh2';
+import type { Client } from 'ssh2';
 import { Failure, messageOf, Refusal } from '../errors.ts';
 import type { Attempt } from './attempt.ts';
 import { Authentication, type Credential } from './authentication.ts';
 import { HostKeyCheck } from './host-key.ts';
 import type { Settings } from './settings.ts';
 import { dial, forward, proxy } from './transport.ts';
-
-/** Those that Node does natively. ssh2 has ChaCha20-Poly1305 only through WebAssembly, so it comes last. */
-const ALGORITHMS: Algorithms = {
-  cipher: [
-    'aes128-gcm@openssh.com',
-    'aes256-gcm@openssh.com',
-    'aes128-ctr',
-    'aes256-ctr',
-    'chacha20-poly1305@openssh.com',
-  ],
-  compress: ['none'],
-};
 
 const FIXES: Record<string, string> = {
   ENOTFOUND: 'correct the name, or give an address',
@@ -71,7 +59,7 @@ export class Host {
         sock,
         username: this.settings.user,
         readyTimeout: 0,
-        algorithms: { ...ALGORITHMS, serverHostKey: this.#hostKey.algorithms() },
+        algorithms: { ...this.settings.algorithms, serverHostKey: this.#hostKey.algorithms() },
         hostVerifier: (key: Buffer, accept: (valid: boolean) => void) => {
           this.#hostKey
             .verify(key, attempt)

@@ -22,15 +22,15 @@ export function fingerprint(key: Buffer): string {
 }
 
 export function findKeys(files: string[], name: string): KnownKey[] {
-  return files.flatMap((file) =>
-    readIfAble(file)
-      .split('\n')
-      .flatMap((text, index) => {
-        const [, marker, hosts, key] = /^\s*(?:(@\S+)\s+)?([^#\s]\S*)\s+\S+\s+(\S+)/.exec(text) ?? [];
-        if (!hosts || !key || !names(hosts, name)) return [];
-        return { marker, key: Buffer.from(key, 'base64'), file, line: index + 1 };
-      }),
-  );
+  return files.flatMap((file) => keysIn(readIfAble(file), file, name));
+}
+
+export function keysIn(content: string, file: string, name: string): KnownKey[] {
+  return content.split('\n').flatMap((text, index) => {
+    const [, marker, hosts, key] = /^\s*(?:(@\S+)\s+)?([^#\s]\S*)\s+\S+\s+(\S+)/.exec(text) ?? [];
+    if (!hosts || !key || !names(hosts, name)) return [];
+    return { marker, key: Buffer.from(key, 'base64'), file, line: index + 1 };
+  });
 }
 
 export function appendKey(file: string, name: string, key: Buffer, hashed: boolean): void {

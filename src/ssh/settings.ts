@@ -1,15 +1,20 @@
+import { existsSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
 import { Refusal } from '../errors.ts';
 import { expandHome, expandTokens, localUser, readOptions, type Options } from './config-file.ts';
+import { type Restrictions, restrictionsOf } from './restrictions.ts';
 import type { Target } from './types.ts';
 
 /** How to reach one host, once the inventory and ssh_config have had their say. */
-export interface Settings {
+export interface Settings extends Restrictions {
   /** The name as it was given. */
   alias: string;
   hostName: string;
   port: number;
   user: string;
+  /** 4 or 6, or 0 for either. */
+  family: number;
+  bindAddress: string | undefined;
   /** Seconds. */
   connectTimeout: number;
   /** The keys that were asked for; with none, ssh's default keys are tried. */
@@ -20,6 +25,11 @@ export interface Settings {
   hostKeyAlias: string | undefined;
   userKnownHosts: string[];
   globalKnownHosts: string[];
+  /** Its words, with the tokens still to be filled in. */
+  knownHostsCommand: string[];
+  tokens: Record<string, string>;
+  revokedHostKeys: string[];
+  checkHostIp: boolean;
   hashKnownHosts: boolean;
   unknownHostKey: 'ask' | 'accept' | 'refuse';
   proxyCommand: string | undefined;
@@ -72,10 +82,15 @@ function resolveHop(target: Target, jumpsBefore: string[], depth: number): Setti
   const lastJump = jumps.pop();
 
   return {
+    ...restrictionsOf(options, (cause) =>
+      refuse(cause, 'see what ~/.ssh/config and /etc/ssh/ssh_config say of it'),
+    ),
     alias,
     hostName,
     port,
     user,
+    family: { inet: 4, inet6: 6 }[word('addressfamily')?.toLowerCase() ?? 'any'] ?? 0,
+    bindAddress: word('bindaddress'),
     connectTimeout: Number(word('connecttimeout')) || 10,
     identityFiles: [...new Set(list('identityfile').map(path))],
     certificateFiles: list('certificatefile').map(path),
@@ -84,8 +99,19 @@ function resolveHop(target: Target, jumpsBefore: string[], depth: number): Setti
     hostKeyAlias,
     userKnownHosts: list('userknownhostsfile', ['~/.ssh/known_hosts', '~/.ssh/known_hosts2']).map(path),
     globalKnownHosts: list('globalknownhostsfile', ['/etc/ssh/ssh_known_hosts', '/etc/ssh/ssh_known_hosts2']),
+    knownHostsCommand: word('knownhostscommand') ? options.get('knownhostscommand')! : [],
+    tokens,
+    // The parser gives this line as one word, whether it is one quoted name or several.
+    revokedHostKeys: list('revokedhostkeys')
+      .flatMap((line) => (existsSync(path(line)) ? line : line.split(/\s+/)))
+      .map(path),
+    checkHostIp: flag('checkhostip') && !acceptsNew && !proxyCommand && !lastJump && !hostKeyAlias,
     hashKnownHosts: flag('hashknownhosts'),
-    unknownHostKey: flag('stricthostkeychecking') ? 'refuse' : acceptsNew ? 'accept' : 'ask',
+    unknownHostKey: acceptsNew
+      ? 'accept'
+      : flag('stricthostkeychecking') || flag('batchmode')
+        ? 'refuse'
+        : 'ask',
     proxyCommand: proxyCommand && expandTokens(proxyCommand, remote),
     jump: lastJump ? resolveHop(parseJump(expandTokens(lastJump, remote)), jumps, depth + 1) : undefined,
   };

@@ -95,6 +95,8 @@ export class RootShell implements Shell {
 
   #receive(frames: Frames, chunk: Buffer): void {
     if (this.#ended) return;
+    // A large file on a slow link may take long, so the timeout counts silence.
+    this.#clock?.refresh();
     frames.push(chunk);
     const [outputs, errors] = [this.#stdout.complete, this.#stderr.complete];
     while (outputs[0] && errors[0]) {
@@ -118,6 +120,7 @@ export class RootShell implements Shell {
 
   #startClock(): void {
     clearTimeout(this.#clock);
+    this.#clock = undefined;
     const [job] = this.#jobs;
     if (!job) return;
     this.#since = performance.now();

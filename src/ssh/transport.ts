@@ -7,8 +7,11 @@ import type { Client } from 'ssh2';
 import type { Attempt } from './attempt.ts';
 import type { Settings } from './settings.ts';
 
-export async function dial({ hostName, port }: Settings, attempt: Attempt): Promise<Duplex> {
-  const socket = connect({ host: hostName, port, noDelay: true });
+export async function dial(
+  { hostName, port, family, bindAddress }: Settings,
+  attempt: Attempt,
+): Promise<Duplex> {
+  const socket = connect({ host: hostName, port, family, localAddress: bindAddress, noDelay: true });
   attempt.onClose(() => socket.destroy());
   await once(socket, 'connect');
   return socket;
