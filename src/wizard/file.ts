@@ -1,7 +1,7 @@
 // From a file, or none, to a draft; and back.
 import { randomInt } from 'node:crypto';
 import { accessSync, constants, existsSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { Refusal } from '../errors.ts';
 import { editInventory, put } from '../inventory/edit.ts';
 import { formatInventory, spelled } from '../inventory/format.ts';
@@ -11,6 +11,7 @@ import { decode } from '../inventory/text.ts';
 import { tidy } from '../inventory/tidy.ts';
 import { writeAtomically } from '../inventory/write.ts';
 import { type Data, Draft } from './draft.ts';
+import { keepOutOfGit } from './gitignore.ts';
 
 /** Undefined if there is no inventory yet. */
 export function currentText(path: string): string | undefined {
@@ -52,13 +53,18 @@ export function saveInventory(path: string, draft: Draft, original: string | und
   editInventory(path, replay).save();
 }
 
-/** Makes the CARP password's file if the inventory names one that is missing, and then gives its name. */
-export function ensurePassword(path: string, { carp }: Data): string | undefined {
+/** Makes the CARP password's file if the inventory names one that is missing, and keeps it out of git. */
+export function ensurePassword(path: string, { carp }: Data) {
   if (!carp?.password || !('file' in carp.password)) return undefined;
-  const file = besideInventory(path, carp.password.file);
-  if (existsSync(file)) return undefined;
-  const alphabet = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789';
-  const password = Array.from({ length: 19 }, () => alphabet[randomInt(alphabet.length)]).join('');
-  writeAtomically(file, `${password}\n`, 0o600);
-  return carp.password.file;
+  const name = carp.password.file;
+  const file = besideInventory(path, name);
+  const made = !existsSync(file);
+  // A file that the user keeps elsewhere is theirs to look after.
+  const ignored = (made || resolve(dirname(file)) === resolve(dirname(path))) && keepOutOfGit(file);
+  if (made) {
+    const alphabet = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789';
+    const password = Array.from({ length: 19 }, () => alphabet[randomInt(alphabet.length)]).join('');
+    writeAtomically(file, `${password}\n`, 0o600);
+  }
+  return { name, made, ignored };
 }

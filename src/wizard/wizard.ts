@@ -116,8 +116,11 @@ export async function runWizard(path: string, imported?: Data['clusters'][number
     saveInventory(path, session.draft, original);
     say(`\n${paint('green', '✔')} Wrote ${path}`);
     const secret = ensurePassword(path, session.draft.data);
-    if (secret)
-      say(`${paint('green', '✔')} Wrote a new CARP password to ${secret}, for your eyes only (mode 0600)`);
+    if (secret?.made)
+      say(
+        `${paint('green', '✔')} Wrote a new CARP password to ${secret.name}, for your eyes only (mode 0600)`,
+      );
+    if (secret?.ignored) say(`${paint('green', '✔')} Listed ${secret.name} in the .gitignore beside it`);
     return ending;
   } finally {
     session.close();
