@@ -13,6 +13,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: { name: ocpgw-sync }
 rules:
+  # always: its UID tells this cluster from any other
+  - { apiGroups: [''], resources: [namespaces], resourceNames: [kube-system], verbs: [list] }
   # nodes, bgp
   - { apiGroups: [''], resources: [nodes], verbs: [list, watch] }
   # services, dns

@@ -4,9 +4,9 @@ import http, { type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 import { createInterface } from 'node:readline';
 import { json, text } from 'node:stream/consumers';
-import { KubeConfig } from '@kubernetes/client-node';
+import type { KubeConfig } from '@kubernetes/client-node';
 import * as z from 'zod';
-import { messageOf, Refusal } from '../errors.ts';
+import { loadKubeconfig } from './kubeconfig.ts';
 
 const PAGE = 250;
 const SILENCE_SECONDS = 10;
@@ -37,28 +37,15 @@ type Query = Record<string, string | undefined>;
 
 export class Api {
   readonly server: string;
-  private readonly config = new KubeConfig();
+  private readonly config: KubeConfig;
 
   constructor(
     file: string | undefined,
     context: string | undefined,
     private readonly signal?: AbortSignal,
   ) {
-    const place = file ?? (process.env.KUBECONFIG || '~/.kube/config');
-    const fix = 'name a kubeconfig and one of its contexts under the cluster\'s "sync"; see docs/sync.md';
-    try {
-      if (file) this.config.loadFromFile(file);
-      else this.config.loadFromDefault();
-    } catch (error) {
-      // Below its first line, a YAML error quotes the file, tokens and all.
-      throw new Refusal({ place, cause: messageOf(error).split('\n')[0]!, fix });
-    }
-    if (context) this.config.setCurrentContext(context);
-    const cluster = this.config.getCurrentCluster();
-    // Finding none, the library makes up a cluster on localhost.
-    if (!cluster || (!file && cluster.server === 'http://localhost:8080'))
-      throw new Refusal({ place, cause: context ? `has no context "${context}"` : 'names no cluster', fix });
-    this.server = cluster.server.replace(/\/$/, '');
+    this.config = loadKubeconfig(file, context);
+    this.server = this.config.getCurrentCluster()!.server;
   }
 
   private async request(path: string, query: Query, more: RequestOptions = {}, body?: object) {
@@ -78,9 +65,9 @@ export class Api {
   }
 
   /** Hands over every object of one snapshot and returns its version, or throws. */
-  async list(path: string, labelSelector: string | undefined, take: (object: unknown) => void) {
+  async list(path: string, selectors: Query, take: (object: unknown) => void) {
     for (let next: string | undefined; ;) {
-      const response = await this.request(path, { labelSelector, limit: String(PAGE), continue: next });
+      const response = await this.request(path, { ...selectors, limit: String(PAGE), continue: next });
       const parsed = page.safeParse(await json(response));
       if (!parsed.success) throw new Error('the answer is not a list');
       for (const item of parsed.data.items) take(item);

@@ -1,7 +1,8 @@
 // What an apply does with sync's part of the manifest.
 import type { Inventory } from '../inventory/schema.ts';
 import type { Recipe } from '../provision/recipe.ts';
-import { emptyState, type SyncState } from './state.ts';
+import { domainOf } from '../topology/hosts.ts';
+import { emptyState, type SyncState, withIdentities } from './state.ts';
 
 interface Apply {
   /** The inventory that the manifest will hold, and whether this run follows that one. */
@@ -23,8 +24,10 @@ export function stateAfter(state: SyncState | undefined, apply: Apply): SyncStat
   const recipes = ran.map(
     ({ name, builtIn, templates }) => [name, builtIn ? templates.overridden : 'own'] as const,
   );
+  const domains = apply.recorded.clusters.map(domainOf);
+  const pins = Object.entries(before.identities ?? {}).filter(([domain]) => domains.includes(domain));
   return {
-    ...before,
+    ...withIdentities(before, Object.fromEntries(pins)),
     mixed: partial && (before.mixed || !apply.followsRecorded),
     roles: { ...before.roles, ...Object.fromEntries(recipes) },
     // A partial run removes nothing.

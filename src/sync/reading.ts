@@ -35,7 +35,7 @@ export function apiRefusal(api: Api, what: string, error: unknown): Refusal {
 async function list<K extends Kind>(api: Api, kind: K, selector: string | undefined, skip: Skip) {
   const objects = new Map<string, ObjectOf<K>>();
   try {
-    const version = await api.list(KINDS[kind].path, selector, (raw) => {
+    const version = await api.list(KINDS[kind].path, { labelSelector: selector }, (raw) => {
       const { source, object, fault } = readObject(kind, raw);
       if (object) objects.set(source, object);
       if (fault) skip(source, fault);

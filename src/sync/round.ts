@@ -10,17 +10,19 @@ import { sameJson } from '../provision/applied.ts';
 import { planApply } from '../provision/apply.ts';
 import { type Connector, forEachGateway, readGateway } from '../provision/sessions.ts';
 import { surveyFacts } from '../site/survey.ts';
+import { domainOf } from '../topology/hosts.ts';
 import type { Session } from '../transaction/session.ts';
 import { snapshots } from '../transaction/store.ts';
 import { type Announcement, announcements } from './announce.ts';
 import { Api } from './api.ts';
 import { baseOf, ownRoleWarnings } from './base.ts';
+import { identify } from './identity.ts';
 import type { Probe } from './learn/addresses.ts';
 import { learn } from './learn/cluster.ts';
 import { addressesInUse } from './limits.ts';
 import { merge } from './merge.ts';
 import { type Listing, readCluster, type Skip } from './reading.ts';
-import { learntFrom, parseState, sharedState, stateOf, type SyncState } from './state.ts';
+import { learntFrom, parseState, sharedState, stateOf, type SyncState, withIdentities } from './state.ts';
 
 export interface RoundOptions {
   /** The inventory file, which says how to reach the gateways and the clusters, and nothing else. */
@@ -29,7 +31,10 @@ export interface RoundOptions {
   reach: Connector;
   limit?: string | undefined;
   resume?: boolean | undefined;
+  /** The cluster whose API is to be taken as it is, and pinned anew. */
+  trust?: string | undefined;
   dryRun?: boolean | undefined;
+  force?: boolean | undefined;
   forcePf?: boolean | undefined;
   signal?: AbortSignal | undefined;
 }
@@ -59,6 +64,15 @@ const CARP_LLADDR = '00:00:5e:00:01:';
 function apiOf({ name, sync }: Cluster, { path, local, signal }: RoundOptions): Api {
   const { kubeconfig, context } = local.clusters.find((cluster) => cluster.name === name)?.sync ?? sync ?? {};
   return new Api(kubeconfig && besideInventory(path, kubeconfig), context, signal);
+}
+
+function refuseUnknownTrust({ clusters }: Inventory, trust: string | undefined): void {
+  const names = clusters.filter(({ sync }) => sync).map(({ name }) => name);
+  if (trust === undefined || names.includes(trust)) return;
+  throw new Refusal({
+    cause: `sync follows no cluster "${trust}"`,
+    fix: `give --trust one of: ${names.join(', ')}`,
+  });
 }
 
 function takenAddresses(sessions: Session[], inventory: Inventory): Set<string> {
@@ -113,9 +127,12 @@ async function readClusters(
         });
       }
       servers.set(api.server, name);
+      const pinned = state.identities?.[domainOf(cluster)] ?? [];
+      const identity = await identify(api, cluster, pinned, options.trust === name);
       const reading = await readCluster(api, sync, skip);
       const learnt = await learn(reading, cluster, learntFrom(state.clusters, name), { ...around, skip });
-      return [{ name, api, reading, learnt, policy: sync.services && { ...sync.services, manager } }];
+      const policy = sync.services && { ...sync.services, manager };
+      return [{ name, domain: domainOf(cluster), identity, api, reading, learnt, policy }];
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       problems.push(...error.problems);
@@ -133,23 +150,30 @@ function withShortHistory(plan: GatewayPlan): GatewayPlan {
 }
 
 export async function planRound(sessions: Session[], options: RoundOptions): Promise<Round> {
-  const { reach, forcePf, dryRun } = options;
+  const { reach, force, forcePf, dryRun } = options;
   await forEachGateway(sessions, (session) => readGateway(session, [...surveyFacts, snapshots], !dryRun));
   if (sharedState(sessions)?.paused && !options.resume && !dryRun) throw new Paused();
   const base = baseOf(sessions, options.limit !== undefined);
+  refuseUnknownTrust(base.inventory, options.trust);
   const { clusters, warnings, problems } = await readClusters(sessions, base.inventory, base.sync, options);
 
   const asked = {
     ...base.sync.clusters,
     ...Object.fromEntries(clusters.map(({ name, learnt }) => [name, learnt])),
   };
-  const sync = { ...base.sync, paused: base.sync.paused && !options.resume, clusters: asked };
+  const pins = clusters.flatMap(({ domain, identity }) =>
+    identity.length > 0 ? [[domain, identity] as const] : [],
+  );
+  const sync = withIdentities(
+    { ...base.sync, paused: base.sync.paused && !options.resume, clusters: asked },
+    { ...base.sync.identities, ...Object.fromEntries(pins) },
+  );
   const isRecorded = (state: SyncState) => sessions.every((session) => sameJson(stateOf(session), state));
   const merged = merge(base.inventory, asked);
   let state = { ...sync, clusters: merged.clusters };
   let plans: GatewayPlan[] = [];
   if (!isRecorded(state)) {
-    plans = await planApply(sessions, { ...base, sync: state }, { reach, forcePf });
+    plans = await planApply(sessions, { ...base, sync: state }, { reach, force, forcePf });
     // The plan has also left out what clashes with the owner's configuration.
     state = parseState(plans[0]!.session.gateway, plans[0]!.manifest.sync)!;
   }

@@ -203,6 +203,36 @@ test('a list that is refused removes nothing', async () => {
   expect(await zones()).not.toContain('shop.example.org');
 });
 
+test("the first release's RBAC still shows which cluster it is, and another is refused until it is trusted", async () => {
+  const role = {
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'ClusterRole',
+    metadata: { name: 'ocpgw-sync' },
+  };
+  const manifest = '/var/db/ocpgw/manifest.json';
+  const pins = async () => JSON.parse(await lab.read('gw1', manifest)).sync.identities['ocp.example.com'];
+  const [namespace, api] = await pins();
+  const [{ metadata }] = await cluster.call({ method: 'GET', path: '/api/v1/namespaces/kube-system' });
+  expect(namespace).toBe(metadata.uid);
+
+  const [{ rules }] = await cluster.patch(role, {});
+  await cluster.patch(role, { rules: rules.filter(({ resources }) => !resources.includes('namespaces')) });
+  await sync();
+  expect(await pins()).toEqual([api]);
+
+  // As the gateway finds it after a reinstall: the same name and nodes, and other UIDs.
+  await lab.edit('gw1', manifest, (text) => text.replace(api, 'an-earlier-installation'));
+  await cluster.create(ingress('later', 'later.example.org'));
+  expect(await lab.run('sync')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('sync --trust ocp'),
+  });
+  expect(await zones()).not.toContain('later.example.org');
+  await sync('--trust', 'ocp');
+  expect(await zones()).toContain('later.example.org');
+  expect(await sync()).toBe('Nothing to do.\n');
+});
+
 test('the snapshots of syncs do not push out those of applies', async () => {
   const applies = () => lab.sh('gw1', `grep -l '"apply"' /var/db/ocpgw/snapshots/*/snapshot.json`);
   const before = await applies();

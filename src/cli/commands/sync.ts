@@ -35,9 +35,15 @@ async function perform(round: Round, flags: SyncFlags) {
   });
 }
 
-export async function run([path = DEFAULT_INVENTORY]: string[], flags: SyncFlags) {
+export async function run([path = DEFAULT_INVENTORY]: string[], flags: SyncFlags & { trust?: string }) {
   if (flags.watch && flags.dryRun)
     throw new Refusal({ cause: '--watch and --dry-run do not go together', fix: 'leave one of them out' });
+  // Left in a service's command line, it would take any cluster at each restart.
+  if (flags.watch && flags.trust !== undefined)
+    throw new Refusal({
+      cause: '--watch and --trust do not go together',
+      fix: 'run it once without --watch',
+    });
   const local = readInventory(path);
   if (flags.watch) return watch(path, local, flags);
 
