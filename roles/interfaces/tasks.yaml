@@ -34,6 +34,7 @@ tasks:
 
   - name: Let the preferred master take its VIPs back
     when: carp.preempt
+    keepIf: relies.preempt
     sysctl:
       name: net.inet.carp.preempt
       value: '1'

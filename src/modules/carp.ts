@@ -2,7 +2,14 @@
 // is down from before the master changes until after it, and a restore brings it up last too.
 import { z } from 'zod';
 import { Refusal } from '../errors.ts';
-import { createCommand, destroyCommand, settingsCommand, upCommand } from '../openbsd/carp.ts';
+import {
+  createCommand,
+  demotedFor,
+  destroyCommand,
+  FAILOVER,
+  settingsCommand,
+  upCommand,
+} from '../openbsd/carp.ts';
 import { fileState } from '../openbsd/files.ts';
 import { type Interface, interfaces } from '../openbsd/ifconfig.ts';
 import { sh } from '../openbsd/shell.ts';
@@ -18,6 +25,8 @@ const params = z.strictObject({
   advskew: z.int().min(0).max(254),
   pass: z.string(),
   address,
+  /** For this run only: the module `lead` sees to the timing. */
+  led: z.boolean().optional(),
 });
 type Params = z.infer<typeof params>;
 
@@ -64,8 +73,9 @@ function refuseAlone(name: string, host: Host): never {
 
 function apply(params: Params, host: Host): Change[] {
   const { name, address } = params;
-  const wanted = { ...params, pass: fillSecrets(params.pass, host.secrets) };
   const current = inspect(name, host);
+  const { advbase, advskew } = params.led && current ? current : params;
+  const wanted = { ...params, advbase, advskew, pass: fillSecrets(params.pass, host.secrets) };
   const standby = host.peer?.standby ?? false;
   const peers = holder(host.peer?.interfaces ?? [], address);
   // With the standby out of the way there is nobody to wait for.
@@ -107,12 +117,13 @@ function apply(params: Params, host: Host): Change[] {
 
 export const carp: Module<Params, null> = {
   params,
-  facts: ({ name }) => [interfaces, fileState(bootFile(name))],
+  facts: ({ name }) => [interfaces, fileState(bootFile(name)), demotedFor(FAILOVER)],
   apply,
   resource: {
     id: ({ name }) => name,
     claims: ({ address, device, vhid }) => [address, `${device} vhid ${vhid}`],
     origin: () => null,
+    lasting: ({ led, ...rest }) => rest,
 
     remove({ name }, host) {
       const current = inspect(name, host);

@@ -6,6 +6,7 @@ import { command } from './command.ts';
 import { comment } from './comment.ts';
 import { directory } from './directory.ts';
 import { file } from './file.ts';
+import { lead } from './lead.ts';
 import type { Module } from './module.ts';
 import { pf } from './pf.ts';
 import { pfsync } from './pfsync.ts';
@@ -24,6 +25,7 @@ const all = {
   pf,
   carp,
   pfsync,
+  lead,
   unbound,
   command,
   check,

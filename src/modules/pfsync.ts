@@ -2,12 +2,14 @@
 // addresses to its peer. So the standby is demoted further for as long as that lasts.
 import { z } from 'zod';
 import { demoteCommand, destroyCommand, promoteCommand } from '../openbsd/carp.ts';
+import { fileState } from '../openbsd/files.ts';
 import { carpDemotion, type Interface, interfaces } from '../openbsd/ifconfig.ts';
 import { sh } from '../openbsd/shell.ts';
-import type { Change, Module } from './module.ts';
+import { type Change, changeFile, type Host, type Module, plannedFile } from './module.ts';
 import { word } from './params.ts';
 
 const NAME = 'pfsync0';
+const BOOT_FILE = `/etc/hostname.${NAME}`;
 const BULK_SECONDS = 90;
 
 const params = z.strictObject({ device: word });
@@ -49,9 +51,17 @@ function awaitBulkTransfer(demotion: number): Change {
   };
 }
 
+/** The boot file is the owner's from now on, and must not say otherwise. */
+function handOver(host: Host): Change[] {
+  const file = plannedFile(host, BOOT_FILE);
+  if (!file) return [];
+  const text = file.content.toString('latin1').replace(/^# Written by ocpgw-provision.*\n/, '');
+  return changeFile(host, BOOT_FILE, { ...file, content: Buffer.from(text, 'latin1') });
+}
+
 export const pfsync: Module<z.infer<typeof params>, { existed: boolean }> = {
   params,
-  facts: () => [interfaces, carpDemotion],
+  facts: () => [interfaces, carpDemotion, fileState(BOOT_FILE)],
 
   apply({ device }, { facts, peer }) {
     const own = facts.get(interfaces);
@@ -70,8 +80,9 @@ export const pfsync: Module<z.infer<typeof params>, { existed: boolean }> = {
     id: () => NAME,
     origin: (_, { facts }) => ({ existed: find(facts.get(interfaces)) !== undefined }),
 
-    remove(_, { facts }, { existed }) {
-      const current = find(facts.get(interfaces));
+    remove(_, host, { existed }, keep) {
+      if (keep) return handOver(host);
+      const current = find(host.facts.get(interfaces));
       if (!current) return [];
       const run = command(existed ? { up: false } : undefined);
       return [{ summary: 'stop syncing states', run, undo: command(current) }];

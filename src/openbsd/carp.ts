@@ -1,18 +1,28 @@
-import type { Fact } from './fact.ts';
+import { type Fact, succeeds } from './fact.ts';
 import { sh } from './shell.ts';
 
-export interface CarpSettings {
+export const PREEMPT = 'net.inet.carp.preempt';
+
+/** An interface advertises every advbase + advskew / 256 seconds. Of equally demoted peers, the faster wins. */
+export interface Timing {
   name: string;
-  device: string;
-  vhid: number;
   advbase: number;
   advskew: number;
+}
+
+export interface CarpSettings extends Timing {
+  device: string;
+  vhid: number;
   pass?: string | undefined;
 }
 
 export function settingsCommand({ name, device, vhid, advbase, advskew, pass }: CarpSettings): string {
   const password = pass === undefined ? [] : ['pass', pass];
   return sh`ifconfig ${name} vhid ${vhid} carpdev ${device} ${password} advbase ${advbase} advskew ${advskew}`;
+}
+
+export function timingCommand({ name, advbase, advskew }: Timing): string {
+  return sh`ifconfig ${name} advbase ${advbase} advskew ${advskew}`;
 }
 
 export function destroyCommand(name: string): string {
@@ -43,16 +53,27 @@ export function upCommand(name: string, master = false): string {
 }
 
 // Demotion is relative, so each reason for one leaves a mark, in a place that a reboot clears along with the count.
+// The mark comes before the demotion and goes after it, so that no demotion is ever without one.
 const mark = (reason: string) => `/var/run/ocpgw.demoted.${reason}`;
 
+/** A mark for more than the whole count is left from a command that was cut short, and means nothing. */
+const isDemoted = (reason: string) =>
+  sh`[ -s ${mark(reason)} ] && [ "$(ifconfig -g carp | awk '{ print $NF }')" -ge "$(cat ${mark(reason)})" ]`;
+
 export function demoteCommand(reason: string, count: number): string {
-  return sh`[ -e ${mark(reason)} ] || { ifconfig -g carp carpdemote ${count} && echo ${count} >${mark(reason)}; }`;
+  const demote = sh`echo ${count} >${mark(reason)} && ifconfig -g carp carpdemote ${count}`;
+  return `{ ${isDemoted(reason)}; } || { ${demote}; } || { ${sh`rm -f ${mark(reason)}`}; false; }`;
 }
 
 export function promoteCommand(reason: string): string {
-  return sh`[ ! -e ${mark(reason)} ] || { ifconfig -g carp -carpdemote "$(cat ${mark(reason)})" && rm ${mark(reason)}; }`;
+  const [promote, unmark] = [
+    sh`ifconfig -g carp -carpdemote "$(cat ${mark(reason)})"`,
+    sh`rm -f ${mark(reason)}`,
+  ];
+  return `if ${isDemoted(reason)}; then ${promote} && ${unmark}; else ${unmark}; fi`;
 }
 
-export function demotedFor(reason: string): Fact<boolean> {
-  return { command: sh`[ -e ${mark(reason)} ]`, parse: ({ status }) => status === 0 };
-}
+export const demotedFor = (reason: string): Fact<boolean> => succeeds(isDemoted(reason));
+
+/** The reason that the command `failover` gives. */
+export const FAILOVER = 'failover';

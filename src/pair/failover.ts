@@ -2,7 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readManifest } from '../engine/manifest.ts';
 import { OutcomeUnknown, type Problem, Refusal, RolledBack } from '../errors.ts';
-import { demoteCommand, demotedFor, promoteCommand } from '../openbsd/carp.ts';
+import type { Change } from '../modules/module.ts';
+import { demoteCommand, demotedFor, FAILOVER, promoteCommand } from '../openbsd/carp.ts';
 import { carpDemotion, interfaces } from '../openbsd/ifconfig.ts';
 import { serviceRunning } from '../openbsd/rcctl.ts';
 import { relaydSummary } from '../openbsd/relayctl.ts';
@@ -11,14 +12,22 @@ import { ConnectionLost } from '../ssh/types.ts';
 import type { Session } from '../transaction/session.ts';
 import { pendingRun } from '../transaction/store.ts';
 import { isMasterOf, readInterfaces } from './election.ts';
+import { leadOf } from './lead.ts';
 import { carpTasks } from './variables.ts';
 
-const REASON = 'failover';
 const DEMOTION = 50;
 const PATIENCE_SECONDS = 10;
 
-const demoted = demotedFor(REASON);
-export const failoverFacts = [interfaces, carpDemotion, demoted, relaydSummary, serviceRunning('unbound')];
+export const failedOver = demotedFor(FAILOVER);
+export const failoverFacts = [interfaces, carpDemotion, failedOver, relaydSummary, serviceRunning('unbound')];
+
+/** For a run that takes the last of our carp interfaces away. */
+export const endFailover: Change = {
+  summary: 'end the demotion that "failover" left',
+  stage: 'last',
+  run: promoteCommand(FAILOVER),
+  undo: demoteCommand(FAILOVER, DEMOTION),
+};
 
 export interface Move {
   from: Session;
@@ -33,6 +42,12 @@ const vipsOf = ({ from, to }: Move) => [...new Set([from, to].flatMap(carpOf).ma
 const serves = (session: Session) =>
   carpOf(session).some(({ address }) => isMasterOf(session.facts.get(interfaces), address));
 
+/** The gateway that was changed without its peer, and so wins whenever neither is demoted. */
+export function leaderOf(sessions: Session[]): Session | undefined {
+  const advskew = (session: Session) => leadOf(tasksOf(session))?.advskew ?? Infinity;
+  return sessions.filter((session) => advskew(session) < Infinity).sort((a, b) => advskew(a) - advskew(b))[0];
+}
+
 /** Without `name`, away from the master; or where an earlier failover has put them, so that repeating it does no harm. */
 export function planFailover(
   [first, second]: [Session, Session],
@@ -40,9 +55,10 @@ export function planFailover(
   restore: boolean,
 ): Move {
   const other = (session: Session) => (session === first ? second : first);
-  const aside = [first, second].find(({ facts }) => facts.get(demoted));
+  const aside = [first, second].find(({ facts }) => facts.get(failedOver));
   const master = [first, second].find(serves) ?? first;
-  if (restore) return { to: aside ?? master, from: other(aside ?? master), demote: false };
+  const home = leaderOf([first, second]) ?? aside ?? master;
+  if (restore) return { to: home, from: other(home), demote: false };
   const to =
     name === undefined ? other(aside ?? master) : [first, second].find(({ gateway }) => gateway === name);
   if (to) return { to, from: other(to), demote: true };
@@ -55,7 +71,7 @@ export function planFailover(
 export function alreadyMoved(move: Move): boolean {
   const { from, to, demote } = move;
   const there = vipsOf(move).every((address) => isMasterOf(to.facts.get(interfaces), address));
-  return !to.facts.get(demoted) && from.facts.get(demoted) === demote && (there || !demote);
+  return !to.facts.get(failedOver) && from.facts.get(failedOver) === demote && (there || !demote);
 }
 
 function unready(move: Move): string[] {
@@ -65,7 +81,7 @@ function unready(move: Move): string[] {
     (facts.get(relaydSummary) ?? [])
       .filter(({ status }) => status.startsWith('active'))
       .map(({ name }) => name);
-  const demotion = to.facts.get(carpDemotion) - (to.facts.get(demoted) ? DEMOTION : 0);
+  const demotion = to.facts.get(carpDemotion) - (to.facts.get(failedOver) ? DEMOTION : 0);
   const unbound = serviceRunning('unbound');
   return [
     ...vipsOf(move)
@@ -101,10 +117,10 @@ export function refuseUnready(move: Move): void {
 
 async function setDemoted(session: Session, wanted: boolean): Promise<void> {
   const { status, stderr } = await session.shell.run(
-    wanted ? demoteCommand(REASON, DEMOTION) : promoteCommand(REASON),
+    wanted ? demoteCommand(FAILOVER, DEMOTION) : promoteCommand(FAILOVER),
   );
   if (status !== 0)
-    throw new Refusal({ place: session.gateway, cause: 'ifconfig refused the demotion', detail: stderr });
+    throw new Refusal({ place: session.gateway, cause: "cannot change carp's demotion", detail: stderr });
 }
 
 async function arrived(move: Move): Promise<boolean> {
@@ -118,15 +134,21 @@ async function arrived(move: Move): Promise<boolean> {
 /** With equal demotions CARP moves nothing back unless it preempts, so even a restore demotes the holder for a moment. */
 export async function failOver(move: Move): Promise<void> {
   const { from, to, demote } = move;
+  const putBack = async () => {
+    for (const session of [from, to]) await setDemoted(session, session.facts.get(failedOver));
+  };
   try {
     await setDemoted(to, false);
-    await setDemoted(from, true);
+    await setDemoted(from, true).catch(async (error: unknown) => {
+      if (error instanceof Refusal) await putBack();
+      throw error;
+    });
     if (await arrived(move)) {
       await setDemoted(from, demote);
       await to.shell.run(sh`logger -t ocpgw ${`took the VIPs over from ${from.gateway}`}`);
       return;
     }
-    for (const session of [from, to]) await setDemoted(session, session.facts.get(demoted));
+    await putBack();
   } catch (error) {
     if (!(error instanceof ConnectionLost)) throw error;
     throw new OutcomeUnknown({

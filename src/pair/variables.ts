@@ -2,6 +2,7 @@ import type { Task } from '../engine/task.ts';
 import type { Inventory } from '../inventory/schema.ts';
 import type { Interface } from '../openbsd/ifconfig.ts';
 import type { Topology } from '../topology/types.ts';
+import { isPreemptTask, leadOf } from './lead.ts';
 import { allocate, type Holding } from './numbers.ts';
 
 const BACKUP_ADVSKEW = 100;
@@ -72,7 +73,8 @@ export function carpVariables(inventory: Inventory, own: Side, sides: Side[]) {
   const vips = vipsToHold(own);
   const { ours, owners } = holdings(own, sides);
   const numbers = allocate(vips, ours, owners);
-  const theirs = ownersCarp(own).flatMap(({ carp }) => carp ?? []);
+  const usual = (name: string) => leadOf(own.tasks)?.usual.find((timing) => timing.name === name);
+  const theirs = ownersCarp(own).flatMap(({ name, carp }) => (carp ? { ...carp, ...usual(name) } : []));
   const preferred = inventory.gateways[0]?.name === own.topology.gateway.name;
   const ownersPfsync =
     own.interfaces.some(({ syncDevice }) => syncDevice) &&
@@ -80,9 +82,7 @@ export function carpVariables(inventory: Inventory, own: Side, sides: Side[]) {
 
   return {
     // Preemption is global: once it is ours it stays, but it is not forced on the owner's interfaces.
-    preempt:
-      theirs.length === 0 ||
-      own.tasks.some(({ params }) => (params as { name?: string }).name === 'net.inet.carp.preempt'),
+    preempt: theirs.length === 0 || own.tasks.some(isPreemptTask),
     syncInterface: ownersPfsync ? undefined : inventory.carp?.syncInterface,
     interfaces: vips.map(({ address, family, purpose, interface: device }) => {
       const model = theirs.find((carp) => carp.device === device) ?? theirs[0];

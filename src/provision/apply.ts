@@ -1,5 +1,5 @@
 // The plan that takes the gateways to an inventory.
-import { type GatewayPlan, planGateway } from '../engine/gateway-plan.ts';
+import type { GatewayPlan } from '../engine/gateway-plan.ts';
 import { factsOf } from '../engine/plan.ts';
 import { readManifest, type Secrets } from '../engine/manifest.ts';
 import { resourceId, type Task, writtenFile } from '../engine/task.ts';
@@ -7,6 +7,7 @@ import { Refusal } from '../errors.ts';
 import type { Inventory } from '../inventory/schema.ts';
 import { interfaces } from '../openbsd/ifconfig.ts';
 import { heldAddresses, peerOf } from '../pair/election.ts';
+import { planPaired } from '../pair/plan.ts';
 import { carpVariables, type Side, vipsToHold } from '../pair/variables.ts';
 import { RELEASE } from '../release.ts';
 import { preflight, probeFacts } from '../site/preflight.ts';
@@ -40,6 +41,8 @@ export interface ApplyOptions {
   forcePf?: boolean | undefined;
   /** An outage is meant. */
   force?: boolean | undefined;
+  /** The plan is only to show drift. */
+  inspect?: boolean;
 }
 
 type Seen = Side & { session: Session };
@@ -138,7 +141,8 @@ async function planOne(
   const { tasks, variables, skipped } = tasksFor(recipe, merged.inventory, side, sides, site);
   const upgrading = applied && manifest.release !== RELEASE && manifest.release;
   if (upgrading) refuseHalfUpgrade(session.gateway, upgrading, skipped, previous);
-  const plan = await planGateway(session, {
+  const purpose = options.inspect ? 'inspect' : recipe.tags ? 'part' : 'apply';
+  const plan = await planPaired(session, purpose, {
     goal: { tasks, variables, previous, removes },
     host: {
       secrets,

@@ -1,11 +1,12 @@
 // What a gateway has been told to serve, and how far it has strayed from that. The inventory's file may be ahead of both.
 import { isDeepStrictEqual } from 'node:util';
-import { type GatewayPlan, planGateway } from '../engine/gateway-plan.ts';
+import type { GatewayPlan } from '../engine/gateway-plan.ts';
 import { readManifest, readStoredSecrets } from '../engine/manifest.ts';
 import { isCheck } from '../engine/plan.ts';
 import { Refusal } from '../errors.ts';
 import type { Inventory } from '../inventory/schema.ts';
 import { heldAddresses, peerOf } from '../pair/election.ts';
+import { planPaired } from '../pair/plan.ts';
 import { appliedInventory, effectiveInventory } from '../provision/applied.ts';
 import { planApply } from '../provision/apply.ts';
 import type { Recipe } from '../provision/recipe.ts';
@@ -52,7 +53,7 @@ const summariesOf = ({ tasks }: GatewayPlan) =>
 async function driftFromStoredTasks(session: Session, group: Session[]): Promise<string[]> {
   const { gateway, facts } = session;
   const { tasks, ...manifest } = readManifest(gateway, facts);
-  const plan = await planGateway(session, {
+  const plan = await planPaired(session, 'inspect', {
     goal: { tasks, previous: tasks, removes: () => false, variables: {} },
     host: {
       secrets: readStoredSecrets(gateway, facts),
@@ -76,7 +77,7 @@ export async function driftOf(sessions: Session[], recipe: Recipe, reach: Connec
     const inventory = first && appliedInventory(first);
     if (!inventory) continue;
     const secrets = readStoredSecrets(first.gateway, first.facts);
-    for (const plan of await planApply(group, { inventory, secrets, recipe }, { reach })) {
+    for (const plan of await planApply(group, { inventory, secrets, recipe }, { reach, inspect: true })) {
       const { session } = plan;
       const { release } = readManifest(session.gateway, session.facts);
       const changes = summariesOf(plan);

@@ -32,9 +32,10 @@ test("a pair shares a Service's address, and a half that was away catches up", a
   expect(await addresses(lab, 'shop.example.org')).toEqual([INGRESS]);
 
   await lab.powerOn('gw1');
-  // A plan made while a VIP changes hands can see two masters.
-  await expectMaster(lab, 'gw1', ['192.0.2.1', API, INGRESS, VIP]);
+  await until(async () => expect((await lab.state('gw1')).carpDemotion).toBe(0), 30);
+  await expectMaster(lab, 'gw2', ['192.0.2.1', API, INGRESS, VIP]);
   await until(() => sync(), 60);
+  await expectMaster(lab, 'gw1', ['192.0.2.1', API, INGRESS, VIP]);
   expect(await lab.read('gw1', '/var/unbound/etc/ocpgw.conf')).toContain('shop.example.org');
   expect(await cluster.addressOf(service('web'))).toBe(VIP);
   await succeed(lab, 'plan', '--check');

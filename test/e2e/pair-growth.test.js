@@ -80,13 +80,13 @@ describe('one gateway', () => {
       stderr: expect.stringContaining('destroy --limit gw2'),
     });
     await lab.writeInventory(pair);
-    await succeed(lab, 'destroy', '--limit', 'gw2');
+    await succeed(lab, 'destroy', '--yes', '--limit', 'gw2');
     await useOneGateway();
     await succeed(lab, 'apply');
     expect(await masters(lab)).toEqual({});
     await until(async () => expect(await lab.get('lan-client', API, 6443)).toHaveProperty('node'), 10);
 
-    await succeed(lab, 'destroy');
+    await succeed(lab, 'destroy', '--yes');
     expect(await states()).toEqual(stock);
   });
 });
@@ -123,6 +123,17 @@ test('a pair with CARP and pfsync of its own keeps them, and our VIPs follow its
   expect(await lab.read('gw1', '/etc/hostname.carp76')).toContain(`vhid 75 carpdev igc1`);
   expect(await lab.get('lan-client', INGRESS, 80)).toHaveProperty('node');
 
-  await succeed(lab, 'destroy');
+  // Changed alone, the backup takes their address along with ours, and a rollback gives it its timing back.
+  const inStep = await lab.state('gw1');
+  await lab.editInventory((text) => `${text}dns: { ttl: 60 }\n`);
+  await succeed(lab, 'apply', '--limit', 'gw1');
+  await expectMaster(lab, 'gw1');
+  await succeed(lab, 'rollback', '--limit', 'gw1');
+  await lab.sh('gw1', 'ifconfig -g carp carpdemote 50');
+  await expectMaster(lab, 'gw2');
+  await lab.sh('gw1', 'ifconfig -g carp -carpdemote 50');
+  expect(await lab.state('gw1')).toEqual(inStep);
+
+  await succeed(lab, 'destroy', '--yes');
   expect(await states()).toEqual(before);
 });

@@ -1,11 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { CARP_PASSWORD, startLab } from '../lab/harness.js';
-import { expectMaster, watchMasters } from './carp.js';
+import { CARP_PASSWORD, startLab, until } from '../lab/harness.js';
+import { expectMaster, masters, watchMasters } from './carp.js';
 import { API, INGRESS, succeed } from './serving.js';
 
 const TARGETS = [`${API}:6443`, `${INGRESS}:443`];
 const NEW_PASSWORD = 'Another1Password';
+const PF_CONF = `set skip on lo
+block all
+pass in proto tcp to port 22
+pass from 198.51.100.0/24 to 192.0.2.0/24
+`;
 
 let lab;
 const load = (client = 'lan-client') => lab.load(client, TARGETS, { stallMs: 3000 });
@@ -14,7 +19,7 @@ const states = (options) => Promise.all(lab.gateways.map((gateway) => lab.state(
 beforeAll(async () => {
   lab = await startLab({ pair: true });
   for (const gateway of lab.gateways) {
-    await lab.write(gateway, '/etc/pf.conf', 'set skip on lo\nblock all\npass in proto tcp to port 22\n');
+    await lab.write(gateway, '/etc/pf.conf', PF_CONF);
     await lab.sh(gateway, 'pfctl -f /etc/pf.conf');
   }
 });
@@ -95,21 +100,59 @@ test('when the master is killed, the VIPs and DNS are back within 5 s and long c
   }
 });
 
-test('an unreachable peer is a refusal that names --limit, and one left behind shows as drift', async () => {
+test('an unreachable peer is a refusal that names --limit, and one left behind returns as backup', async () => {
   await lab.editInventory((text) => `${text}dns: { ttl: 60 }\n`);
   expect(await lab.run('apply')).toMatchObject({ status: 1, stderr: expect.stringContaining('--limit gw2') });
-  await succeed(lab, 'apply', '--limit', 'gw2');
+  expect(await succeed(lab, 'apply', '--limit', 'gw2')).toContain('gw1 is left behind');
 
-  // The preferred master takes the VIPs back only once relayd has its rules.
-  const traffic = await load();
   await lab.powerOn('gw1');
-  await expectMaster(lab, 'gw1');
+  await until(async () => expect((await lab.state('gw1')).carpDemotion).toBe(0), 30);
+  await sleep(1500);
+  expect(Object.values(await masters(lab))).toEqual([['gw2'], ['gw2'], ['gw2']]);
+
+  const { gateways } = JSON.parse((await lab.run('status', '--json')).stdout);
+  expect(gateways.map(({ drift }) => drift)).toEqual([[], []]);
+});
+
+test('the one left behind takes over when the other dies, and gives way once that has rebooted', async () => {
+  await lab.powerOff('gw2');
+  await until(async () => expect(await lab.sh('gw1', 'ifconfig carp70')).toContain('carp: MASTER'));
+  await until(async () => expect(await lab.get('lan-client', API, 6443)).toHaveProperty('node'));
+
+  // It takes the VIPs back only once relayd has its rules.
+  const traffic = await load();
+  await lab.powerOn('gw2');
+  await expectMaster(lab, 'gw2');
   await sleep(1000);
   expect(await traffic.stop()).toMatchObject({ refused: 0 });
+});
 
-  const { status, stdout } = await lab.run('plan', '--check');
-  expect(stdout).toMatch(/gw2: no changes[^]*gw1: \d+ changes/);
-  expect(status).toBe(2);
+test('the one changed last takes the VIPs from a live master, until an apply reaches both', async () => {
+  await lab.editInventory((text) => text.replace('ttl: 60', 'ttl: 90'));
+  await succeed(lab, 'apply', '--limit', 'gw1');
+  await expectMaster(lab, 'gw1');
+
   await succeed(lab, 'apply');
   await succeed(lab, 'plan', '--check');
+  await expectMaster(lab, 'gw1');
+  expect(await lab.sh('gw1', 'ifconfig carp70')).toContain('advbase 1 advskew 0');
+  expect(await lab.sh('gw2', 'ifconfig carp70')).toContain('advbase 1 advskew 100');
+  expect(await lab.read('gw2', '/etc/rc.local')).not.toContain('ifconfig');
+});
+
+test('destroy ends a failover, and keeps pfsync and preemption for a carp interface that the owner has added', async () => {
+  await succeed(lab, 'failover');
+  const carp = 'vhid 9 carpdev igc0 pass theirs\ninet 203.0.113.9 255.255.255.255\n';
+  for (const gateway of lab.gateways) {
+    await lab.write(gateway, '/etc/hostname.carp9', carp, 0o640);
+    await lab.sh(gateway, 'sh /etc/netstart carp9');
+  }
+  expect(await succeed(lab, 'destroy', '--yes')).toContain('keeping what "Share pf');
+  for (const gateway of lab.gateways) {
+    const { carpDemotion, sysctls } = await lab.state(gateway);
+    expect([carpDemotion, Number(sysctls['net.inet.carp.preempt'])]).toEqual([0, 1]);
+    expect(await lab.sh(gateway, 'ifconfig pfsync0; ls /var/run')).toMatch(/syncdev: igc2(?![^]*demoted)/);
+    expect(await lab.read(gateway, '/etc/hostname.pfsync0')).toBe('syncdev igc2\nup\n');
+    expect(await lab.read(gateway, '/etc/sysctl.conf')).toBe('net.inet.carp.preempt=1\n');
+  }
 });

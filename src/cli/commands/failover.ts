@@ -1,12 +1,19 @@
 import { Refusal } from '../../errors.ts';
 import { readInventory } from '../../inventory/read.ts';
-import { alreadyMoved, failOver, failoverFacts, planFailover, refuseUnready } from '../../pair/failover.ts';
+import {
+  alreadyMoved,
+  failOver,
+  failoverFacts,
+  leaderOf,
+  planFailover,
+  refuseUnready,
+} from '../../pair/failover.ts';
 import { forEachGateway, readGateway } from '../../provision/sessions.ts';
 import type { Session } from '../../transaction/session.ts';
 import { approve, type ChangeFlags } from '../change.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { withGateways } from '../gateways.ts';
-import { print, printJson } from '../output.ts';
+import { print, printJson, warn } from '../output.ts';
 
 export async function run(
   [path = DEFAULT_INVENTORY]: string[],
@@ -30,6 +37,10 @@ export async function run(
     const changed = !alreadyMoved(move);
     if (changed) {
       refuseUnready(move);
+      if (leaderOf(sessions) === move.from)
+        warn(
+          `${to} was left behind by --limit, and will serve its older configuration until an apply reaches both`,
+        );
       await approve(`Move the VIPs, and any carp address of your own, from ${from} to ${to}?`, flags);
       await failOver(move);
     }

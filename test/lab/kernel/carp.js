@@ -69,7 +69,8 @@ export class Carp {
     const was = this.state;
     this.state = 'BACKUP';
     // Advertisements that have arrived are read first, so that a busy machine causes no failover.
-    this.#after(3 * this.advbase + this.advskew / 256, () => this.#after(0.02, () => this.takeOver()));
+    const skews = this.advbase === 0 ? 3 * Math.max(this.advskew, 1) : this.advskew;
+    this.#after(3 * this.advbase + skews / 256, () => this.#after(0.02, () => this.takeOver()));
     if (was === 'MASTER') void this.kernel.settle();
   }
 
