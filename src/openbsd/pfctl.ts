@@ -1,13 +1,23 @@
 import type { Fact, Output } from './fact.ts';
 import { comparable, printedRules } from './pf-rules.ts';
 import { sh } from './shell.ts';
+import { cannotRead, stdoutOf } from './unreadable.ts';
 
 const pfctl = (anchor?: string) => (anchor ? sh`pfctl -a ${anchor}` : 'pfctl');
 
 export const pfEnabled: Fact<boolean> = {
   command: 'pfctl -si',
-  parse: ({ stdout }) => /^Status: Enabled/m.test(stdout.toString()),
+  parse: (output) => /^Status: Enabled/m.test(stdoutOf('the state of pf', 'pfctl -si', output)),
 };
+
+/** pfctl -s can fail and exit 0, so its complaints count. A missing anchor is merely empty. */
+function shown(what: string, command: string, output: Output): string {
+  const complaints = output.stderr.match(/^pfctl: .*/gm) ?? [];
+  const isMissing = (line: string) => /Anchor (or Ruleset )?does not exist/.test(line);
+  if (complaints.length === 0) return stdoutOf(what, command, output);
+  if (!complaints.every(isMissing)) throw cannotRead(what, command, output);
+  return output.stdout.toString();
+}
 
 /** The rules in the kernel, in the same form as `fileRules`. A missing anchor has none. */
 export function loadedRules(anchor?: string): Fact<string[]> {
@@ -19,7 +29,10 @@ case $rules in (*__automatic_*)
 		print -r -- "table <$table> {" $(${pfctl(anchor)} -t "$table" -T show) "}"
 	done
 esac`,
-    parse: ({ stdout }) => comparable(printedRules(stdout.toString()), stdout.toString()),
+    parse(output) {
+      const text = shown("pf's rules", `${pfctl(anchor)} -sr`, output);
+      return comparable(printedRules(text), text);
+    },
   };
 }
 
@@ -27,7 +40,8 @@ esac`,
 export function loadedTables(anchor: string): Fact<string[]> {
   return {
     command: `${pfctl(anchor)} -sT`,
-    parse: ({ stdout }) => namedTables(stdout.toString().match(/^[^@\s]+/gm) ?? []),
+    parse: (output) =>
+      namedTables(shown("pf's tables", `${pfctl(anchor)} -sT`, output).match(/^[^@\s]+/gm) ?? []),
   };
 }
 
@@ -61,7 +75,7 @@ function dryLoad(path: string, anchor?: string): string {
 echo "$loads" | while read -r verb noun anchor from file; do
 	[ "$verb $noun" = "Loading anchor" ] || continue
 	echo "@anchor $anchor"
-	pfctl -a "$anchor" -nvf "$file"
+	pfctl -a "$anchor" -nvf "$file" || exit 1
 done`;
 }
 
@@ -79,3 +93,10 @@ function ownPart({ status, stdout, stderr }: Output, read: (text: string) => str
 function namedTables(names: string[]): string[] {
   return [...new Set(names)].filter((name) => !name.startsWith('__automatic_')).sort();
 }
+
+/** The interfaces and groups that the running pf does not look at. */
+export const skippedInterfaces: Fact<string[]> = {
+  command: 'pfctl -v -s Interfaces',
+  parse: (output) =>
+    stdoutOf("pf's interfaces", 'pfctl -v -s Interfaces', output).match(/^\S+(?= \(skip\))/gm) ?? [],
+};

@@ -3,6 +3,7 @@ import { interfaces, type Interface } from '../openbsd/ifconfig.ts';
 import { readDhcpdConf, type DhcpdConf } from './dhcpd-conf.ts';
 import { hostnameFile, readHostnameIf, type AddressLine } from './hostname-if.ts';
 import { readPfConf, type PfConf } from './pf-conf.ts';
+import { pfExpansion } from './pf-expansion.ts';
 import { readSettings, type Settings } from './rc-conf.ts';
 import { readRelaydConf, type RelaydConf } from './relayd-conf.ts';
 import { isOurFile, ourPart, ownersPart, sources, type Sources, type Span } from './sources.ts';
@@ -55,7 +56,7 @@ function read(facts: Facts, without: Span[]): Owner {
         addressLines: readHostnameIf(path, owners.files.get(path) ?? ''),
       };
     }),
-    pf: readPfConf(owners),
+    pf: readPfConf(owners, facts.get(pfExpansion)),
     relayd: readRelaydConf(owners),
     unbound: readUnboundConf(owners),
     dhcpd: readDhcpdConf(owners, rc),

@@ -1,134 +1,149 @@
-import { portOf, portRange, type PortRange } from './net.ts';
+// pf.conf as its owner wrote it: where each statement is, and how it spells its hosts. What it means is pfctl's to say.
+import type { PrintedRule } from '../openbsd/pf-printed.ts';
+import type { Expansion } from './pf-expansion.ts';
 import type { Sources } from './sources.ts';
 import { joinBraces, readStatements, wordAfter, type Statement } from './statements.ts';
 
 export const PF_CONF = '/etc/pf.conf';
 
-/** What the checks need of a rule. An empty list stands for any. A negated host starts with `!`. */
 export interface PfRule extends Statement {
   action: string;
   /** The name of the anchor that it calls. */
   anchor?: string | undefined;
-  /** Whether it stands between the braces of an anchor. */
-  nested: boolean;
-  quick: boolean;
-  direction?: string | undefined;
-  family?: string | undefined;
-  /** Nothing narrows it: it matches every packet. */
-  matchesAll: boolean;
-  on: string[];
-  protocols: string[];
-  from: string[];
-  to: string[];
-  ports: PortRange[];
+  /** The anchor rule that leads to it. */
+  caller?: PfRule | undefined;
+  /** The rules that pfctl makes of it. */
+  expanded: PrintedRule[];
   natTo: string[];
   rdrTo: string[];
 }
 
 export interface PfConf {
+  /** In the order of evaluation: the rules of an anchor follow the rule that calls it. */
   rules: PfRule[];
-  /** The first line of the statement above which our anchor must be called. */
-  hookBefore?: string | undefined;
-  /** The number of that line. */
-  hookTop?: number | undefined;
+  /** The `table` statements. */
+  tables: Statement[];
+  entries: Expansion['tables'];
+  /** The `set skip` statements. */
+  skips: Statement[];
 }
 
-export function readPfConf(sources: Sources): PfConf {
-  const statements = readStatements(sources, PF_CONF);
-  const rules = rulesOf(statements, false);
-  const first = rules.find((rule) => rule.quick || rule.action === 'anchor');
-  if (!first) return { rules };
+/** One item of a list of hosts or interfaces. */
+export interface Item {
+  statement: Statement;
+  /** The place of `word` among the statement's words. */
+  index: number;
+  /** Without its brackets. */
+  word: string;
+  not: boolean;
+  /** `(` for an interface whose addresses the kernel follows, `<` for a table. */
+  bracket?: string | undefined;
+}
 
-  // The block goes above the first line with this text, so the text must not occur earlier, inside a statement.
-  const lines = (sources.files.get(PF_CONF) ?? '').split('\n').map((line) => line.trim());
-  const start = statements.findLast(
-    ({ top }) => top <= first.top && lines.indexOf(lines[top - 1] ?? '') === top - 1,
-  );
-  const hookTop = start?.top ?? 1;
-  return { rules, hookBefore: lines[hookTop - 1], hookTop };
+export function readPfConf(sources: Sources, expansion: Expansion): PfConf {
+  const conf: PfConf = { rules: [], tables: [], entries: expansion.tables, skips: [] };
+  const main = readStatements(sources, PF_CONF);
+  const loads = new Set(main.filter(({ words }) => words[0] === 'load'));
+
+  function loadedInto({ anchor }: PfRule): Statement[] {
+    const name = anchor?.replace(/^\//, '');
+    return [...loads].flatMap((load) => {
+      const [, , loaded = '', , path = ''] = load.words;
+      if (name !== loaded && name !== loaded.replace(/[^/]*$/, '*')) return [];
+      loads.delete(load);
+      return readStatements(sources, path);
+    });
+  }
+
+  function add(statement: Statement, caller?: PfRule): void {
+    const [keyword = '', option] = statement.words;
+    if (keyword === 'table') conf.tables.push(statement);
+    if (keyword === 'set' && option === 'skip' && !caller) conf.skips.push(statement);
+    if (!/^(pass|block|match|anchor|antispoof)$/.test(keyword)) return;
+
+    const { words, body } = statement;
+    const firstLine = words.slice(0, words.length - body.flatMap((line) => line.words).length);
+    const inline = keyword === 'anchor' && firstLine.at(-1) === '{';
+    const rule = ruleOf(
+      inline ? { ...statement, words: firstLine.slice(0, -1) } : statement,
+      expansion,
+      caller,
+    );
+    conf.rules.push(rule);
+    for (const inner of inline ? joinBraces(body) : loadedInto(rule)) add(inner, rule);
+  }
+
+  for (const statement of main) add(statement);
+  return conf;
 }
 
 export const callsRelayd = (rule: PfRule) => /^\/?relayd\/\*$/.test(rule.anchor ?? '');
 
-function rulesOf(statements: Statement[], nested: boolean): PfRule[] {
-  return statements.flatMap((statement) => {
-    const { words, body } = statement;
-    if (!/^(pass|block|match|anchor|antispoof)$/.test(words[0] ?? '')) return [];
-    const firstLine = words.slice(0, words.length - body.flatMap((line) => line.words).length);
-    if (words[0] !== 'anchor' || firstLine.at(-1) !== '{') return ruleOf(statement, words, nested);
-    return [ruleOf(statement, firstLine.slice(0, -1), nested), ...rulesOf(joinBraces(body), true)];
-  });
-}
-
-function ruleOf(statement: Statement, words: string[], nested: boolean): PfRule {
-  const [action = '', ...rest] = words;
-  const named = action === 'anchor' && !/^(in|out|quick|on|inet6?|proto|from|to|all)$/.test(rest[0] ?? 'all');
-  const anchor = named ? rest.shift() : undefined;
-  // `log (to pflog1)` and `log (user)` would pass for criteria.
-  if (wordAfter(rest, 'log') === '(') {
-    const open = rest.indexOf('log') + 1;
-    rest.splice(open, rest.indexOf(')', open) - open + 1);
-  }
-  const after = (keyword: string) => (rest.includes(keyword) ? rest.slice(rest.indexOf(keyword) + 1) : []);
-  const destination = after('to');
-  const to = destination[0] === 'port' ? [] : takeList(destination);
+function ruleOf(statement: Statement, expansion: Expansion, caller?: PfRule): PfRule {
+  const [action = '', second = 'all'] = statement.words;
+  const named = action === 'anchor' && !/^(in|out|quick|on|inet6?|proto|from|to|all)$/.test(second);
+  const after = (keyword: string) => listAfter(statement, keyword).items.map(({ word }) => word);
+  const own = expansion.rules.get(`${statement.path}:${statement.line}`) ?? [];
   return {
     ...statement,
-    words,
+    top: caller?.top ?? statement.top,
     action,
-    anchor,
-    nested,
-    quick: rest.includes('quick'),
-    direction: rest.find((word) => word === 'in' || word === 'out'),
-    family: rest.find((word) => word === 'inet' || word === 'inet6'),
-    matchesAll: rest.every((word) => /^(all|from|to|any|log|quick|drop|return|keep|state)$/.test(word)),
-    on: takeList(after('on')),
-    protocols: takeList(after('proto')),
-    from: wordAfter(rest, 'from') === 'port' ? [] : takeList(after('from')),
-    to,
-    ports: destination[0] === 'port' ? takePorts(destination.slice(1)) : [],
-    natTo: [...takeList(after('nat-to')), ...takeList(after('binat-to'))],
-    rdrTo: takeList(after('rdr-to')),
+    anchor: named ? second : undefined,
+    caller,
+    expanded: caller?.expanded.flatMap((call) => own.map((rule) => narrowed(rule, call))) ?? own,
+    natTo: [...after('nat-to'), ...after('binat-to')],
+    rdrTo: after('rdr-to'),
   };
 }
 
-/** Removes one item from the front of the words, or a list in braces, and returns the items. */
-function takeList(words: string[]): string[] {
-  const items: string[] = [];
-  let depth = 0;
-  let item = '';
-  for (let word; (word = words.shift()) !== undefined;) {
-    if (word === '{') depth++;
-    else if (word === '}') depth--;
-    else if (word === '(' || word === '<') item += word + words.splice(0, 2).join('');
-    else item += word;
-    if (item === '!') continue;
-    if (item) items.push(item);
-    item = '';
-    if (depth === 0) break;
-  }
-  return items.includes('any') ? [] : items;
+/** A rule in an anchor sees only the packets that the call lets in. */
+function narrowed(rule: PrintedRule, call: PrintedRule): PrintedRule {
+  return {
+    ...rule,
+    direction: rule.direction ?? call.direction,
+    on: rule.on ?? call.on,
+    family: rule.family ?? call.family,
+    protocol: rule.protocol ?? call.protocol,
+    from: rule.from.name === 'any' ? call.from : rule.from,
+    to: rule.to.name === 'any' ? call.to : rule.to,
+    ports: rule.ports ?? call.ports,
+    conditions: [...call.conditions, ...rule.conditions],
+  };
 }
 
-const PORT = /(?:(\S+) (><|<>) |([<>!]?=|[<>]) )?([^\s{}]+)/g;
+/** Where a keyword stands among the words, or -1. The `to` of `log (to pflog1)` does not count. */
+export function indexOf({ words }: Statement, keyword: string): number {
+  const logOptionsEnd = wordAfter(words, 'log') === '(' ? words.indexOf(')') : 0;
+  return words.indexOf(keyword, keyword === 'to' ? logOptionsEnd : 0);
+}
 
-function takePorts(words: string[]): PortRange[] {
-  const text = words.join(' ');
-  const list = text.startsWith('{') && /^(\{[^{}]*)+(\}\s*)+/.exec(text)?.[0];
-  const items = [...(list || text).matchAll(PORT)].slice(0, list ? undefined : 1);
-  return items.flatMap(([, left = '', binary, unary, right = '']) => {
-    const port = portOf(right);
-    const below = (limit: number) => ({ low: 0, high: limit - 1 });
-    const above = (limit: number) => ({ low: limit + 1, high: 65535 });
-    const ranges: Record<string, PortRange[]> = {
-      '<': [below(port)],
-      '<=': [below(port + 1)],
-      '>': [above(port)],
-      '>=': [above(port - 1)],
-      '!=': [below(port || 0), above(port || 0)],
-      '<>': [below(portOf(left)), above(port)],
-      '><': [{ low: portOf(left) + 1, high: port - 1 }],
-    };
-    return ranges[binary ?? unary ?? '='] ?? portRange(right);
-  });
+export function listAfter(statement: Statement, keyword: string): { items: Item[]; end: number } {
+  const at = indexOf(statement, keyword);
+  return at < 0 ? { items: [], end: -1 } : listAt(statement, at + 1);
+}
+
+/** The item that starts at a word, or the items between its braces. `end` is the first word after them. */
+export function listAt(statement: Statement, start: number): { items: Item[]; end: number } {
+  const { words } = statement;
+  const items: Item[] = [];
+  let end = start;
+  for (let depth = 0; end < words.length && words[end] !== 'port';) {
+    const not = words[end] === '!';
+    if (not) end++;
+    const word = words[end] ?? '';
+    if (word === '{' || word === '}') {
+      depth += word === '{' ? 1 : -1;
+    } else if (word === '(' || word === '<') {
+      items.push({ statement, index: end + 1, word: words[end + 1] ?? '', not, bracket: word });
+      end += 2;
+    } else {
+      items.push({ statement, index: end, word, not });
+    }
+    end++;
+    // A range of addresses, and the mask after a bracket, are part of the item.
+    if (words[end] === '-') end += 2;
+    if (words[end]?.startsWith('/')) end++;
+    if (depth === 0) break;
+  }
+  return { items, end };
 }

@@ -68,9 +68,7 @@ test('a busy router keeps its services and its bytes', async () => {
   const [before, texts] = [await lab.state('gw1'), await contents()];
 
   const output = await succeed(lab, 'apply');
-  expect(output).toContain(
-    'gw1:/etc/pf.more:1: traffic to the VIPs will bypass this rule: block in quick from',
-  );
+  expect(output).not.toMatch(/gw1:\/etc\/pf\.\w+:\d/);
   expect(output).toContain('netstart ignores this line at boot');
   expect(output).toContain('interrupts shop, intranet');
   await expectCluster(lab);
@@ -128,7 +126,7 @@ test('destroy leaves running the bgpd that has gained a neighbour of the owner',
   const upstream = 'neighbor 203.0.113.1 {\n\tremote-as 64500\n\tpassive\n}\n';
   await lab.edit('gw1', '/etc/bgpd.conf', (text) => text + upstream);
 
-  expect(await succeed(lab, 'destroy')).toContain('keeping what "Run bgpd" set up');
+  expect(await succeed(lab, 'destroy', '--yes')).toContain('keeping what "Run bgpd" set up');
   expect(await lab.read('gw1', '/etc/bgpd.conf')).toBe(`AS 64512\n${upstream}`);
   expect((await lab.state('gw1')).services.bgpd).toMatchObject({ enabled: true, running: true });
   await until(async () =>

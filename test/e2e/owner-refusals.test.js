@@ -111,11 +111,11 @@ redirect "ocp-api" {
 `,
     '/var/unbound/etc/unbound.conf': 'include: "/var/unbound/etc/zones/*.conf"\n',
     '/var/unbound/etc/zones/ocp.conf':
-      'forward-zone:\n\tname: "ocp.example.com"\n\tforward-addr: 192.0.2.50\n',
+      'forward-zone:\n\tname: "apps.ocp.example.com"\n\tforward-addr: 192.0.2.50\n',
     '/etc/rc.conf.local': 'unbound_flags=-c /etc/dns.conf\nunwind_flags=\n',
   });
   await expectRefusal(
-    /gw1:\/etc\/pf.conf:\d+: "nat-to \(igc1\)" would start to rotate/,
+    /gw1:\/etc\/pf.conf:\d+: "igc1" comes to stand for .* nat-to would rotate/,
     'gw1:/etc/relayd.conf:1: with this interval',
     'gw1:/etc/web.conf:1: table <web> uses "parent"',
     'gw1:/etc/web.conf:2: your redirect web listens on 192.0.2.75 port 80',

@@ -76,3 +76,13 @@ test('leaves out what load anchor brings in, at any depth', () => {
 test('a file that does not parse has no rules', () => {
   expect(file.parse(printed('', 1))).toBeUndefined();
 });
+
+test.each([pfEnabled, loadedRules('ocpgw'), loadedTables('ocpgw')])('a failure is no answer: %#', (fact) => {
+  expect(() => fact.parse(printed('', 1, 'pfctl: /dev/pf: Device busy'))).toThrow(
+    /cannot read.*Device busy/s,
+  );
+});
+
+test('nor is a complaint of pfctl -sr, which then exits 0', () => {
+  expect(() => loadedRules().parse(printed('', 0, 'pfctl: DIOCGETRULE: Device busy'))).toThrow(/cannot read/);
+});

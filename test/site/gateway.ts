@@ -1,7 +1,9 @@
 import { Facts } from '../../src/openbsd/fact.ts';
+import { pfExpansion } from '../../src/site/pf-expansion.ts';
 import { sources } from '../../src/site/sources.ts';
 import { surveyFacts } from '../../src/site/survey.ts';
 import { printed } from '../openbsd/capture.ts';
+import { labExpansion } from './expansion.ts';
 
 export const PF = '/etc/pf.conf';
 export const RELAYD = '/etc/relayd.conf';
@@ -37,6 +39,7 @@ export function gateway(files = {}, { ifconfig = '', outputs = [] } = {}) {
   for (const { command } of surveyFacts) facts.record(command, printed('', 1));
   facts.record('uname -sr', printed('OpenBSD 7.7\n'));
   facts.record('pfctl -si', printed('Status: Enabled for 0 days 00:01:02\n'));
+  facts.record('pfctl -v -s Interfaces', printed('all\nlo0 (skip)\n'));
   facts.record(
     'ifconfig -A',
     printed(`lo0: flags=2008049<UP,LOOPBACK> mtu 32768
@@ -54,6 +57,7 @@ ${ifconfig}`),
   );
   const records = Object.entries({ ...stock, ...files }).map(([path, text]) => `\x01pf ${path}\n${text}`);
   facts.record(sources.command, printed(records.join('')));
+  facts.record(pfExpansion.command, labExpansion({ ...stock, ...files }));
   for (const [{ command }, output] of outputs) facts.record(command, output);
   return facts;
 }

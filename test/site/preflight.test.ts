@@ -26,6 +26,7 @@ const pool = (name, address, port) => ({
   family: 'inet',
   protocol: 'tcp',
   members,
+  check: { type: 'tcp', port },
 });
 const single = {
   gateway: { name: 'gw1', interface: 'igc1', address: '192.0.2.1' },
@@ -69,7 +70,6 @@ const server = (...lines) => ({ [UNBOUND]: `server:\n${lines.join('\n')}\n` });
 const published = {
   topology: { ...single, pools: single.pools.map((each) => ({ ...each, publish: true })) },
 };
-const hooked = '# BEGIN ocpgw\nanchor "ocpgw"\n# END ocpgw\n';
 const on = (gateway) => ({ topology: { ...single, gateway: { ...single.gateway, ...gateway } } });
 const withVip = (address, purpose) => ({ topology: { ...single, vips: [vip(address, purpose)] } });
 
@@ -80,6 +80,7 @@ describe('refuses', () => {
     ['an old release', {}, output(system, 'OpenBSD 7.5'), /OpenBSD 7.5.*sysupgrade/s],
     ['pf disabled', {}, output(pfEnabled, 'Status: Disabled'), /^gw1: pf is disabled.*pfctl -e/s],
     ['pf disabled at boot', { [RC]: 'a=b\npf=NO\n' }, {}, /^gw1:\/etc\/rc.conf.local:2: pf is disabled/],
+    ['a pf.conf that does not parse', { [PF]: 'pass on\n' }, {}, /^gw1:\/etc\/pf.conf: pfctl rejects.*syntax error/s],
     ['an unknown interface', {}, on({ interface: 'em1' }), /no interface em1.*igc0, igc1/s],
     ['an address elsewhere', {}, on({ address: '198.51.100.1' }), /not on igc1.*it is on igc0/s],
     ["the gateway's own address", {}, withVip('192.0.2.1', 'ocp API'), /hostname.igc1:1: .* own address/],
@@ -106,14 +107,7 @@ describe('refuses', () => {
     ['a redirect on a published port', { [RELAYD]: redirect('www', 'egress port 443') }, published, /port 443 of the WAN/],
     ["a table with a probe's name", { [RELAYD]: 'table <probe_ocp-http> { a }' }, {}, /your table has the name/],
     ['unbound on another port', server('port: 5353'), {}, /unbound.conf:2: .*port 53/],
-    ['a forwarded cluster zone', server('forward-zone:', 'name: "OCP.example.com."'), {}, /conf:3: your forward-zone/],
-    ['a zone below apps', server('local-zone: a.apps.ocp.example.com static'), {}, /redirect zone apps.ocp/],
-    ['a zone on a line with more', server('local-zone: ocp.example.com static verbosity: 1'), { context: { adopt: true } }, /your local-zone/],
-    ['a record below apps', server('local-data: "a.apps.ocp.example.com A 192.0.2.9"'), {}, /no record below/],
     ['a rival record', server('local-data: "api.ocp.example.com. 60 IN A 192.0.2.9"'), {}, /192.0.2.9 here, and 192.0.2.70/],
-    ['nat-to the interface', { [PF]: 'if = igc1\nmatch out \\\n nat-to ($if)\n' }, {}, /pf.conf:2: .*rotate.*"\(igc1:0\)"/s],
-    ['nat-to its group', { [PF]: 'pass out nat-to { igc0, lan }\n' }, {}, /"lan:0"/],
-    ["relayd's anchor above our block", { [PF]: `anchor "relayd/*"\n${hooked}` }, {}, /pf.conf:1: .*above ours/],
   ])('%s', (_, files, options, message) => {
     expect(check(files, options).problems.map(describeProblem)).toEqual([expect.stringMatching(message)]);
   });
@@ -130,13 +124,10 @@ describe('accepts', () => {
     ['a route through a VIP', { [HOSTNAME]: `${stock[HOSTNAME]}!route add 203.0.113.0/24 ${API}\n` }, {}],
     ['other redirects', { [RELAYD]: `interval 28\n${redirect('a', `${API} port 25`)}${redirect('b', `${APPS} udp port 443`)}` }, {}],
     ["relayd's anchor on one interface", { [PF]: 'anchor "relayd/*" on egress\n' }, {}],
-    ['a match rule that leads to a VIP', { [PF]: `match in on egress proto tcp to port 443 rdr-to ${APPS}\n` }, {}],
     ['other flags', { [RC]: 'relayd_flags=-v -f /etc/relayd.conf\nunbound_flags=-v\nunwind_flags=NO\n' }, {}],
     ['unwind beside an unbound off loopback', { ...server('interface: 192.0.2.1'), [RC]: 'unwind_flags=' }, {}],
     ['a parent zone and other names', server('local-zone: example.com redirect', 'local-data: "nas.ocp.example.com A 192.0.2.9"'), {}],
     ["a node's record that agrees", server('local-data: "ocp1.ocp.example.com A 192.0.2.71"'), {}],
-    ['nat-to that cannot rotate', { [PF]: 'match out on egress nat-to (egress)\nmatch out on igc0 nat-to (igc1:0)\nmatch out inet6 nat-to igc1\n' }, {}],
-    ["nat-to a carp interface's parent", { [PF]: 'match out on igc0 nat-to igc1\n' }, { context: pair }],
     ['a rule for another port of a VIP', { [PF]: `pass in quick proto tcp to ${API} port { 6443 ssh }\n` }, {}],
     ['daemons that are not needed', { [RELAYD]: 'interval 60\n', [RC]: 'unwind_flags=' }, { topology: bare }],
   ])('%s', (_, files, options) => {
@@ -145,35 +136,10 @@ describe('accepts', () => {
 });
 
 describe('warns of', () => {
-  test('the block rules that VIP traffic bypasses, and no others', () => {
-    const rules = [
-      ['block log (to pflog1) all', true],
-      ['block in quick from <bad>', true],
-      ['block in proto tcp from any port 22 to 192.0.2.64/27 port { ssh, > 1023 }', true],
-      ['block out on lan to ! 198.51.100.0/24 port 79 >< 81', true],
-      ['block in proto tcp to port != 22', true],
-      ['block in proto tcp to port { smtp 23 }', false],
-      ['block in proto tcp from any port 80', true],
-      ['block in to ! 192.0.2.0/24', false],
-      ['block out on egress', false],
-      ['block inet6', false],
-      ['block proto icmp', false],
-    ];
-    expect(check({ [PF]: rules.map(([rule]) => `${rule}\n`).join('') }).warnings).toEqual(
-      rules.flatMap(([rule, named], index) =>
-        named ? `gw1:/etc/pf.conf:${index + 1}: traffic to the VIPs will bypass this rule: ${rule}` : [],
-      ),
-    );
-  });
-
   // prettier-ignore
   test.each([
     ['a last line without a newline', { [HOSTNAME]: 'inet 192.0.2.1/24\nmtu 9000' }, {}, /igc1:2: netstart ignores .*mtu 9000/],
     ['an interface that no file configures', { [HOSTNAME]: '' }, {}, /does not configure igc1/],
-    ['an earlier nat-to', { [PF]: 'match out on igc1 nat-to (igc1:0)\n' }, {}, /conf:1: the nodes will see the gateway/],
-    ['a quick rule above our block', { [PF]: `block in quick\n${hooked}` }, {}, /conf:1: .* never reaches/],
-    ['a port forward to a VIP', { [PF]: `pass in on egress proto tcp to port 443 rdr-to ${APPS}\n` }, {}, /only once/],
-    ['a port forward on a published port', { [PF]: 'pass in on egress proto tcp to port https rdr-to 192.0.2.9\n' }, published, /ocp-https is published/],
     ['a probe that pf dropped', {}, output(answering([API, APPS]), `${API} (incomplete) igc1 expired`), /no probe for 192.0.2.75/],
   ])('%s', (_, files, options, message) => {
     expect(check(files, options).warnings).toEqual([expect.stringMatching(message)]);
@@ -251,6 +217,14 @@ local-data: "nas.example.com. IN A 192.0.2.9"
     const options = { ifconfig, context: { adopt: true } };
     expect(check(files, options).warnings).toEqual([]);
     expect(check(renamed, options).warnings).toEqual([expect.stringContaining('taking over redirect www')]);
+  });
+
+  test('warns of a pass that was the only way in for its clients', () => {
+    const files = { [PF]: `block\npass in quick proto tcp from 203.0.113.0/24 to ${API} port 6443\n` };
+    const guests = 'igc3: flags=1<UP>\n\tinet 203.0.113.1 netmask 0xffffff00\n';
+    expect(check(files, { ifconfig: guests, context: { adopt: true } }).warnings).toEqual([
+      expect.stringMatching(/pf.conf:2: this rule cannot open .* use allowFrom/),
+    ]);
   });
 
   test('is adopted, giving the site that results', () => {

@@ -1,18 +1,16 @@
 // The same load balancer, set up by hand. Whatever serves anything else as well is not counted, and stays the owner's.
 import type { Problem } from '../../errors.ts';
-import { canonical } from '../net.ts';
-import type { PfRule } from '../pf-conf.ts';
 import type { Listener, Service } from '../relayd-conf.ts';
 import { linesOf, readable, type Span } from '../sources.ts';
 import { isAliasOf } from './addresses.ts';
 import { handMadeDns } from './hand-made-dns.ts';
+import { adoptedPassWarnings, handMadePf } from './pf-hand-made.ts';
 import { isServed, placeOf, type Subject } from './subject.ts';
 
 const ROUTER_PROBE_PORT = 1936;
 
 export function findHandMade(subject: Subject): Span[] {
-  const rules = subject.owner.pf.rules.filter((rule) => passesToVips(subject, rule));
-  return [...aliases(subject), ...rules, ...redirects(subject), ...handMadeDns(subject)];
+  return [...aliases(subject), ...handMadePf(subject), ...redirects(subject), ...handMadeDns(subject)];
 }
 
 export function handMadeProblem(subject: Subject, spans: Span[]): Problem {
@@ -29,8 +27,12 @@ export function handMadeProblem(subject: Subject, spans: Span[]): Problem {
   };
 }
 
-/** The hold that bridges a restart of relayd learns the healthy members from the redirect of a pool's own name. */
 export function adoptionWarnings(subject: Subject, spans: Span[]): string[] {
+  return [...redirectGaps(subject, spans), ...adoptedPassWarnings(subject)];
+}
+
+/** The hold that bridges a restart of relayd learns the healthy members from the redirect of a pool's own name. */
+function redirectGaps(subject: Subject, spans: Span[]): string[] {
   return subject.owner.relayd.services
     .filter(
       (service) => spans.includes(service) && service.listeners.some(({ host }) => isServed(subject, host)),
@@ -48,21 +50,6 @@ function aliases(subject: Subject): Span[] {
     holder.addressLines.filter(({ address }) =>
       vips.some((vip) => vip.address === address && isAliasOf(subject, vip, holder)),
     ),
-  );
-}
-
-function passesToVips(subject: Subject, rule: PfRule): boolean {
-  const to = rule.to.map((host) => canonical(host.replace(/\/(32|128)$/, '')));
-  const pools = subject.topology.pools.filter(({ address }) => to.includes(address));
-  return (
-    rule.action === 'pass' &&
-    (rule.quick || rule.rdrTo.length > 0) &&
-    to.length > 0 &&
-    to.every((address) => isServed(subject, address)) &&
-    (rule.protocols.length === 0 || pools.some(({ protocol }) => rule.protocols.includes(protocol))) &&
-    rule.ports.every(
-      ({ low, high }) => pools.filter(({ port }) => low <= port && port <= high).length > high - low,
-    )
   );
 }
 

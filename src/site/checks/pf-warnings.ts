@@ -1,84 +1,156 @@
+import { coversPort, type PrintedRule } from '../../openbsd/pf-printed.ts';
 import type { Pool } from '../../topology/types.ts';
-import { holds, inRange } from '../net.ts';
-import { names } from '../owner.ts';
-import type { PfRule } from '../pf-conf.ts';
-import { hookLine } from './pf.ts';
-import { isServed, warningAt, type Subject } from './subject.ts';
+import { listAfter, type PfRule } from '../pf-conf.ts';
+import { holdsAddress } from '../pf-hosts.ts';
+import { isBackedUp, lineForMembers, listeners } from './pf-blocks.ts';
+import { namesIn } from './pf-names.ts';
+import { skipWarnings } from './pf-skip.ts';
+import {
+  blocksByDefault,
+  entrances,
+  fitsProtocol,
+  fitsVip,
+  interfaceOf,
+  isOn,
+  isOnlyForOurClients,
+  isWan,
+  membersFitted,
+  passesFor,
+  redirects,
+} from './pf-traffic.ts';
+import { warningAt, type Subject } from './subject.ts';
 
-/** The owner's rules that will not do to VIP traffic what they seem to, or will do more. */
+interface Hazard {
+  applies: (subject: Subject, rule: PrintedRule, pool: Pool, written: PfRule) => boolean;
+  text: (pools: Pool[], subject: Subject, written: PfRule) => string;
+}
+
+const namesOf = (pools: Pool[]) => pools.map(({ name }) => name).join(', ');
+
+const VAIN_PASS: Hazard = {
+  applies: passesInVain,
+  text: (pools, subject, written) =>
+    `this rule cannot open ${listeners(pools)}, as it sees the node in place of the VIP; use allowFrom, or add "${lineForMembers(subject, written, pools)}"`,
+};
+
+/** The first that applies to a rule is told. */
+const HAZARDS: Hazard[] = [
+  {
+    applies: forwardsPublishedPort,
+    text: (pools) => `${namesOf(pools)} is published on the port of this rule, and the two compete for it`,
+  },
+  {
+    applies: (subject, rule, pool) => Boolean(rule.redirect) && decidesForClients(subject, rule, pool),
+    text: (pools) => `this rule also takes connections to ${listeners(pools)} away from the nodes`,
+  },
+  {
+    applies: (subject, rule, pool) => rule.stateless && decidesForClients(subject, rule, pool),
+    text: (pools) =>
+      `pf redirects only with a state, so the clients of this rule will not reach ${listeners(pools)}`,
+  },
+  {
+    applies: translatesRoutedClients,
+    text: () =>
+      "the nodes will see the gateway's address in place of a routed client's, because of this rule",
+  },
+  VAIN_PASS,
+  {
+    applies: exemptsInVain,
+    text: (pools) => `this rule blocks ${listeners(pools)} too, as it sees the node in place of the VIP`,
+  },
+  {
+    applies: blocksOtherPort,
+    text: (pools) =>
+      `this rule cannot close ${listeners(pools)}, as it sees the nodes' port, ${pools.map(({ targetPort }) => targetPort).join(', ')}`,
+  },
+];
+
+/** The owner's rules that will not do to the cluster's traffic what they seem to, or will do more. */
 export function pfWarnings(subject: Subject): string[] {
-  const { rules, hookTop } = subject.owner.pf;
-  const hook = hookLine(subject) ?? hookTop ?? Infinity;
-  const lastPass = rules.findLastIndex((rule) => rule.action === 'pass' && rule.matchesAll && !rule.nested);
-  return rules.flatMap((rule, index) => {
-    const warn = (text: string) => warningAt(subject, rule, text);
-    const published = subject.topology.pools.find(
-      (pool) => pool.publish && forwardsFromWan(subject, rule, pool),
-    );
-    if (published)
-      return warn(`${published.name} is published on the port of this rule, and the two compete for it`);
-    // Later rules see what a match rule has translated.
-    const oursSeeIt = rule.action === 'match' && rule.top < hook;
-    if (!oursSeeIt && rule.rdrTo.some((target) => isServed(subject, target))) {
-      return warn('pf redirects a packet only once, so this rule reaches the gateway itself, not the nodes');
-    }
-    if (!subject.topology.pools.some((pool) => mayMatch(subject, rule, pool))) return [];
-    if (rule.top < hook) {
-      if (rule.quick)
-        return warn('traffic to the VIPs that matches this rule never reaches the ocpgw block below it');
-      if (rule.action === 'match' && translatesRoutedClients(subject, rule)) {
-        return warn(
-          "the nodes will see the gateway's address in place of a routed client's, because of this rule",
-        );
-      }
-    }
-    // The stock `block return` is one that a later `pass` overrides anyway.
-    const matters = rule.action === 'block' && (rule.quick || index > lastPass);
-    return matters ? warn('traffic to the VIPs will bypass this rule') : [];
-  });
+  return [...skipWarnings(subject), ...subject.owner.pf.rules.flatMap((rule) => ruleWarning(subject, rule))];
 }
 
-function forwardsFromWan({ owner }: Subject, rule: PfRule, { protocol, port }: Pool): boolean {
-  const wan = owner.interfaces.filter(({ groups }) => groups.includes('egress'));
+export const warningOfVainPass = (subject: Subject, written: PfRule) =>
+  ruleWarning(subject, written, [VAIN_PASS]);
+
+function ruleWarning(subject: Subject, written: PfRule, hazards = HAZARDS): string[] {
+  for (const { applies, text } of hazards) {
+    const pools = redirects(subject).filter((pool) =>
+      written.expanded.some((rule) => applies(subject, rule, pool, written)),
+    );
+    if (pools.length > 0) return [warningAt(subject, written, text(pools, subject, written))];
+  }
+  return [];
+}
+
+function forwardsPublishedPort(subject: Subject, rule: PrintedRule, pool: Pool): boolean {
   return (
-    rule.rdrTo.length > 0 &&
-    any(rule.on, (word) => wan.some((each) => names(word, each))) &&
-    any(rule.protocols, (each) => each === protocol) &&
-    rule.ports.some((range) => inRange(range, port))
+    Boolean(pool.publish && rule.redirect && rule.ports) &&
+    coversPort(rule, pool.port) &&
+    entrances(subject, rule, pool).some((name) => isWan(subject, name))
   );
 }
 
-function translatesRoutedClients({ topology }: Subject, { natTo, from }: PfRule): boolean {
-  const onLink = topology.links.flatMap((link) => [link.network, `${link.interface}:network`]);
-  const sparesThem = from.length > 0 && from.every((host) => onLink.includes(host.replace(/[()]/g, '')));
-  return natTo.length > 0 && !sparesThem;
-}
-
-/** Whether a rule might match a connection to a pool, on its way in or on its way out to a member. */
-function mayMatch({ topology, owner }: Subject, rule: PfRule, pool: Pool): boolean {
-  // Forwarded packets have no socket, and so no user. A tag is the owner's own.
-  if (rule.words.some((word) => word === 'user' || word === 'group')) return false;
-  if (rule.words.includes('tagged') && !rule.words.join(' ').includes('! tagged')) return false;
-  if ((rule.family ?? pool.family) !== pool.family) return false;
-  if (!any(rule.protocols, (protocol) => protocol === pool.protocol)) return false;
-
-  const reaches = (addresses: string[], port: number) =>
-    any(rule.ports, (range) => inRange(range, port)) &&
-    any(rule.to, (host) =>
-      addresses.some((address) => {
-        const held = holds(host.replace(/^!/, ''), address);
-        return held === undefined || held !== host.startsWith('!');
-      }),
-    );
-  const name = topology.vips.find(({ address }) => address === pool.address)?.interface;
-  const lan = owner.interfaces.find((each) => each.name === (name ?? topology.gateway.interface));
-  const onLan = any(rule.on, (word) => !lan || names(word.replace(/^!/, ''), lan) !== word.startsWith('!'));
-  const members = pool.members.map(({ address }) => address);
+/** Our last anchor overrides a pass for our own clients, unless it is quick. */
+function decidesForClients(subject: Subject, rule: PrintedRule, pool: Pool): boolean {
   return (
-    (rule.direction !== 'out' && rule.natTo.length === 0 && reaches([pool.address], pool.port)) ||
-    (rule.direction !== 'in' && onLan && reaches(members, pool.targetPort))
+    entrances(subject, rule, pool).some((name) => pool.publish || !isWan(subject, name)) &&
+    membersFitted(subject, rule, pool).length > 0 &&
+    (rule.quick || rule.action === 'match' || !isOnlyForOurClients(subject, rule, pool))
   );
 }
 
-/** A rule that lists nothing means any. */
-const any = <T>(list: T[], test: (item: T) => boolean) => list.length === 0 || list.some(test);
+function translatesRoutedClients(subject: Subject, rule: PrintedRule, pool: Pool): boolean {
+  const anyWayIn = { ...rule, direction: undefined, on: undefined };
+  return (
+    rule.natTo !== undefined &&
+    pool.sourceNat !== 'always' &&
+    fitsProtocol(rule, pool) &&
+    isOn(subject, rule, interfaceOf(subject, pool)) &&
+    membersFitted(subject, rule, pool).length > 0 &&
+    !isOnlyForOurClients(subject, anyWayIn, { ...pool, allowFrom: undefined })
+  );
+}
+
+/** Whether the rule has a VIP as its destination in so many words, rather than through the name of an interface. */
+function spellsVip(subject: Subject, rule: PrintedRule, pool: Pool, written: PfRule): boolean {
+  return (
+    rule.to.name !== 'any' &&
+    written.words.includes('to') &&
+    fitsVip(subject, { ...rule, to: { ...rule.to, not: false } }, pool) &&
+    !pool.members.some(({ address }) => holdsAddress(subject.owner, { ...rule.to, not: false }, address)) &&
+    entrances(subject, rule, pool).length > 0 &&
+    namesIn(subject, written, listAfter(written, 'to').items).length === 0
+  );
+}
+
+function passesInVain(subject: Subject, rule: PrintedRule, pool: Pool, written: PfRule): boolean {
+  return (
+    rule.action === 'pass' &&
+    !rule.to.not &&
+    spellsVip(subject, rule, pool, written) &&
+    !isOnlyForOurClients(subject, rule, pool) &&
+    blocksByDefault(subject) &&
+    passesFor(subject, rule, pool).every((pass) => isOnlyForOurClients(subject, pass, pool))
+  );
+}
+
+function exemptsInVain(subject: Subject, rule: PrintedRule, pool: Pool, written: PfRule): boolean {
+  return (
+    rule.action === 'block' &&
+    rule.to.not &&
+    spellsVip(subject, rule, pool, written) &&
+    decidesForClients(subject, rule, pool)
+  );
+}
+
+function blocksOtherPort(subject: Subject, rule: PrintedRule, pool: Pool): boolean {
+  return (
+    rule.action === 'block' &&
+    !coversPort(rule, pool.targetPort) &&
+    fitsVip(subject, rule, pool) &&
+    entrances(subject, rule, pool).length > 0 &&
+    (rule.quick || !isOnlyForOurClients(subject, rule, pool)) &&
+    !isBackedUp(subject, rule, pool)
+  );
+}

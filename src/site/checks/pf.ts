@@ -1,14 +1,22 @@
 import type { Problem } from '../../errors.ts';
-import { pfEnabled } from '../../openbsd/pfctl.ts';
-import { names } from '../owner.ts';
-import { callsRelayd, PF_CONF } from '../pf-conf.ts';
-import { sources } from '../sources.ts';
-import { at, isPair, type Subject } from './subject.ts';
+import { pfEnabled, skippedInterfaces } from '../../openbsd/pfctl.ts';
+import { canonical } from '../net.ts';
+import { PF_CONF, type PfRule } from '../pf-conf.ts';
+import { pfExpansion } from '../pf-expansion.ts';
+import { destinationNames, lineForMembers, listeners, missedBlockProblem, missedPools } from './pf-blocks.ts';
+import { checkCutOff } from './pf-cut-off.ts';
+import { shiftProblems, shiftsOf, type Shift } from './pf-names.ts';
+import { checkSkips } from './pf-skip.ts';
+import { at, isServed, type Subject } from './subject.ts';
 
-export const pfFacts = [pfEnabled];
+export const pfFacts = [pfEnabled, pfExpansion, skippedInterfaces];
 
 export function checkPf(subject: Subject): Problem[] {
-  return [...checkEnabled(subject), ...checkRotation(subject), ...checkRelaydAnchor(subject)];
+  const { error } = subject.facts.get(pfExpansion);
+  return [
+    ...checkEnabled(subject),
+    ...(error === undefined ? checkRules(subject) : [unparsed(subject, error)]),
+  ];
 }
 
 function checkEnabled(subject: Subject): Problem[] {
@@ -20,45 +28,54 @@ function checkEnabled(subject: Subject): Problem[] {
   return [{ place: subject.topology.gateway.name, cause: 'pf is disabled', fix }];
 }
 
-/** An interface name stands for all its addresses, and a translation takes turns among them. */
-function checkRotation(subject: Subject): Problem[] {
-  const { topology, owner } = subject;
-  return owner.pf.rules.flatMap((rule) =>
-    rule.natTo.flatMap((target) => {
-      const word = target.replace(/[()]/g, '');
-      const gained = topology.vips.filter((vip) => {
-        const holder = isPair(subject)
-          ? { name: 'carp', groups: [] }
-          : owner.interfaces.find(({ name }) => name === vip.interface);
-        return holder && names(word, holder) && (rule.family ?? vip.family) === vip.family;
-      });
-      if (gained.length === 0) return [];
-      return {
-        ...at(subject, rule),
-        cause: `"nat-to ${target}" would start to rotate over the VIPs (${gained.map((vip) => vip.address).join(', ')})`,
-        fix: `write ${isPair(subject) ? 'the address that you mean' : `"${target.replace(word, `${word}:0`)}", which leaves aliases out`}, and run "pfctl -f ${PF_CONF}"`,
-      };
-    }),
-  );
+function unparsed({ topology }: Subject, detail: string): Problem {
+  return {
+    place: `${topology.gateway.name}:${PF_CONF}`,
+    cause: 'pfctl rejects this file, so your rules cannot be checked, and would not load at the next boot',
+    detail,
+    fix: `correct it until "pfctl -nf ${PF_CONF}" is silent`,
+  };
 }
 
-/** Our anchor calls relayd's for the VIPs, so the owner's call may be as narrow as they like, but must come later. */
-function checkRelaydAnchor(subject: Subject): Problem[] {
-  const first = subject.owner.pf.rules.find(callsRelayd);
-  const hook = hookLine(subject);
-  if (!first || subject.topology.pools.length === 0 || hook === undefined || hook < first.top) return [];
+function checkRules(subject: Subject): Problem[] {
+  const shifts: Shift[] = [];
+  const problems: Problem[] = [];
+  for (const rule of subject.owner.pf.rules) {
+    shifts.push(...shiftsOf(subject, rule));
+    problems.push(...checkForward(subject, rule));
+
+    const missed = missedPools(subject, rule);
+    if (missed.length === 0) continue;
+    // A block on a name was written for the gateway, and only its owner knows whether it should cover the cluster.
+    const names = destinationNames(subject, rule);
+    if (names.length === 0) problems.push(missedBlockProblem(subject, rule, missed));
+    for (const name of names) {
+      shifts.push({
+        name,
+        effect: `the block on line ${rule.line} seems to close ${listeners(missed)}, but cannot: it sees such a connection as one to a node`,
+        otherwise: lineForMembers(subject, rule, missed),
+      });
+    }
+  }
+  return [...checkSkips(subject), ...shiftProblems(subject, shifts), ...problems, ...checkCutOff(subject)];
+}
+
+/** Our redirects have run by the time that the owner's rule turns a packet to a VIP. */
+function checkForward(subject: Subject, rule: PfRule): Problem[] {
+  const isRelayed = (address: string, port?: number) =>
+    subject.topology.pools.some(
+      (pool) => pool.tls && pool.address === address && pool.port === (port ?? pool.port),
+    );
+  const port = rule.expanded[0]?.redirect?.port;
+  const vip = rule.rdrTo
+    .map(canonical)
+    .find((address) => isServed(subject, address) && !isRelayed(address, port));
+  if (!vip) return [];
   return [
     {
-      ...at(subject, first),
-      cause:
-        "relayd's anchor stands above ours, so the rules that limit who reaches the VIPs would not apply",
-      fix: `move the ocpgw block at ${PF_CONF}:${hook} above line ${first.top}, and run "pfctl -f ${PF_CONF}"`,
+      ...at(subject, rule),
+      cause: `pf redirects a packet only once, so "rdr-to ${vip}" would reach the gateway's own daemons, not the nodes`,
+      fix: `remove it, and run "pfctl -f ${PF_CONF}"; to serve a port on the WAN, set "publish" in the inventory`,
     },
   ];
-}
-
-/** Where our block is, if it is there already: its owner may have moved it. */
-export function hookLine({ facts }: Subject): number | undefined {
-  const lines = facts.get(sources).files.get(PF_CONF)?.split('\n') ?? [];
-  return lines.findIndex((line) => line.trim() === '# BEGIN ocpgw') + 1 || undefined;
 }
