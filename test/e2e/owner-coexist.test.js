@@ -24,6 +24,7 @@ pass in proto tcp \\
 include "/etc/pf.more"
 anchor "relayd/*"
 pass proto { tcp udp } to port domain
+pass in on igc3 to $lan:network
 pass out on $lan
 # no newline`,
   '/etc/pf.more': 'block in \\\n\tquick from 203.0.113.9\n',
@@ -73,9 +74,9 @@ test('a busy router keeps its services and its bytes', async () => {
   expect(output).toContain('interrupts shop, intranet');
   await expectCluster(lab);
   await expectOwnServices();
-  const ours = /(\n(?=# BEGIN ocpgw\n# \(the line above))?# BEGIN ocpgw\n.*?# END ocpgw\n/s;
+  const ours = /(\n(?=# BEGIN ocpgw[^\n]*\n# \(the line above))?# BEGIN ocpgw\b.*?# END ocpgw[^\n]*\n/gs;
   expect((await contents()).map((text) => text.replace(ours, ''))).toEqual(texts);
-  expect(await lab.read('gw1', '/etc/pf.rules')).toContain('# END ocpgw\ninclude "/etc/pf.more"');
+  expect(await lab.read('gw1', '/etc/pf.rules')).toContain('# END ocpgw\nblock all');
   expect(await lab.read('gw1', '/etc/hostname.00:00:5e:00:53:a1')).toContain(API);
   await succeed(lab, 'plan', '--check');
 
@@ -92,7 +93,9 @@ test('a cluster on a VLAN, with unbound on 0.0.0.0', async () => {
     'vnetid 10 parent igc2\ninet 203.0.113.129 255.255.255.192\nup\n',
     0o640,
   );
-  await lab.edit('gw1', UNBOUND, (text) => text.replace('interface: 127.0.0.1', 'interface: 0.0.0.0'));
+  await lab.edit('gw1', UNBOUND, (text) =>
+    text.replace('interface: 127.0.0.1', 'interface: 0.0.0.0\n\taccess-control: 192.0.2.0/24 allow'),
+  );
   await lab.sh('gw1', 'ifconfig igc2 up; sh /etc/netstart vlan10; rcctl enable unbound; rcctl start unbound');
   await lab.changeInventory(({ gateways: [gateway], clusters: [cluster] }) => {
     Object.assign(gateway, { interface: 'vlan10', address: '203.0.113.129' });

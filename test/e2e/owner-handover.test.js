@@ -73,7 +73,7 @@ test('a setup made by hand is refused, then adopted, then given back', async () 
   await expectCluster(lab);
   await handMadeServes();
   for (const [path, text] of files) {
-    const owners = (await lab.read('gw1', path)).replace(/# BEGIN ocpgw\n.*# END ocpgw\n/s, '');
+    const owners = (await lab.read('gw1', path)).replace(/# BEGIN ocpgw\b.*?# END ocpgw[^\n]*\n/gs, '');
     expect(owners).toBe(text.replace(/^-/gm, '#ocpgw-adopted# '));
   }
   await succeed(lab, 'plan', '--check');
