@@ -11,6 +11,7 @@ import { paint, print, printable, printJson, say, warn } from './output.ts';
 import { describePlan, formatPlans } from './plan-view.ts';
 import { Progress } from './progress.ts';
 import { confirm, isInteractive } from './prompts.ts';
+import { interruptibly } from './signals.ts';
 
 export interface ChangeFlags extends ConnectFlags {
   yes?: boolean | undefined;
@@ -40,21 +41,8 @@ export async function approve(question: string, { yes }: ChangeFlags): Promise<v
   throw new Refusal({ cause: 'cancelled; nothing was changed' });
 }
 
-/** The first Ctrl-C restores. After a second the gateway does so by itself, having lost the connection. */
-async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-  const controller = new AbortController();
-  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-  const interrupt = () => {
-    if (!controller.signal.aborted) return controller.abort();
-    say('\nleaving now: the gateway restores its snapshot by itself, unless the run was confirmed');
-    process.exit(130);
-  };
-  for (const signal of signals) process.on(signal, interrupt);
-  try {
-    return await work(controller.signal);
-  } finally {
-    for (const signal of signals) process.off(signal, interrupt);
-  }
+function warnOf(plans: GatewayPlan[]): void {
+  for (const { session, warnings } of plans) [...session.notices, ...warnings].forEach(warn);
 }
 
 function recapOf(gateway: string, finished: Finished[]) {
@@ -95,14 +83,14 @@ export function showPlans(plans: GatewayPlan[], { json }: ChangeFlags, more: obj
       gateways: plans.map(describePlan),
     });
   print(formatPlans(plans));
-  for (const warning of plans.flatMap(({ warnings }) => warnings)) warn(warning);
+  warnOf(plans);
 }
 
 /** Prints the recap, or with --json one document that `more` adds to. Returns the run's id, if there was a run. */
 export async function carryOut(plans: GatewayPlan[], intent: Intent, flags: ChangeFlags, more: object = {}) {
   const changing = plans.some(({ changed }) => changed);
   if (changing) (flags.json ? say : print)(`${formatPlans(plans)}\n`);
-  for (const warning of plans.flatMap(({ warnings }) => warnings)) warn(warning);
+  warnOf(plans);
   if (changing && intent.purge && !flags.yes && !isInteractive()) {
     throw new Refusal({
       cause: `${intent.command} cannot be undone, and there is no terminal to ask on`,
@@ -120,8 +108,8 @@ export async function carryOut(plans: GatewayPlan[], intent: Intent, flags: Chan
   let run;
   try {
     if (changing)
-      run = await interruptibly((signal) =>
-        rollOut(plans, { ...options, signal, verifyTogether: electionCheck(plans) }),
+      run = await interruptibly((interruption) =>
+        rollOut(plans, { ...options, ...interruption, verifyTogether: electionCheck(plans) }),
       );
   } finally {
     await progress.flush();

@@ -10,6 +10,7 @@ import type { Session } from '../transaction/session.ts';
 import { carryOut, type ChangeFlags } from './change.ts';
 import { withGateways } from './gateways.ts';
 import { print } from './output.ts';
+import { holdSignals } from './signals.ts';
 
 export interface MaintainFlags extends ChangeFlags, RecipeOptions {
   cluster?: string;
@@ -35,13 +36,15 @@ async function withEdit(
     cause: 'the edit stays, as a gateway may have it',
     fix: 'run this command again',
   };
+  // A second Ctrl-C leaves at once. With 0 the gateways have the change, and with 4 they may.
+  const onExit = (status: number) => status === 0 || status === 4 || putBack();
   let saved = false;
   try {
     await work(() => {
+      holdSignals();
       edit.save();
       saved = true;
-      // A second Ctrl-C leaves at once, and the gateway then restores itself.
-      process.on('exit', putBack);
+      process.on('exit', onExit);
     });
   } catch (error) {
     if (!saved) throw error;
@@ -49,7 +52,7 @@ async function withEdit(
     if (error instanceof Failure) error.problems.push(...news);
     throw error;
   } finally {
-    process.off('exit', putBack);
+    process.off('exit', onExit);
   }
 }
 

@@ -12,7 +12,8 @@ import { keepWatch, TIMING } from '../sync/watch.ts';
 import { type ChangeFlags, operator } from './change.ts';
 import { reachFor } from './gateways.ts';
 import { plural, print, printable, say } from './output.ts';
-import { formatOrigins } from './plan-view.ts';
+import { describePlan, formatPlans } from './plan-view.ts';
+import { holdSignals, interruptibly } from './signals.ts';
 import { changedOrigins, describeStatus, statusOf } from './sync-view.ts';
 
 export interface SyncFlags extends ChangeFlags {
@@ -41,23 +42,10 @@ class Log {
   }
 }
 
-/** The first signal lets a change that has begun finish. */
-function stopSignal(): AbortSignal {
-  const controller = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
-    process.on(name, () => {
-      if (!controller.signal.aborted) return controller.abort();
-      say('leaving now: the gateway restores its snapshot by itself, unless the run was confirmed');
-      process.exit(130);
-    });
-  }
-  return controller.signal;
-}
-
 export async function watch(path: string, local: Inventory, flags: SyncFlags): Promise<void> {
   const gateways = chosenGateways(local, flags.limit);
   const reach = reachFor(path, flags);
-  const signal = stopSignal();
+  const signal = holdSignals();
   const log = new Log(flags.json);
   let { resume } = flags;
   let inStep = false;
@@ -73,22 +61,26 @@ export async function watch(path: string, local: Inventory, flags: SyncFlags): P
     try {
       const round = await planRound(sessions, { ...flags, path, local, reach, resume, signal });
       const { plans } = round;
-      log.hold('warning', round.warnings);
+      log.hold('warning', [...sessions.flatMap(({ notices }) => [...notices]), ...round.warnings]);
       signal.throwIfAborted();
       if (plans.length > 0) {
-        const run = await rollOut(plans, {
-          ...intentOf(plans),
-          who: operator(),
-          reporter: silent,
-          revertAfter: flags.revertAfter,
-          verifyTogether: electionCheck(plans),
-        });
+        // The first signal lets a change that has begun finish.
+        const run = await interruptibly(({ confirming }) =>
+          rollOut(plans, {
+            ...intentOf(plans),
+            who: operator(),
+            reporter: silent,
+            revertAfter: flags.revertAfter,
+            verifyTogether: electionCheck(plans),
+            confirming,
+          }),
+        );
         const learnt = changedOrigins(round);
         log.write(
           'change',
           `run ${run}: ${plural(learnt.length, 'change')}`,
-          { run, learnt },
-          formatOrigins(learnt),
+          { run, learnt, gateways: plans.map(describePlan) },
+          formatPlans(plans),
         );
       }
       // A later rollback is to pause it again.
@@ -96,6 +88,8 @@ export async function watch(path: string, local: Inventory, flags: SyncFlags): P
       return round;
     } finally {
       closeSessions(sessions);
+      // The outcome of one round is not that of the watch.
+      holdSignals();
     }
   }
 

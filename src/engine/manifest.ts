@@ -4,7 +4,7 @@ import { messageOf, Refusal } from '../errors.ts';
 import { moduleNames } from '../modules/index.ts';
 import type { Change } from '../modules/module.ts';
 import type { Facts } from '../openbsd/fact.ts';
-import { fileState } from '../openbsd/files.ts';
+import { type FileState, fileState } from '../openbsd/files.ts';
 import { MANIFEST, SECRETS } from '../transaction/store.ts';
 import type { Task } from './task.ts';
 
@@ -72,10 +72,18 @@ function readStored<T>(gateway: string, facts: Facts, path: string, schema: z.Zo
     const data = versioned.parse(JSON.parse(file.content.toString()));
     if (data.version <= MANIFEST_VERSION) return schema.parse(data);
   } catch (error) {
-    // A parser's message may quote the file.
+    if (path === SECRETS) {
+      // A parser's message may quote the file.
+      const fix = 'remove it, and run "ocpgw-provision apply", which writes it again from the inventory';
+      throw new Refusal({ place, cause: 'is damaged', fix });
+    }
     const detail = (schema as unknown) === secretsSchema ? undefined : messageOf(error);
-    const fix = 'put back the copy in files/ of the newest snapshot in /var/db/ocpgw/snapshots';
-    throw new Refusal({ place, cause: 'is damaged', detail, fix });
+    throw new Refusal({
+      place,
+      cause: 'is damaged',
+      detail,
+      fix: 'run "ocpgw-provision apply", which mends it or says how to',
+    });
   }
   throw new Refusal({ place, cause: 'was written by a later release', fix: 'upgrade ocpgw-provision' });
 }
@@ -84,18 +92,36 @@ export function readManifest(gateway: string, facts: Facts, path = MANIFEST): Ma
   return readStored(gateway, facts, path, storedManifest) ?? emptyManifest;
 }
 
+/** One that a later release wrote has no fault, although `readManifest` refuses it. */
+export function manifestFault(facts: Facts, path = MANIFEST): 'missing' | 'damaged' | undefined {
+  const file = facts.get(fileState(path));
+  if (!file) return 'missing';
+  try {
+    const data = versioned.parse(JSON.parse(file.content.toString()));
+    if (data.version <= MANIFEST_VERSION) storedManifest.parse(data);
+    return undefined;
+  } catch {
+    return 'damaged';
+  }
+}
+
 export function readStoredSecrets(gateway: string, facts: Facts, path = SECRETS): Secrets {
   return readStored(gateway, facts, path, secretsSchema)?.secrets ?? {};
 }
 
+function storedFile(target: string, data: object): FileState {
+  const content = Buffer.from(`${JSON.stringify({ version: MANIFEST_VERSION, ...data }, null, '\t')}\n`);
+  return { target, mode: '0600', owner: 'root', group: 'wheel', content };
+}
+
+export const manifestFile = (manifest: Manifest) => storedFile(MANIFEST, manifest);
+
 /** The last changes of a run. Being changes like any other, a restore takes them back. */
 export function recordChanges(facts: Facts, manifest: Manifest, secrets: Secrets): Change[] {
   function write(path: string, data: object | undefined): Change[] {
-    const before = facts.get(fileState(path));
-    const content =
-      data && Buffer.from(`${JSON.stringify({ version: MANIFEST_VERSION, ...data }, null, '\t')}\n`);
-    if (content ? before?.content.equals(content) : !before) return [];
-    const after = content && { target: path, mode: '0600', owner: 'root', group: 'wheel', content };
+    const before = facts.found(fileState(path));
+    const after = data && storedFile(path, data);
+    if (after ? before?.content.equals(after.content) : !before) return [];
     return [{ summary: `write ${path}`, file: { path, before, after, secret: true } }];
   }
   return [

@@ -27,14 +27,16 @@ function unknownProblem({ gateway, id, timer, directory }: Run): Problem {
 
 function outcomeProblems(run: Run, outcome: Outcome): Problem[] {
   const place = run.gateway;
+  const edits = run.edits.map((cause) => ({ place, cause }));
+  const but = edits.length > 0 ? ', but for what was edited meanwhile' : '';
   const problems = {
     untouched: [],
-    restored: [{ place, cause: `rolled back: it is as it was before run ${run.id}` }],
+    restored: [{ place, cause: `rolled back: it is as it was before run ${run.id}${but}` }],
     confirmed: [{ place, cause: `has kept run ${run.id}`, fix: 'run this again, to be sure of the rest' }],
     stuck: [stuckProblem(place, run.id)],
     unknown: [unknownProblem(run)],
   };
-  return problems[outcome];
+  return [...problems[outcome], ...edits];
 }
 
 function irreversibleProblems(plans: GatewayPlan[]): Problem[] {

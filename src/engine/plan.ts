@@ -101,7 +101,7 @@ export function planTasks(goal: Goal, start: Omit<Host, 'earlier'>): TaskPlan[] 
     add(() => ({
       task: recorded(task, known.get(resourceId(task)), goal, host),
       removal: false,
-      changes: modules[task.module].apply(task.params, host),
+      changes: modules[task.module].apply(task.params, { ...host, recorded: known.get(resourceId(task)) }),
     }));
   }
   [...going].forEach(remove);

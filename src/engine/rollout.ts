@@ -1,5 +1,6 @@
 // Takes plans through the transaction, on one gateway or on both of a pair.
 import { Interrupted, OutcomeUnknown } from '../errors.ts';
+import { RELEASE } from '../release.ts';
 import { arm, lock, stage } from '../transaction/preparation.ts';
 import { Run } from '../transaction/run.ts';
 import { type Description, newRunId, outdated, SNAPSHOT_VERSION } from '../transaction/store.ts';
@@ -24,6 +25,8 @@ export interface RolloutOptions {
   /** Seconds. */
   revertAfter?: number | undefined;
   signal?: AbortSignal | undefined;
+  /** Called at the point from which the run may last, whatever becomes of this process. */
+  confirming?: (() => void) | undefined;
   /** For a run that moves through the history instead of adding to it. */
   unrecorded?: boolean;
   /** Take /var/db/ocpgw away too. */
@@ -65,6 +68,8 @@ function enlist(plan: GatewayPlan, id: string, now: Date, paired: boolean, optio
       who,
       when: now.toISOString().replace(/\.\d+/, ''),
       summary: summaryOf(plan),
+      release: RELEASE,
+      rebuilt: session.rebuilt || undefined,
     },
   };
 }
@@ -158,6 +163,8 @@ export async function rollOut(plans: GatewayPlan[], options: RolloutOptions): Pr
   const gateway = changing.map(({ session }) => session.gateway).join(', ');
   try {
     await change(members, plans, options);
+    if (options.signal?.aborted) throw new Interrupted({ cause: 'interrupted' });
+    options.confirming?.();
     await reported(options.reporter, { gateway, title: 'Confirm' }, () => confirm(members, options));
     return id;
   } catch (error) {

@@ -6,6 +6,8 @@ import { isCheck } from './plan.ts';
 import type { Item } from './schedule.ts';
 
 const TIMED_OUT = 124;
+/** From steps.sh, which prints the path. */
+const MOVED = 76;
 
 /** Gives up on a promise when the run is interrupted or a timer has run out. */
 export type Guard = <T>(promise: Promise<T>) => Promise<T>;
@@ -21,6 +23,13 @@ function lockedOut(run: Run, error: unknown): never {
 }
 
 function stepFailed(run: Run, item: Item, summary: string, status: number, output: string): Problem {
+  if (status === MOVED && /^\/.*$/.test(output)) {
+    return {
+      place: `${run.gateway}:${output}`,
+      cause: 'was edited during this run, which stopped rather than write over the edit',
+      fix: 'run this again, for a new plan',
+    };
+  }
   const verifying = item.plan !== undefined && isCheck(item.plan.task);
   return {
     place: run.gateway,

@@ -4,25 +4,44 @@ import type { Validation } from '../transaction/types.ts';
 import type { TaskPlan } from './plan.ts';
 import { writtenFile } from './task.ts';
 
+/** Whether a role's daemon is left neither running nor enabled. */
+function endsIdle(plans: TaskPlan[], role: string): boolean {
+  return plans.some(({ task, removal, kept }) => {
+    if (!removal || kept || task.role !== role || task.module !== 'service') return false;
+    const { enabled, running } = task.origin as { enabled: boolean; running: boolean };
+    return !enabled && !running;
+  });
+}
+
 /** The validators that this plan gives cause to run, each with the files that it may read. */
 export function validationsOf(plans: TaskPlan[], facts: Facts): Validation[] {
   const changed = new Map<string, FileState | undefined>();
   for (const { file } of plans.flatMap(({ changes }) => changes))
     if (file) changed.set(file.path, file.after);
+  const removed = [...changed].flatMap(([path, state]) => (state ? [] : path));
   const written = plans.flatMap(({ task, removal }) => {
-    const file = removal ? undefined : writtenFile(task);
-    const state = file && (changed.has(file.path) ? changed.get(file.path) : facts.get(fileState(file.path)));
-    return file && state ? [{ ...file, role: task.role, content: state.content }] : [];
+    const file = writtenFile(task);
+    // What takes the place of a file of ours is the owner's, and not for our validator.
+    if (!file || (removal && task.module === 'file')) return [];
+    const state = changed.has(file.path) ? changed.get(file.path) : facts.get(fileState(file.path));
+    const { path, validate } = file;
+    return state ? [{ path, validate, removal, role: task.role, content: state.content }] : [];
   });
 
-  return written.flatMap((main) => {
+  const validations = written.flatMap((main) => {
     if (!main.validate) return [];
     // A set visits what is added to it on the way, so this follows includes to any depth.
-    const files = new Set(written.filter(({ role }) => role === main.role));
-    for (const { content } of files) {
-      written.filter(({ path }) => content.includes(path)).forEach((file) => files.add(file));
+    const reached = new Set(written.filter(({ role }) => role === main.role));
+    for (const { content } of reached) {
+      written.filter(({ path }) => content.includes(path)).forEach((file) => reached.add(file));
     }
-    if (![...files].some(({ path }) => changed.has(path))) return [];
-    return [{ path: main.path, script: main.validate, files: [...files] }];
+    const files = [...new Map([...reached].map((file) => [file.path, file])).values()];
+    const dangling = files.some(({ content }) => removed.some((path) => content.includes(path)));
+    if (!dangling && !files.some(({ path }) => changed.has(path))) return [];
+    // A config that no daemon reads need not have been valid before we came: relayd rejects one with nothing to do.
+    if (main.removal && !dangling && endsIdle(plans, main.role)) return [];
+    return [{ path: main.path, script: main.validate, files, removed }];
   });
+  // Two blocks in one file ask for the same check.
+  return [...new Map(validations.map((each) => [`${each.path} ${each.script}`, each])).values()];
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { putBlock, removeBlock } from '../openbsd/blocks.ts';
+import { type Block, putBlock, readBlock, removeBlock } from '../openbsd/blocks.ts';
 import { fileState } from '../openbsd/files.ts';
+import { markAgain, refuseStrays } from '../openbsd/unmarked.ts';
 import { changeFile, type Module, plannedFile } from './module.ts';
 import { mode, path, script, word } from './params.ts';
 import { fillSecrets, holdsSecret } from './secrets.ts';
@@ -16,28 +17,58 @@ const params = z.strictObject({
   validate: script.optional(),
   keep: z.string().optional(),
 });
+export type BlockParams = z.infer<typeof params>;
+
+export interface BlockOrigin {
+  existed: boolean;
+}
 
 const asBytes = (text: string) => Buffer.from(text).toString('latin1');
+const blockOf = (gateway: string, { path, marker }: BlockParams): Block => ({
+  place: `${gateway}:${path}`,
+  marker,
+});
 
-export const block: Module<z.infer<typeof params>, { existed: boolean }> = {
+/** A file's text, with the markers back around a block that has lost them. */
+export function withMarkers(
+  text: string,
+  gateway: string,
+  params: BlockParams,
+  origin?: BlockOrigin,
+): string {
+  return markAgain(text, blockOf(gateway, params), asBytes(params.content), origin?.existed === false);
+}
+
+export const block: Module<BlockParams, BlockOrigin> = {
   params,
   facts: ({ path }) => [fileState(path)],
 
-  apply({ path, content, position, before, pinned, marker, mode }, host) {
+  apply(params, host) {
+    const recorded = host.recorded as { params: BlockParams; origin: BlockOrigin } | undefined;
+    const { path, content, position, before, pinned, mode } = params;
+    const ours = blockOf(host.name, params);
     const found = plannedFile(host, path);
+    const original = found?.content.toString('latin1') ?? '';
+    const marked = withMarkers(original, host.name, recorded?.params ?? params, recorded?.origin);
+    if (readBlock(marked, ours) === undefined)
+      refuseStrays(marked, ours, asBytes((recorded?.params ?? params).content));
+    // A rollback to before a block was pinned takes it back to where it stood then.
+    const unpinned = recorded?.params.pinned && !pinned && recorded.params.before !== before;
     const text = putBlock(
-      found?.content.toString('latin1') ?? '',
-      { place: `${host.name}:${path}`, marker },
+      unpinned ? removeBlock(marked, ours) : marked,
+      ours,
       asBytes(fillSecrets(content, host.secrets)),
-      { position, before: before || undefined, pinned, keepUnterminated: path.startsWith('/etc/hostname.') },
+      {
+        position,
+        before: before || undefined,
+        pinned,
+        keepUnterminated: path.startsWith('/etc/hostname.'),
+      },
     );
     const attributes = found ?? { target: path, mode, owner: 'root', group: 'wheel' };
-    return changeFile(
-      host,
-      path,
-      { ...attributes, content: Buffer.from(text, 'latin1') },
-      holdsSecret(content),
-    );
+    const after = { ...attributes, content: Buffer.from(text, 'latin1') };
+    // A restore could not tell unmarked lines of ours from the owner's.
+    return changeFile(host, path, after, holdsSecret(content), marked === original ? {} : undefined);
   },
 
   resource: {
@@ -45,17 +76,19 @@ export const block: Module<z.infer<typeof params>, { existed: boolean }> = {
     // As the run found it: a file that an earlier block has just made is not the owner's.
     origin: ({ path }, { facts }) => ({ existed: facts.get(fileState(path)) !== undefined }),
 
-    remove({ path, content, marker, keep: kept = '' }, host, { existed }, keep) {
+    remove(params, host, origin, keep) {
+      const { path, content } = params;
       const found = plannedFile(host, path);
       if (!found) return [];
-      const place = `${host.name}:${path}`;
-      const text = removeBlock(
-        found.content.toString('latin1'),
-        { place, marker },
-        keep ? asBytes(kept) : '',
-      );
-      const after = text === '' && !existed ? undefined : { ...found, content: Buffer.from(text, 'latin1') };
-      return changeFile(host, path, after, holdsSecret(content));
+      const ours = blockOf(host.name, params);
+      const original = found.content.toString('latin1');
+      const marked = withMarkers(original, host.name, params, origin);
+      refuseStrays(marked, ours, asBytes(content));
+      const left = keep ? (params.keep ?? '') : '';
+      const text = removeBlock(marked, ours, asBytes(left));
+      const after =
+        text === '' && !origin.existed ? undefined : { ...found, content: Buffer.from(text, 'latin1') };
+      return changeFile(host, path, after, holdsSecret(content), marked === original ? { left } : undefined);
     },
   },
 };

@@ -12,7 +12,7 @@ function editLines(host: Host, path: string, edit: (line: string, number: number
   if (!found) return [];
   const lines = found.content.toString('latin1').split('\n');
   const text = lines.map((line, index) => edit(line, index + 1)).join('\n');
-  return changeFile(host, path, { ...found, content: Buffer.from(text, 'latin1') });
+  return changeFile(host, path, { ...found, content: Buffer.from(text, 'latin1') }, false, {});
 }
 
 export const comment: Module<z.infer<typeof params>, null> = {

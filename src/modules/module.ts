@@ -9,6 +9,8 @@ export interface FileChange {
   after: FileState | undefined;
   /** Holds a secret before or after, so its contents are never shown. */
   secret?: boolean;
+  /** Set if the file is the owner's, and only marked lines change. `left` is what stays in a block's place. */
+  shared?: { left?: string } | undefined;
 }
 
 /** One step of a transaction. Its undo must be safe to run whether or not the step did. */
@@ -18,6 +20,8 @@ export interface Change {
   file?: FileChange;
   run?: string;
   undo?: string;
+  /** What a restore runs in place of `run`, when it runs a handler again. */
+  replay?: string;
   /** A file that `run` edits by itself. The snapshot is its undo. */
   edits?: string;
   irreversible?: boolean;
@@ -51,6 +55,8 @@ export interface Host {
   /** Absent for one gateway, and for one of a pair under --limit. */
   peer?: Peer | undefined;
   forcePf?: boolean | undefined;
+  /** What the manifest has for the resource that is being applied. */
+  recorded?: { params: unknown; origin?: unknown } | undefined;
 }
 
 /** One type of task. All of it is pure. `Origin` is what was there before we came, as the manifest keeps it. */
@@ -79,9 +85,15 @@ export function plannedFile(host: Host, path: string): FileState | undefined {
   return change ? change.after : host.facts.get(fileState(path));
 }
 
-export function changeFile(host: Host, path: string, after: FileState | undefined, secret = false): Change[] {
+export function changeFile(
+  host: Host,
+  path: string,
+  after: FileState | undefined,
+  secret = false,
+  shared?: FileChange['shared'],
+): Change[] {
   const before = plannedFile(host, path);
   if (sameFile(before, after)) return [];
   const verb = !before ? 'create' : !after ? 'remove' : 'update';
-  return [{ summary: `${verb} ${path}`, file: { path, before, after, secret } }];
+  return [{ summary: `${verb} ${path}`, file: { path, before, after, secret, shared } }];
 }

@@ -12,7 +12,7 @@ export interface Placement {
   before?: string | undefined;
   /** For readers that ignore a last line without a newline: adding one would bring that line to life. */
   keepUnterminated?: boolean;
-  /** Bring a block that stands elsewhere to this place. Otherwise it stays where the owner has put it. */
+  /** Bring a block to this place if it is below `before`, or away from `position`. Otherwise it stays where it is. */
   pinned?: boolean | undefined;
 }
 
@@ -23,14 +23,14 @@ interface Span {
 }
 
 // Stands first in a block that needed a newline in front of it, so that removal can take that back too.
-const ADDED_NEWLINE = '# (the line above this block had no newline)\n';
+export const ADDED_NEWLINE = '# (the line above this block had no newline)\n';
 
-const splitLines = (text: string) => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+export const splitLines = (text: string) => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 const terminated = (text: string) => (text === '' || text.endsWith('\n') ? text : `${text}\n`);
-const markerLine = (word: string, { marker }: Block) => `# ${word} ocpgw${marker ? ` ${marker}` : ''}`;
+export const markerLine = (word: string, { marker }: Block) => `# ${word} ocpgw${marker ? ` ${marker}` : ''}`;
 const opens = (line = '') => /^# BEGIN ocpgw( \S+)?$/.test(line.trim());
 const closes = (line = '') => /^# END ocpgw( \S+)?$/.test(line.trim());
-const isInert = (line: string) => /^[ \t]*(#|\r?\n|$)/.test(line);
+export const isInert = (line: string) => /^[ \t]*(#|\r?\n|$)/.test(line);
 
 function locate(lines: string[], block: Block): Span | undefined {
   const [opening, closing] = [markerLine('BEGIN', block), markerLine('END', block)];
@@ -49,7 +49,7 @@ function locate(lines: string[], block: Block): Span | undefined {
 }
 
 /** For each line, whether it is part of a block of ours, whatever the marker. */
-function inBlocks(lines: string[]): boolean[] {
+export function inBlocks(lines: string[]): boolean[] {
   let inside = false;
   return lines.map((line) => {
     const ours = inside || opens(line);
@@ -75,6 +75,7 @@ function insertionPoint(lines: string[], { position, before, keepUnterminated }:
 function isInPlace(lines: string[], { begin, end }: Span, placement: Placement): boolean {
   const others = lines.toSpliced(begin, end + 1 - begin);
   const at = insertionPoint(others, placement);
+  if (placement.before !== undefined && begin <= at) return true;
   return others.slice(Math.min(at, begin), Math.max(at, begin)).every(isInert);
 }
 

@@ -13,6 +13,7 @@ export interface Fact<T> {
 /** The outputs gathered from one gateway, by command. */
 export class Facts {
   private readonly outputs = new Map<string, Output>();
+  private readonly amendments = new Map<string, (value: never) => unknown>();
 
   has(fact: Fact<unknown>): boolean {
     return this.outputs.has(fact.command);
@@ -22,7 +23,18 @@ export class Facts {
     this.outputs.set(command, output);
   }
 
+  /** Has `get` give what a fact would be if the gateway were mended, for plans to start from. */
+  amend<T>(fact: Fact<T>, amendment: (value: T) => T): void {
+    this.amendments.set(fact.command, amendment);
+  }
+
   get<T>(fact: Fact<T>): T {
+    const amendment = this.amendments.get(fact.command) as ((value: T) => T) | undefined;
+    return amendment ? amendment(this.found(fact)) : this.found(fact);
+  }
+
+  /** As it really is, whatever has been amended. */
+  found<T>(fact: Fact<T>): T {
     const output = this.outputs.get(fact.command);
     if (!output) throw new Error(`not gathered: ${fact.command}`);
     return fact.parse(output);

@@ -1,6 +1,7 @@
 import { Refusal } from '../errors.ts';
 import type { Fact } from './fact.ts';
 import { sh } from './shell.ts';
+import { cannotRead } from './unreadable.ts';
 
 export interface Attributes {
   /** Four octal digits. */
@@ -62,7 +63,11 @@ export function directoryState(path: string): Fact<Attributes | undefined> {
 export function freeSpace(directory: string): Fact<number> {
   return {
     command: sh`df -kP ${directory}`,
-    parse: ({ stdout }) => Number(/(-?\d+)\s+\d+%/.exec(stdout.toString())?.[1] ?? Infinity),
+    parse(output) {
+      const free = /(-?\d+)\s+\d+%/.exec(output.stdout.toString())?.[1];
+      if (free === undefined) throw cannotRead(`the free space of ${directory}`, `df ${directory}`, output);
+      return Number(free);
+    },
   };
 }
 

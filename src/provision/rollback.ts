@@ -1,5 +1,5 @@
 // Plans toward an earlier manifest: that of a snapshot, or the empty one.
-import { type GatewayPlan, planGateway } from '../engine/gateway-plan.ts';
+import type { GatewayPlan } from '../engine/gateway-plan.ts';
 import {
   emptyManifest,
   type Manifest,
@@ -7,9 +7,12 @@ import {
   readStoredSecrets,
   type Secrets,
 } from '../engine/manifest.ts';
+import { writtenFile } from '../engine/task.ts';
 import { Refusal } from '../errors.ts';
+import { checkInventory } from '../inventory/check.ts';
 import { fileState } from '../openbsd/files.ts';
 import { heldAddresses, peerOf } from '../pair/election.ts';
+import { planPaired } from '../pair/plan.ts';
 import { survey, surveyFacts } from '../site/survey.ts';
 import { pausedState } from '../sync/state.ts';
 import type { Session } from '../transaction/session.ts';
@@ -17,12 +20,14 @@ import {
   copyName,
   intact,
   MANIFEST,
+  pendingRun,
   SECRETS,
   SNAPSHOT_VERSION,
   snapshotDirectory,
   snapshots,
 } from '../transaction/store.ts';
 import { forEachGateway, readGateway } from './sessions.ts';
+import { traces } from '../recovery/traces.ts';
 
 interface Earlier {
   manifest: Manifest;
@@ -57,6 +62,13 @@ async function readSnapshot(session: Session, id: string): Promise<Earlier> {
   if ((snapshot.version ?? 0) > SNAPSHOT_VERSION) {
     throw new Refusal({ place, cause: 'was written by a later release', fix: 'upgrade ocpgw-provision' });
   }
+  if (snapshot.rebuilt) {
+    throw new Refusal({
+      place,
+      cause: 'this run rebuilt a lost manifest, so what stood before it is not known',
+      fix: 'apply an earlier inventory, or run "ocpgw-provision snapshots" and give an earlier id to --to',
+    });
+  }
   if (!facts.get(intact(id))) {
     throw new Refusal({
       place,
@@ -75,7 +87,7 @@ function planBack(session: Session, sessions: Session[], earlier: Earlier | unde
   // With nothing to go back to, it is left exactly as it is, drift and all.
   const { tasks = [], ...manifest } = earlier?.manifest ?? { ...current, tasks: [] };
   const addresses = tasks.flatMap(({ params }) => (params as { address?: string }).address ?? []);
-  return planGateway(session, {
+  return planPaired(session, 'return', {
     goal: {
       tasks,
       previous: current.tasks,
@@ -98,6 +110,24 @@ function lastRun(session: Session): string | undefined {
   const { history } = manifestOf(session);
   const kept = confirmed(session).map(({ id }) => id);
   return history.findLast((id) => kept.includes(id)) ?? history.at(-1);
+}
+
+/** A gateway that replaced a dead one has no earlier state in this pair: before its first run it had nothing. */
+function refuseHalfPair(plans: GatewayPlan[], id: string): void {
+  const emptied = plans.find(({ changed, manifest }) => changed && manifest.tasks.length === 0)?.session
+    .gateway;
+  const counts = ({ manifest: { inventory } }: GatewayPlan) =>
+    inventory !== undefined && checkInventory(inventory).gateways.some(({ name }) => name === emptied);
+  const peer = plans.find(counts)?.session.gateway;
+  if (!emptied || !peer) return;
+  throw new Refusal({
+    place: emptied,
+    cause: `it had nothing of ours before run ${id}, so going back would wipe it and leave ${peer} without a peer`,
+    fix: [
+      'to take both back to an earlier inventory, apply that inventory',
+      `to take ${emptied} out of service, run "ocpgw-provision destroy --limit ${emptied}"`,
+    ].join('\n'),
+  });
 }
 
 /** To the state before run `to`, or before the last run. A gateway that was no part of a run has no snapshot of it. */
@@ -133,11 +163,29 @@ export async function planRollback(sessions: Session[], to: string | undefined, 
     const sync = pausedState(session, manifest.sync);
     return planBack(session, sessions, { manifest: { ...manifest, sync }, secrets }, options);
   });
+  refuseHalfPair(plans, id);
   return { id, plans };
 }
 
+/** An old copy of the manifest, put back by hand, does not list what came after it. */
+function refuseUnlisted(session: Session): void {
+  const listed = manifestOf(session).tasks.map((task) => writtenFile(task)?.path);
+  const unlisted = session.facts.get(traces).filter((path) => !listed.includes(path));
+  if (unlisted.length === 0 || session.facts.get(pendingRun)) return;
+  throw new Refusal({
+    place: `${session.gateway}:${MANIFEST}`,
+    cause: 'does not list all that ocpgw-provision has written, so that would stay',
+    detail: unlisted.join('\n'),
+    fix: [
+      'remove the manifest, and run this again: it then recovers the manifest, or says how to',
+      'if you made these files yourself, move them away or take our markers out of them',
+    ].join('\n'),
+  });
+}
+
 export function planDestroy(sessions: Session[], options: BackOptions): Promise<GatewayPlan[]> {
-  return forEachGateway(sessions, (session) => {
+  return forEachGateway(sessions, async (session) => {
+    refuseUnlisted(session);
     const visited =
       session.facts.get(fileState(MANIFEST)) !== undefined || session.facts.get(snapshots).length > 0;
     return planBack(

@@ -9,7 +9,9 @@ import { connect } from '../ssh/connect.ts';
 import type { Connection, ConnectOptions } from '../ssh/types.ts';
 import { finishPending } from '../transaction/recovery.ts';
 import { Session } from '../transaction/session.ts';
-import { MANIFEST, pendingRun, SECRETS } from '../transaction/store.ts';
+import { MANIFEST, pendingRun, replacedEdits, SECRETS } from '../transaction/store.ts';
+import { recoverManifest, seeThroughLostMarkers } from '../recovery/mend.ts';
+import { traces } from '../recovery/traces.ts';
 
 export type Connector = (gateway: Gateway) => Promise<Connection>;
 
@@ -40,23 +42,30 @@ export async function openSessions(gateways: Gateway[], reach: Connector): Promi
   });
   const alone = sessions.map(({ gateway }) => ({
     cause: `${gateway} answers, and its peer does not`,
-    fix: `to work on ${gateway} alone, add --limit ${gateway}; the peer then shows as drift until the next full apply`,
+    fix: `to work on ${gateway} alone, add --limit ${gateway}; it then keeps the VIPs until an apply reaches both`,
   }));
   throw new Refusal([...problems, ...alone]);
 }
 
 /**
  * The first batch of facts: `wanted`, and what every command needs. With `mend`, the restore of a run
- * that died is finished first.
+ * that died is finished first, and a lost manifest is put back. With `rebuild`, one that cannot be is pieced together.
  */
-export async function readGateway(session: Session, wanted: Fact<unknown>[], mend = false): Promise<void> {
-  const all = [system, pendingRun, fileState(MANIFEST), fileState(SECRETS), ...wanted];
+export async function readGateway(
+  session: Session,
+  wanted: Fact<unknown>[],
+  mend = false,
+  rebuild = false,
+): Promise<void> {
+  // In this order, a run that starts meanwhile cannot look like traces without a manifest.
+  const all = [system, traces, pendingRun, fileState(MANIFEST), fileState(SECRETS), replacedEdits, ...wanted];
   await session.gather(all);
   const problems = checkSystem(session.gateway, session.facts);
   if (problems.length > 0) throw new Refusal(problems);
-  if (!mend || !(await finishPending(session))) return;
-  session.forget();
-  await session.gather(all);
+  if (mend && (await finishPending(session))) await session.gather(all);
+  for (const edit of session.facts.get(replacedEdits)) session.notices.add(`${session.gateway}: ${edit}`);
+  await recoverManifest(session, { mend, rebuild });
+  seeThroughLostMarkers(session);
 }
 
 /** Does the same for each gateway at once, and tells all their problems together. */

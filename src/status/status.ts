@@ -102,6 +102,7 @@ export async function readStatus(links: Link[], subject: Subject): Promise<Statu
         problems.map((one) => ({ place: gateway.name, ...one })),
       ),
     },
+    { warnings: links.flatMap(({ session }) => [...(session?.notices ?? [])].map((cause) => ({ cause }))) },
     ...gateways.map(gatewayFindings),
     { faults: obstacles },
     { faults: listed.length > 1 && settled ? pairFindings(gateways, sessions.length === listed.length) : [] },

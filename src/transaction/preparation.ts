@@ -39,7 +39,7 @@ function expectSuccess(run: Run, what: string, { status, stdout, stderr }: Resul
 
 function originalsOf({ session }: Run, { steps }: Work): Originals {
   const paths = steps.flatMap(({ change }) => change.file?.path ?? change.edits ?? []);
-  return new Map([MANIFEST, SECRETS, ...paths].map((path) => [path, session.facts.get(fileState(path))]));
+  return new Map([MANIFEST, SECRETS, ...paths].map((path) => [path, session.facts.found(fileState(path))]));
 }
 
 function spaceProblems(run: Run, work: Work, free: Map<string, number>): Problem[] {
@@ -84,7 +84,7 @@ export async function lock(run: Run, work: Work, holder: string): Promise<void> 
   if (lacking.length > 0) throw new Refusal(lacking);
   expectSuccess(run, 'take the lock', begun);
 
-  const path = assumed.find(({ fact }) => !isDeepStrictEqual(session.facts.get(fact), now.get(fact)))?.path;
+  const path = assumed.find(({ fact }) => !isDeepStrictEqual(session.facts.found(fact), now.get(fact)))?.path;
   if (path === undefined) return;
   const last = now.get(snapshots).findLast(({ state }) => state === 'confirmed');
   throw new Refusal({
@@ -126,8 +126,10 @@ export async function arm(
   peerWait: number | undefined,
 ): Promise<void> {
   const originals = originalsOf(run, work);
+  const written = work.steps.find(({ change }) => change.file?.path === MANIFEST)?.change.file?.after;
+  const manifest = (written ?? originals.get(MANIFEST))?.content;
   const script = [
-    snapshotScript(run.directory, about, restoreScript(work, originals, peerWait), originals),
+    snapshotScript(run.directory, about, restoreScript(work, originals, peerWait), originals, manifest),
     sh`sh ${run.script} arm ${`${about.command} by ${about.who}: ${about.summary}`}`,
   ].join('\n');
   const label = 'write the snapshot and arm the revert timer';

@@ -2,7 +2,7 @@
 import { OutcomeUnknown, type Problem } from '../errors.ts';
 import { sh } from '../openbsd/shell.ts';
 import { lockedBy } from './preparation.ts';
-import { settleScript } from './run.ts';
+import { readSettled, settleScript } from './run.ts';
 import type { Session } from './session.ts';
 import { DB, pendingRun, snapshotDirectory } from './store.ts';
 
@@ -17,7 +17,7 @@ export function stuckProblem(gateway: string, id: string): Problem {
   };
 }
 
-/** Finishes the restore of a run that died. Returns whether there was one, so that the facts are stale. */
+/** Finishes the restore of a run that died. Returns whether there was one; the facts are then forgotten. */
 export async function finishPending(session: Session): Promise<boolean> {
   const pending = session.facts.get(pendingRun);
   if (!pending) return false;
@@ -27,6 +27,13 @@ export async function finishPending(session: Session): Promise<boolean> {
     if (alive.status === 0) throw lockedBy(gateway, alive.stdout.toString());
   }
   const { stdout } = await shell.run(settleScript(pending.id), { timeout: 300 });
-  if (stdout.toString().trim() === 'stuck') throw new OutcomeUnknown(stuckProblem(gateway, pending.id));
+  const { outcome, edits } = readSettled(stdout);
+  if (outcome === 'stuck')
+    throw new OutcomeUnknown([
+      stuckProblem(gateway, pending.id),
+      ...edits.map((cause) => ({ place: gateway, cause })),
+    ]);
+  session.forget();
+  for (const edit of edits) session.notices.add(`${gateway}: ${edit}`);
   return true;
 }

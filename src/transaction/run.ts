@@ -15,9 +15,16 @@ const GRACE_SECONDS = 15;
 
 export function settleScript(id: string): string {
   return sh`dir=${snapshotDirectory(id)}
-[ ! -e "$dir/transaction.sh" ] || sh "$dir/transaction.sh" settle >/dev/null
+[ ! -e "$dir/transaction.sh" ] || sh "$dir/transaction.sh" settle
 for state in confirmed restored stuck; do [ ! -e "$dir/$state" ] || { echo $state; exit; }; done
 [ -e "$dir" ] || echo untouched`;
+}
+
+/** Reads what `settleScript` printed: a line for each edit of the owner's that the restore met, and the outcome. */
+export function readSettled(stdout: Buffer): { outcome: Outcome; edits: string[] } {
+  const edits: string[] = stdout.toString().match(/.+/g) ?? [];
+  const known = /^(confirmed|restored|stuck|untouched)$/.test(edits.at(-1) ?? '');
+  return { outcome: known ? (edits.pop() as Outcome) : 'unknown', edits };
 }
 
 export class Run {
@@ -30,6 +37,8 @@ export class Run {
   earlier: Snapshot[] = [];
   /** Whether any step was sent. */
   touched = false;
+  /** What the restore did with each file that the owner had edited. */
+  edits: string[] = [];
 
   private locked = false;
   private heard = Date.now();
@@ -118,10 +127,12 @@ export class Run {
       ? await this.persist(script, RESTORE_SECONDS)
       : await this.attempt(script, 30, this.session.connection);
     if (!this.touched) return 'untouched';
-    const outcome = result?.stdout.toString().trim() || 'unknown';
+    if (!result) return 'unknown';
+    const { outcome, edits } = readSettled(result.stdout);
+    this.edits = edits;
     // The snapshot of a run that made changes goes only when a confirmed run takes everything away.
     if (outcome === 'untouched') return this.purging ? 'confirmed' : 'unknown';
-    return outcome as Outcome;
+    return outcome;
   }
 
   close(): void {

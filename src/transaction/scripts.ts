@@ -6,7 +6,7 @@ import { asset } from '../assets.ts';
 import type { Change } from '../modules/module.ts';
 import { type FileState, writeCommand } from '../openbsd/files.ts';
 import { quote, sh } from '../openbsd/shell.ts';
-import { copyName, type Description } from './store.ts';
+import { copyName, type Description, MANIFEST_COPY } from './store.ts';
 import type { Validation, Work } from './types.ts';
 
 /** The files that the snapshot keeps, as they are before the run. */
@@ -14,13 +14,46 @@ export type Originals = Map<string, FileState | undefined>;
 
 export const gatewayScript = (name: string) => readFileSync(asset('src/transaction/gateway', name), 'utf8');
 
+const PF_CONF = '/etc/pf.conf';
+
+/** How a restore sees whether a file, with the owner's edit and without our change, can still be loaded. */
+const PARSERS: Record<string, string> = {
+  [PF_CONF]: 'pfctl -nf',
+  '/etc/relayd.conf': 'relayd -n -f',
+  '/etc/bgpd.conf': 'bgpd -n -f',
+  '/var/unbound/etc/unbound.conf': 'unbound-checkconf',
+};
+
 // Not indented: that would break a here-document.
 const define = (name: string, body: string) => `${name}() {\n:\n${body.trimEnd()}\n}\n`;
 
-function doScript({ file, run = '' }: Change, staged: string): string {
-  if (!file?.after) return file?.before ? sh`rm -f ${file.before.target}` : run;
-  const { mode, owner, group, target } = file.after;
-  return sh`install -F -m ${mode} -o ${owner} -g ${group} ${staged} ${target}`;
+const sha256 = (content: Buffer | string) => createHash('sha256').update(content).digest('hex');
+
+/** What fingerprint.sh prints for such a file. */
+const fingerprint = (file: FileState | undefined) =>
+  file
+    ? `${parseInt(file.mode, 8).toString(8)} ${file.owner} ${file.group} ${sha256(file.content)}`
+    : 'absent';
+
+/** rcctl edits the file as it is at that moment. Only "disable" drops anything: that daemon's settings. */
+function sameSettings({ edits, service }: Change, originals: Originals): string[] {
+  if (!edits || service?.action !== 'disable') return [];
+  const flags = `${service.name}_flags=`;
+  const lines = originals.get(edits)?.content.toString().split('\n') ?? [];
+  const seen = [...new Set(lines.filter((line) => line.startsWith(flags)))];
+  const unseen = seen.length > 0 ? sh`grep -qvxF ${seen.flatMap((line) => ['-e', line])}` : 'grep -q .';
+  return [`if ${sh`grep -s ${`^${flags}`} ${edits}`} | ${unseen}; then ${sh`moved ${edits}`}; fi`];
+}
+
+function doScript(change: Change, staged: string, originals: Originals): string[] {
+  const { file, run = '' } = change;
+  if (file) {
+    const { path, before, after } = file;
+    const source = after ? [staged, after.mode, after.owner, after.group] : [];
+    return [sh`write ${path} ${(after ?? before)?.target ?? path} ${fingerprint(before)} ${source}`];
+  }
+  if (run.includes(`pfctl -f ${PF_CONF}`)) return ['before_load', run, 'after_load'];
+  return [...sameSettings(change, originals), run];
 }
 
 const pathOf = ({ file, edits }: Change) => file?.path ?? edits;
@@ -47,14 +80,36 @@ function keepSpare(work: Work, change: Change, originals: Originals): string[] {
   );
 }
 
+/** The arguments that tell take-back.sh our part of a file. Undefined if all of it is ours. */
+function ourPart(changes: Change[]): string[] | undefined {
+  if (changes.every(({ edits }) => edits))
+    return ['daemons', ...new Set(changes.flatMap(({ service }) => service?.name ?? []))];
+  if (!changes.every(({ file }) => file?.shared)) return undefined;
+  return ['blocks', ...changes.flatMap(({ file }) => file?.shared?.left?.match(/.+/g) ?? [])];
+}
+
+const targetOf = (path: string, originals: Originals) => originals.get(path)?.target ?? path;
+
 function undoScript(work: Work, change: Change, originals: Originals): string | undefined {
   // Not only the first edit: a daemon must be enabled again before the undo of its stop can start it.
   const path = change.edits ?? firstToChange(work, change);
   if (path === undefined) return change.undo;
-  const original = originals.get(path);
-  if (!original) return sh`take_away ${copyName(path)} ${path}`;
-  const { target, mode, owner, group } = original;
-  return sh`put_back ${copyName(path)} ${target} ${mode} ${owner} ${group} ${spareOf(path, original)}`;
+  const [copy, target, original] = [copyName(path), targetOf(path, originals), originals.get(path)];
+  const changes = work.steps.map((step) => step.change).filter((each) => pathOf(each) === path);
+  const known = [original, ...changes.map(({ file }) => file?.after)].flatMap((state) =>
+    state ? fingerprint(state) : [],
+  );
+  const part = ourPart(changes);
+  return [
+    sh`if edited ${target} ${known}; then`,
+    part
+      ? sh`if merge ${copy} ${target} ${PARSERS[path] ?? 'true'} ${part}; then return 0; fi`
+      : sh`keep ${copy} ${target}`,
+    'fi',
+    original
+      ? sh`put_back ${copy} ${target} ${original.mode} ${original.owner} ${original.group} ${spareOf(path, original)}`
+      : sh`rm -f ${path}`,
+  ].join('\n');
 }
 
 /** `peerWait`: on a pair, the seconds after which the other gateway has restored by itself. */
@@ -93,9 +148,14 @@ export function restoreScript(work: Work, originals: Originals, peerWait: number
     ...undo(prelude),
   ];
   return [
-    gatewayScript('restore.sh'),
-    gatewayScript('within.sh'),
+    ...['restore.sh', 'fingerprint.sh', 'take-back.sh', 'within.sh'].map(gatewayScript),
     ...functions,
+    define(
+      'edits',
+      [...originals.keys()]
+        .map((path) => `\t${sh`tell ${copyName(path)} ${targetOf(path, originals)}`}`)
+        .join('\n'),
+    ),
     define('restore', calls.map((line) => `\t${line}`).join('\n')),
     'main "$@"\n',
   ].join('\n');
@@ -106,12 +166,11 @@ export function stageScript(directory: string, work: Work, originals: Originals)
   const { steps } = work;
   const staged = (index: number) => `${directory}/work/stage/${index + 1}`;
   const script = [
-    gatewayScript('steps.sh'),
-    gatewayScript('within.sh'),
+    ...['steps.sh', 'fingerprint.sh', 'within.sh'].map(gatewayScript),
     ...steps.map(({ change }, index) =>
       define(
         `step_${index + 1}`,
-        [...keepSpare(work, change, originals), doScript(change, staged(index))].join('\n'),
+        [...keepSpare(work, change, originals), ...doScript(change, staged(index), originals)].join('\n'),
       ),
     ),
     'main "$@"\n',
@@ -129,9 +188,9 @@ export function stageScript(directory: string, work: Work, originals: Originals)
 export const checkDirectory = (directory: string) => `${directory}/work/check`;
 
 /** Lays out the files as they will be, each naming the others by their staged paths, and runs the validator. */
-export function validationScript(directory: string, { path, script, files }: Validation): string {
+export function validationScript(directory: string, { path, script, files, removed }: Validation): string {
   const stage = checkDirectory(directory);
-  const paths = new Set(files.map((file) => file.path));
+  const paths = new Set([...files.map((file) => file.path), ...removed]);
   const redirect = (content: Buffer) =>
     content.toString('latin1').replace(/\/[^\s"';]+/g, (word) => (paths.has(word) ? stage + word : word));
   return [
@@ -147,13 +206,17 @@ export function snapshotScript(
   about: Description,
   restore: string,
   originals: Originals,
+  manifest: Buffer | undefined,
 ): string {
-  const written = { 'snapshot.json': `${JSON.stringify(about)}\n`, 'restore.sh': restore };
+  const written = {
+    'snapshot.json': `${JSON.stringify(about)}\n`,
+    'restore.sh': restore,
+    ...(manifest && { [MANIFEST_COPY]: manifest }),
+  };
   const copies = [...originals].flatMap(([path, state]) =>
     state ? { name: `files/${copyName(path)}`, ...state } : [],
   );
-  const sum = (name: string, content: Buffer | string) =>
-    `SHA256 (${name}) = ${createHash('sha256').update(content).digest('hex')}\n`;
+  const sum = (name: string, content: Buffer | string) => `SHA256 (${name}) = ${sha256(content)}\n`;
   const sums = [
     ...Object.entries(written).map(([name, text]) => sum(name, text)),
     ...copies.map(({ name, content }) => sum(name, content)),

@@ -5,6 +5,10 @@ import type { Connection, Shell } from '../ssh/types.ts';
 export class Session {
   readonly shell: Shell;
   facts = new Facts();
+  /** What was found amiss or mended on the way, for the operator to be told. */
+  readonly notices = new Set<string>();
+  /** Whether the manifest in `facts` was pieced together from our traces. */
+  rebuilt = false;
 
   constructor(
     readonly gateway: string,
@@ -29,6 +33,8 @@ export class Session {
   }
 
   forget(): void {
+    this.notices.clear();
+    this.rebuilt = false;
     this.facts = new Facts();
   }
 }

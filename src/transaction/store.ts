@@ -1,12 +1,16 @@
 // /var/db/ocpgw: where things are, and how to read them.
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
+import { Refusal } from '../errors.ts';
 import type { Fact } from '../openbsd/fact.ts';
 import { sh } from '../openbsd/shell.ts';
+import { stdoutOf } from '../openbsd/unreadable.ts';
 
 export const DB = '/var/db/ocpgw';
 export const MANIFEST = `${DB}/manifest.json`;
 export const SECRETS = `${DB}/secrets.json`;
+/** In a snapshot: the manifest as its run wrote it, for the day that the real one is lost. */
+export const MANIFEST_COPY = 'manifest.json';
 export const SNAPSHOT_VERSION = 1;
 export const RUN_ID = /^\d{8}-\d{6}-\w{4}$/;
 
@@ -32,6 +36,10 @@ const description = z.object({
   who: z.string(),
   when: z.string(),
   summary: z.string(),
+  /** The version of the tool that made the run. 0.1.0 did not record it. */
+  release: z.string().optional(),
+  /** The run rebuilt a lost manifest, so the snapshot has none to go back to. */
+  rebuilt: z.boolean().optional(),
 });
 export type Description = z.infer<typeof description>;
 
@@ -51,15 +59,16 @@ function readDescription(json: string): Description | undefined {
 
 /** Oldest first. */
 export const snapshots: Fact<Snapshot[]> = {
-  command: sh`cd ${`${DB}/snapshots`} 2>/dev/null || exit 0
+  command: sh`[ -e ${DB}/snapshots ] || exit 0
+cd ${DB}/snapshots || exit
 for id in *; do
 	state=unknown about=
 	for name in open confirmed reverting restored stuck; do [ ! -e "$id/$name" ] || state=$name; done
 	[ ! -f "$id/snapshot.json" ] || read -r about <"$id/snapshot.json"
 	print -r -- "$id $state $about"
 done`,
-  parse: ({ stdout }) =>
-    [...stdout.toString().matchAll(/^(\S+) (\w+) (.*)$/gm)]
+  parse: (output) =>
+    [...stdoutOf('the snapshots', `ls ${DB}/snapshots/`, output).matchAll(/^(\S+) (\w+) (.*)$/gm)]
       .map(([, id = '', state = '', json = '']) => ({ id, state, ...readDescription(json) }))
       .filter(({ id }) => RUN_ID.test(id)),
 };
@@ -73,11 +82,28 @@ export function intact(id: string): Fact<boolean> {
 
 /** A run that has armed its timer and has no outcome yet; `open` if nothing has been decided. */
 export const pendingRun: Fact<{ id: string; open: boolean } | undefined> = {
-  command: sh`cd -P ${`${DB}/pending`} 2>/dev/null || exit 0; pwd; [ ! -e open ] || echo open`,
-  parse({ stdout }) {
-    const [path, open] = stdout.toString().split('\n');
+  command: sh`absent() { [ ! -L ${DB}/pending ] && [ ! -e ${DB}/pending ]; }
+! absent || exit 0
+cd -P ${DB}/pending || { absent; exit; }
+pwd; [ ! -e open ] || echo open`,
+  parse(output) {
+    if (output.status !== 0) {
+      throw new Refusal({
+        place: `${DB}/pending`,
+        cause: 'leads to no snapshot, so a run that did not end cannot be restored',
+        fix: 'remove it, and run "ocpgw-provision apply" to go on from the gateway as it is',
+      });
+    }
+    const [path, open] = output.stdout.toString().split('\n');
     return path ? { id: path.slice(path.lastIndexOf('/') + 1), open: open === 'open' } : undefined;
   },
+};
+
+/** If the last run was restored and a file of the owner's had to go back whole, what its restore said. */
+export const replacedEdits: Fact<string[]> = {
+  command: sh`last=; for last in ${DB}/snapshots/*; do :; done
+for mark in "$last"/replaced.*; do [ ! -e "$mark" ] || { sh "$last/transaction.sh" edits; break; }; done`,
+  parse: ({ stdout }) => stdout.toString().match(/.+/g) ?? [],
 };
 
 const KEEP = { change: 20, sync: 10, failed: 5 };

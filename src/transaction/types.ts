@@ -6,6 +6,8 @@ export interface Validation {
   script: string;
   /** What it may read, as it will be installed. */
   files: { path: string; content: Buffer }[];
+  /** What the run removes, and so it must not find. */
+  removed: string[];
 }
 
 export interface Step {

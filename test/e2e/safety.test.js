@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { RELEASE } from '../../src/release.ts';
 import { installTraps, setTrap } from '../faults/trap.js';
 import { startLab, until } from '../lab/harness.js';
 import { succeed, WORKER1, WORKER2 } from './serving.js';
@@ -68,7 +69,9 @@ describe('a change that is under way', () => {
   beforeAll(() => lab.changeInventory(({ clusters }) => clusters[0].nodes.push(WORKER1)));
 
   test('turns a second apply away, saying who holds the lock; Ctrl-C then restores and exits 130', async () => {
-    const trap = await setTrap(lab, 'gw1', 'step 4');
+    const { changes } = JSON.parse((await lab.run('plan', '--json')).stdout).gateways[0];
+    const hold = changes.findIndex(({ summary }) => summary === 'prepare to restart relayd');
+    const trap = await setTrap(lab, 'gw1', `step ${hold + 1}`);
     const first = lab.spawn('apply');
     await trap.sprung();
     const second = await lab.run('apply');
@@ -102,7 +105,7 @@ describe('a change that is under way', () => {
       `cp -p /etc/pf.conf /tmp/pf.conf; : >/tmp/more; echo 'include "/tmp/more"' >>/etc/pf.conf`,
     );
     const trap = await setTrap(lab, 'gw1', 'lock');
-    const run = lab.spawn('destroy');
+    const run = lab.spawn('destroy', '--yes');
     await trap.sprung();
     await lab.sh('gw1', 'echo "block all" >/tmp/more');
     await trap.release();
@@ -138,6 +141,7 @@ describe('a snapshot', () => {
     const snapshot = await newest();
     expect(snapshot).toMatchObject({
       version: 1,
+      release: RELEASE,
       command: 'apply',
       status: 'applied',
       who: expect.stringContaining('@'),
@@ -183,7 +187,7 @@ test('the disks are synced between starting a daemon, which logs, and writing a 
 test('a destroy that fails after it has disabled both daemons starts both again', async () => {
   const before = await lab.state('gw1');
   onTestFinished(await lab.intercept('gw1', 'ifconfig', 'case "$*" in *-alias) exit 1 ;; esac'));
-  const { status, stderr } = await lab.run('destroy');
+  const { status, stderr } = await lab.run('destroy', '--yes');
   expect(stderr).toMatch(
     /changed gw1 +unbound: undo "Run unbound"[^]*changed gw1 +relayd: undo "Run relayd"/,
   );

@@ -90,7 +90,8 @@ test('for any file, two blocks that come, move and go in any order give back the
 test.each([
   ['to the top', `a\n${OURS}b\n`, { position: 'top' }, `${OURS}a\nb\n`],
   ['below what the owner has appended', `a\n${OURS}b\n`, bottom, `a\nb\n${OURS}`],
-  ['above a line', `${OURS}a\nb\n`, { ...bottom, before: 'b' }, `a\n${OURS}b\n`],
+  ['above its line', `a\nb\n${OURS}`, { ...bottom, before: 'b' }, `a\n${OURS}b\n`],
+  ['nowhere if it is anywhere above its line', `${OURS}a\nb\n`, { ...bottom, before: 'b' }, `${OURS}a\nb\n`],
   ['nowhere for a comment below', `a\n${OURS}\n# b\n`, bottom, `a\n${OURS}\n# b\n`],
   ['nowhere for a comment above', `# a\n${OURS}b\n`, { position: 'top' }, `# a\n${OURS}b\n`],
 ])('a pinned block goes %s', (_, text, placement, expected) => {

@@ -128,8 +128,14 @@ finish() {
 		sync
 		mv "$dir/reverting" "$dir/restored"
 		log "restored"
+		edits | logger -t ocpgw
 	fi
 	tidy
+}
+
+# What the restore did with each file that the owner had edited.
+edits() {
+	[ ! -e "$dir/restore.sh" ] || sh "$dir/restore.sh" -l
 }
 
 tidy() {
@@ -166,15 +172,17 @@ settle() {
 	decide reverting
 	[ ! -e "$dir/stuck" ] || mv "$dir/stuck" "$dir/reverting"
 	while pending || [ -e "$dir/reverting" ]; do
-		[ ! -e "$dir/stuck" ] || return 1
+		[ ! -e "$dir/stuck" ] || break
 		locked wait "$id the restore of run $id" sh "$self" finish "${1:--r}" || sleep 0.1
 	done
+	edits
+	[ ! -e "$dir/stuck" ]
 }
 
 command=$1
 shift
 case $command in
-begin|holder|watch|decide|arm|confirm|finish|settle)
+begin|holder|watch|decide|arm|confirm|finish|settle|edits)
 	"$command" "$@" ;;
 extend)
 	[ -e "$dir/open" ] && : >"$work/extend" ;;

@@ -1,0 +1,66 @@
+// Lines of ours whose markers have been deleted.
+import { Refusal } from '../errors.ts';
+import { ADDED_NEWLINE, type Block, inBlocks, isInert, markerLine, readBlock, splitLines } from './blocks.ts';
+
+/** An owner may well have written a line such as a sysctl too. One that names us, or is our alias, is ours. */
+const namesUs = (line: string) => /ocpgw/.test(line);
+const isTelling = (line: string) => namesUs(line) || /^inet6? alias /.test(line);
+
+function read(text: string, body: string) {
+  const lines = splitLines(text);
+  const marked = inBlocks(lines);
+  const written = splitLines(body).map((line) => line.trim());
+  return {
+    lines,
+    /** The lines outside all blocks, each with its place in `lines`. */
+    loose: lines.flatMap((line, index) => (marked[index] ? [] : { line: line.trim(), index })),
+    wanted: written.filter((line) => !isInert(line)),
+    comments: new Set([ADDED_NEWLINE.trim(), ...written.filter((line) => line !== '' && isInert(line))]),
+  };
+}
+
+/**
+ * Puts the markers back around `body`, if it is certain which lines those are: all of them stand together, once,
+ * and they are telling, or the file is one that we made (`made`) and has nothing else.
+ */
+export function markAgain(text: string, block: Block, body: string, made: boolean): string {
+  if (text.includes(`${markerLine('BEGIN', block)}\n`) || readBlock(text, block) !== undefined) return text;
+  const { lines, loose, wanted, comments } = read(text, body);
+  const candidates = loose.filter(({ line }) => line !== '' && !comments.has(line));
+  if (!wanted.some(isTelling) && !(made && candidates.length === wanted.length)) return text;
+  const [start, other] = candidates.flatMap((_, at) =>
+    wanted.every((line, offset) => candidates[at + offset]?.line === line) ? at : [],
+  );
+  if (start === undefined || other !== undefined) return text;
+
+  let [begin, end] = [candidates[start]!.index, candidates[start + wanted.length - 1]!.index + 1];
+  if (inBlocks(lines).slice(begin, end).includes(true)) return text;
+  while (comments.has(lines[begin - 1]?.trim() ?? '')) begin--;
+  while (comments.has(lines[end]?.trim() ?? '')) end++;
+  const ours = lines.slice(begin, end).join('').replace(/\n?$/, '\n');
+  const marked = `${markerLine('BEGIN', block)}\n${ours}${markerLine('END', block)}\n`;
+  return lines.toSpliced(begin, end - begin, marked).join('');
+}
+
+/** Refuses a file with lines of `body` outside the markers: they would be doubled, or name a file that has gone. */
+export function refuseStrays(text: string, block: Block, body: string): void {
+  const { loose, wanted } = read(text, body);
+  const present = readBlock(text, block) !== undefined;
+  const telling = wanted.filter(present ? namesUs : isTelling);
+  const strays = loose.filter(({ line }) => telling.includes(line));
+  if (!strays[0]) return;
+  const [opening, closing] = [markerLine('BEGIN', block), markerLine('END', block)];
+  // Next to a telling line, the block's other lines are most likely ours too.
+  const near = loose.filter(
+    ({ line, index }) =>
+      wanted.includes(line) && strays.some((stray) => Math.abs(stray.index - index) <= wanted.length),
+  );
+  throw new Refusal({
+    place: `${block.place}:${strays[0].index + 1}`,
+    cause: present
+      ? `lines of ours also stand outside "${opening}" and "${closing}"`
+      : `"${opening}" and "${closing}" are gone, and it is not clear which lines are ours`,
+    detail: near.map(({ line, index }) => `${index + 1}: ${line}`).join('\n'),
+    fix: 'delete these lines, but for any that you wrote yourself; load nothing, and run this again',
+  });
+}
