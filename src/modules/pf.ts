@@ -66,9 +66,13 @@ function loadMain(file: string, host: Host, notified: boolean): Change[] {
 
 function anchorDrifted(file: string, anchor: string, { facts }: Host): boolean {
   const tables = facts.get(loadedTables(anchor));
+  const written = (facts.get(fileRules(file, anchor)) ?? []).join('\n');
+  // pf drops a table that no rule uses.
+  const needed = (facts.get(fileTables(file, anchor)) ?? []).filter((table) =>
+    written.includes(`<${table}>`),
+  );
   return (
-    facts.get(loadedRules(anchor)).join('\n') !== (facts.get(fileRules(file, anchor)) ?? []).join('\n') ||
-    !(facts.get(fileTables(file, anchor)) ?? []).every((table) => tables.includes(table))
+    facts.get(loadedRules(anchor)).join('\n') !== written || !needed.every((table) => tables.includes(table))
   );
 }
 

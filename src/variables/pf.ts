@@ -21,7 +21,7 @@ export function pfVariables(inventory: Inventory, topology: Topology, site: Site
   const resolvers = topology.dns.listen.filter((address) => closed.includes(address));
   const links6 = topology.vips.filter(({ family }) => family === 'inet6').map((vip) => vip.interface);
 
-  return {
+  const variables = {
     hookBefore: site.pf.hookBefore,
     hasRelaydAnchor: site.pf.hasRelaydAnchor,
     syncInterface: pair ? carp?.syncInterface : undefined,
@@ -30,13 +30,18 @@ export function pfVariables(inventory: Inventory, topology: Topology, site: Site
     closedVips: tableOf(closed, 'ocpgw_closed_vips'),
     ...exposureVariables(topology, site, tables),
     dnsVips: pfList(resolvers),
-    backends: pools.length > 0 ? backends(pools, tables) : undefined,
-    bgpNeighbours: tableOf(neighbours, 'ocpgw_bgp'),
     lastBgpNeighbours: tableOf(neighbours, 'bgp', tables.last),
     inet6Interfaces: pfList(links6),
     lacksDefault: site.pf.lacksDefault,
     flows: flows(inventory, topology, site, tables),
     hairpins: hairpins(topology, site, tables),
+    firstTables: tables.first.all(),
+  };
+  // Only pf-last.conf passes these. `tables` has them too, for a user's pf.conf.hbs that does.
+  return {
+    ...variables,
+    backends: pools.length > 0 ? backends(pools, tables) : undefined,
+    bgpNeighbours: tableOf(neighbours, 'ocpgw_bgp'),
     tables: tables.first.all(),
     lastTables: tables.last.all(),
   };

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { interfaces } from '../../src/openbsd/ifconfig.ts';
-import { fileRules, loadedRules } from '../../src/openbsd/pfctl.ts';
+import { fileRules, loadedRules, loadedTables } from '../../src/openbsd/pfctl.ts';
 import { serviceEnabled, serviceRunning } from '../../src/openbsd/rcctl.ts';
 import { sysctlValue } from '../../src/openbsd/sysctl.ts';
 import { captured } from '../openbsd/capture.ts';
@@ -92,4 +92,24 @@ test('pf.conf is loaded only for its hook, and not over edits that were never lo
   expect(
     pf.handle({ file }, gateway('pass all\n', 'block drop all\n', { forcePf: true }), true),
   ).toHaveLength(1);
+});
+
+test('an anchor has drifted when a table that its rules use is gone, and not for one that pf dropped as unused', () => {
+  const [file, anchor] = ['/etc/ocpgw/pf.conf', 'ocpgw'];
+  const rule = 'block drop in from <used> to any\n';
+  const changes = (tables) =>
+    pf.handle(
+      { file, anchor },
+      hostWith([
+        holds(file, rule),
+        [loadedRules(anchor), exits(0, rule)],
+        [loadedTables(anchor), exits(0, tables)],
+        [
+          fileRules(file, anchor),
+          exits(0, `table <used> const { 192.0.2.9 }\ntable <spare> const { 192.0.2.8 }\n${rule}`),
+        ],
+      ]),
+      false,
+    );
+  expect([changes('used@ocpgw\n').length, changes('').length]).toEqual([0, 1]);
 });
