@@ -3,21 +3,25 @@ import { readFileSync } from 'node:fs';
 import { asset } from '../assets.ts';
 import { isIpv6 } from '../inventory/address.ts';
 import type { Fact } from '../openbsd/fact.ts';
+import { pfListing } from '../openbsd/anchors.ts';
 import { sh } from '../openbsd/shell.ts';
 
 const MARK = '/var/run/ocpgw.drill';
-const LOADED = '[ -n "$(pfctl -a ocpgw/drill -sr 2>/dev/null)" ]';
+const LIST = 'pfctl -a ocpgw/drill -sr';
+const LOADED = `[ -n "$(${LIST} 2>/dev/null)" ]`;
 
 export const LIFT_BY_HAND = 'pfctl -a ocpgw/drill -F rules';
 
 /** The cut that is in force. `timed`: the process that will lift it is alive. */
 export const drillState: Fact<{ node: string; timed: boolean } | undefined> = {
-  command: `${LOADED} || exit 1
+  command: `rules=$(${LIST}) || exit
+[ -n "$rules" ] || exit 0
+echo cut
 if [ -s ${MARK} ] && read -r pid node <${MARK}; then print -r -- "$node"; kill -0 "$pid" && echo timed; fi
 exit 0`,
-  parse({ status, stdout }) {
-    const [node, timed] = stdout.toString().split('\n');
-    return status === 0 ? { node: node || 'a node', timed: timed === 'timed' } : undefined;
+  parse(output) {
+    const [cut, node, timed] = pfListing("the drill's rules", LIST, output).split('\n');
+    return cut ? { node: node || 'a node', timed: timed === 'timed' } : undefined;
   },
 };
 

@@ -2,8 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Interrupted, OutcomeUnknown, type Problem, Refusal } from '../errors.ts';
 import type { Fact } from '../openbsd/fact.ts';
+import { tableEntries } from '../openbsd/anchors.ts';
 import { relaydSummary } from '../openbsd/relayctl.ts';
-import { sh } from '../openbsd/shell.ts';
 import { ConnectionLost } from '../ssh/types.ts';
 import { healthFacts, healthy, lastHealthyIn, poolHealth } from '../status/health.ts';
 import { mustServe } from '../status/served.ts';
@@ -73,12 +73,7 @@ export function planDrill(sessions: Session[], node: Host): Trial[] {
 
 /** Who gets new connections: for a redirect that is pf's table, which follows relayd's verdict by up to a round. */
 function receiving({ name, tls }: Pool): Fact<string[]> {
-  if (!tls) {
-    return {
-      command: sh`pfctl -a ${`relayd/${name}`} -t ${name} -T show`,
-      parse: ({ stdout }) => stdout.toString().match(/\S+/g) ?? [],
-    };
-  }
+  if (!tls) return tableEntries(`relayd/${name}`, name);
   return {
     command: relaydSummary.command,
     parse: (output) =>

@@ -4,8 +4,8 @@ import type { Cluster } from '../inventory/schema.ts';
 import type { Fact, Facts } from '../openbsd/fact.ts';
 import { fileState } from '../openbsd/files.ts';
 import { interfaces } from '../openbsd/ifconfig.ts';
+import { pfListing, tableEntries } from '../openbsd/anchors.ts';
 import { loadedRules, pfEnabled } from '../openbsd/pfctl.ts';
-import { sh } from '../openbsd/shell.ts';
 import { sysctlValue } from '../openbsd/sysctl.ts';
 import { sources } from '../site/sources.ts';
 import { healthFacts, healthy, type PoolHealth } from '../status/health.ts';
@@ -25,15 +25,12 @@ export const lastRules = loadedRules('ocpgw-last');
 /** The redirects that are in force. One without a healthy member has no rule. */
 export const relaydRules: Fact<string[]> = {
   command: "pfctl -a 'relayd/*' -sr",
-  parse: ({ stdout }) => stdout.toString().match(/(match|pass) in .* rdr-to .*/g) ?? [],
+  parse: (output) =>
+    pfListing("relayd's rules", "pfctl -a 'relayd/*' -sr", output).match(/(match|pass) in .* rdr-to .*/g) ??
+    [],
 };
 
-export function tableOf(name: string): Fact<string[]> {
-  return {
-    command: sh`pfctl -a ocpgw -t ${name} -T show`,
-    parse: ({ stdout }) => stdout.toString().match(/\S+/g) ?? [],
-  };
-}
+export const tableOf = (name: string) => tableEntries('ocpgw', name);
 
 export const sceneFacts = [
   ...healthFacts,

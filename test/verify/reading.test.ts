@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
+import { reverseName } from '../../src/site/unbound-conf.ts';
 import { buildTopology } from '../../src/topology/topology.ts';
 import { clusterNames, nameOutcomes } from '../../src/verify/names.ts';
 import { readConfigured } from '../../src/verify/relayd-file.ts';
-import { parseDig, reverseName } from '../../src/verify/resolvers.ts';
+import { parseDig } from '../../src/verify/resolvers.ts';
 import { isFor, relaydRules } from '../../src/verify/scene.ts';
 import { captured } from '../openbsd/capture.ts';
 import { render } from '../roles/render.ts';
