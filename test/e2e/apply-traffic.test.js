@@ -73,7 +73,7 @@ describe.each([
     }
     expect(await addresses(lab, '192.0.2.72', { type: 'PTR' })).toEqual(['ocp2.ocp.example.com.']);
     expect(await addresses(lab, API, { type: 'PTR' })).toContain('api.ocp.example.com.');
-    expect((await lab.dig('routed-client', 'api.ocp.example.com', { tcp: true })).answers).toEqual([API]);
+    expect((await lab.dig('ocp1', 'api.ocp.example.com', { tcp: true })).answers).toEqual([API]);
   });
 
   test('a made-up name does not', async () => {

@@ -7,9 +7,9 @@ const EDGE_VIP = '192.0.2.90';
 
 let lab;
 let stock;
-async function apply(change) {
+async function apply(change, ...flags) {
   await lab.changeInventory(change);
-  await succeed(lab, 'apply');
+  await succeed(lab, 'apply', ...flags);
 }
 
 beforeAll(async () => {
@@ -44,21 +44,18 @@ test('sourceNat: always translates routed clients too', async () => {
 
 test('a single node needs no VIP: its names point at it', async () => {
   const single = { name: 'edge', baseDomain: 'example.com', network: '192.0.2.0/24', nodes: [SINGLE] };
-  await apply(({ clusters }) => (clusters[0] = { ...single, loadBalancer: false }));
+  await apply(({ clusters }) => (clusters[0] = { ...single, loadBalancer: false }), '--force');
   expect(await addresses(lab, 'api.edge.example.com')).toEqual([SINGLE.address]);
   expect(await addresses(lab, 'x.apps.edge.example.com')).toEqual([SINGLE.address]);
   expect(await addresses(lab, SINGLE.address, { type: 'PTR' })).toEqual(['only.edge.example.com.']);
   expect(JSON.stringify(await lab.state('gw1'))).not.toContain(EDGE_VIP);
 });
 
-test('DNS keeps to its list of clients', async () => {
-  await apply((inventory) => (inventory.dns = { allowFrom: ['198.51.100.0/24'] }));
+test('dns.allowFrom adds to the clients of the resolver', async () => {
   const status = async (client) => (await lab.dig(client, 'api.ocp.example.com')).status;
-  expect(await Promise.all(['routed-client', 'ocp1', 'lan-client'].map(status))).toEqual([
-    'NOERROR',
-    'NOERROR',
-    'NO ANSWER',
-  ]);
+  expect(await status('routed-client')).toBe('NO ANSWER');
+  await apply((inventory) => (inventory.dns = { allowFrom: ['198.51.100.0/24'] }));
+  expect(await Promise.all(['routed-client', 'lan-client'].map(status))).toEqual(['NOERROR', 'NOERROR']);
 });
 
 test('with DNS switched off, unbound is as it was and the VIPs serve', async () => {
@@ -70,10 +67,10 @@ test('with DNS switched off, unbound is as it was and the VIPs serve', async () 
 });
 
 test('with every node drained, relayd stops and nothing answers on the VIPs', async () => {
-  await apply(({ clusters }) => clusters[1].nodes.forEach((node) => (node.drained = true)));
+  await apply(({ clusters }) => clusters[1].nodes.forEach((node) => (node.drained = true)), '--force');
   const { services, pf } = await lab.state('gw1');
   expect(services.relayd).toEqual(stock.services.relayd);
-  expect(Object.keys(pf.rules)).toEqual(['/', 'ocpgw']);
+  expect(Object.keys(pf.rules)).toEqual(['/', 'ocpgw', 'ocpgw-last']);
   await expectClosed(lab, 'lan-client', API, 22);
 });
 

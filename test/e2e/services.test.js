@@ -54,7 +54,7 @@ beforeAll(async () => {
 afterAll(() => lab?.stop());
 
 test('a second apply has nothing to do', async () => {
-  expect((await lab.run('plan', '--check')).status).toBe(0);
+  await succeed(lab, 'plan', '--check');
 });
 
 test('a shard has its own VIP, domain, nodes and ports', async () => {

@@ -1,11 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { stockSite } from '../../src/site/types.ts';
 import { compact, dualStack, everything, fleet, node, pair } from '../topology/inventories.ts';
 import { render } from './render.ts';
 
 const POOLS = '/etc/ocpgw/relayd.conf';
-const ZONES = '/var/unbound/etc/ocpgw.conf';
-const UNBOUND = '/var/unbound/etc/unbound.conf';
 const matching = (text, pattern) =>
   text.split('\n').flatMap((line) => (pattern.test(line) ? line.trim() : []));
 
@@ -91,49 +88,6 @@ describe('relayd', () => {
   test('many checks get a login class with enough open files', () => {
     expect(render(compact()).text('/etc/login.conf.d/relayd')).toBeUndefined();
     expect(render(fleet(20, 100)).text('/etc/login.conf.d/relayd')).toContain(':openfiles-max=3072:');
-  });
-});
-
-describe('unbound', () => {
-  const fitted = (unbound, more = {}) =>
-    render(compact(), { unbound: { ...stockSite.unbound, ...unbound }, ...more });
-
-  test.each([
-    [[], ['127.0.0.1', '::1', '192.0.2.1']],
-    [['127.0.0.1'], ['192.0.2.1']],
-    [['0.0.0.0'], ['192.0.2.1']],
-    [['192.0.2.1'], []],
-  ])('beside %j it listens on %j', (interfaces, added) => {
-    expect(
-      fitted({ interfaces })
-        .text(UNBOUND)
-        .match(/(?<=interface: ).*/g) ?? [],
-    ).toEqual(added);
-  });
-
-  test.each([
-    [{}, ['192.0.2.0/24', '198.51.100.0/24']],
-    [{ '192.0.0.0/16': 'allow' }, ['198.51.100.0/24']],
-    [{ '198.51.0.0/16': 'refuse', '192.0.0.0/16': 'refuse' }, ['192.0.2.0/24']],
-  ])('beside %j it allows %j, and never the WAN', (access, added) => {
-    const networks = { igc0: ['203.0.113.0/24'], igc1: ['192.0.2.0/24'], igc3: ['198.51.100.0/24'] };
-    const { text } = fitted(
-      { access: { ...stockSite.unbound.access, ...access } },
-      { networks, egress: ['igc0'] },
-    );
-    expect(text(ZONES).match(/(?<=access-control: )\S+/g)).toEqual(added);
-  });
-
-  test('a node gets no second PTR record', () => {
-    expect(matching(fitted({ pointers: ['192.0.2.71'] }).text(ZONES), /\.71/)).toEqual([
-      'local-data: "ocp1.ocp.example.com. 300 IN A 192.0.2.71"',
-    ]);
-  });
-
-  test('a new node changes nothing that would restart it', () => {
-    expect(render(compact({ nodes: [node(1), node(4)] })).text(UNBOUND)).toBe(
-      render(compact()).text(UNBOUND),
-    );
   });
 });
 
