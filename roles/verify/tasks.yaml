@@ -56,7 +56,7 @@ tasks:
         {{#each unbound.records}}
         {{name}}. {{type}} {{address}}
         {{/each}}
-        {{#each unbound.pointers}}
+        {{#each unbound.checkedPointers}}
         {{address}} PTR {{name}}.
         {{/each}}
         END

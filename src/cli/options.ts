@@ -42,7 +42,7 @@ export const recipe: Option[] = [
 ];
 
 export const takingOver: Option[] = [
-  { flags: '--adopt', help: 'take over a setup made by hand' },
+  { flags: '--adopt', help: 'take over a setup made by hand, or one whose manifest is lost' },
   { flags: '--replace', help: 'accept an inventory that shares no cluster with the gateway' },
   forget,
 ];

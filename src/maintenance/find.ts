@@ -38,8 +38,8 @@ export function onlyOne(clusters: Cluster[], why: string): Cluster {
 /** By its name, its whole name or its address. */
 export function findHost(clusters: Cluster[], word: string): { cluster: Cluster; host: Host } {
   const hostIn = (cluster: Cluster) =>
-    hostsOf(cluster).find(({ name, address, address6 }) =>
-      [name, `${name}.${domainOf(cluster)}`, address, address6].includes(spelt(word)),
+    hostsOf(cluster).find(({ name, hostname, address, address6 }) =>
+      [name, hostname, `${name}.${domainOf(cluster)}`, address, address6].includes(spelt(word)),
     );
   const homes = clusters.filter(hostIn);
   if (homes.length === 0) {

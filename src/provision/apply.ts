@@ -50,9 +50,18 @@ type Seen = Side & { session: Session };
 const carpLladdr = (vhid: number) => `00:00:5e:00:01:${vhid.toString(16).padStart(2, '0')}`;
 
 /** One round trip. The tasks for a stock gateway ask nearly all that those for this one will. */
-async function look(session: Session, { inventory, recipe }: Desired, mend = false): Promise<Seen> {
+async function look(
+  session: Session,
+  { inventory, recipe }: Desired,
+  { mend, adopt }: ApplyOptions,
+): Promise<Seen> {
   const topology = buildTopology(inventory, session.gateway);
-  await readGateway(session, [...surveyFacts, ...factsOf(offlineTasks(recipe, inventory, topology))], mend);
+  await readGateway(
+    session,
+    [...surveyFacts, ...factsOf(offlineTasks(recipe, inventory, topology))],
+    mend,
+    adopt && !recipe.partial,
+  );
   const { tasks } = readManifest(session.gateway, session.facts);
   return { session, topology, tasks, interfaces: session.facts.get(interfaces) };
 }
@@ -173,7 +182,7 @@ export async function planApply(
   desired: Desired,
   options: ApplyOptions,
 ): Promise<GatewayPlan[]> {
-  const seen = await forEachGateway(sessions, (session) => look(session, desired, options.mend));
+  const seen = await forEachGateway(sessions, (session) => look(session, desired, options));
   await refuseDropped(sessions, desired.inventory, options.reach, options.forget);
   const wanted = { ...desired, sync: desired.sync ?? sharedState(sessions) };
   const merged = withLearnt(seen, wanted, options);

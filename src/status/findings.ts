@@ -93,6 +93,11 @@ function stateFindings(gateway: GatewayStatus): Findings {
         cause: `was set up by release ${gateway.setUpBy}, and release ${RELEASE} would write different files`,
         fix: `see CHANGELOG.md and "ocpgw-provision plan", then ${APPLY}`,
       }),
+      ...when(gateway.leads, {
+        place,
+        cause: 'was changed without its peer, and keeps the VIPs while it is ahead',
+        fix: `${APPLY} on both`,
+      }),
       ...when(sync?.paused, {
         place,
         cause: 'sync is paused, so changes in the clusters are not followed',

@@ -1,11 +1,12 @@
 // One gateway's facts, as its status.
 import { X509Certificate } from 'node:crypto';
-import { readStoredSecrets } from '../engine/manifest.ts';
+import { readManifest, readStoredSecrets } from '../engine/manifest.ts';
 import { drillState } from '../drill/cut.ts';
 import { demotedFor } from '../openbsd/carp.ts';
 import { carpDemotion, type Interface, interfaces } from '../openbsd/ifconfig.ts';
 import { loadedRules, pfEnabled } from '../openbsd/pfctl.ts';
 import { serviceRunning } from '../openbsd/rcctl.ts';
+import { leadOf } from '../pair/lead.ts';
 import { stateOf } from '../sync/state.ts';
 import { servedPools } from '../topology/pools.ts';
 import type { Topology, Vip } from '../topology/types.ts';
@@ -88,6 +89,7 @@ export function gatewayStatus(session: Session, served: Served | undefined): Gat
       inventory.gateways.length > 1
         ? { count: facts.get(carpDemotion), failover: facts.get(failedOver) }
         : undefined,
+    leads: leadOf(readManifest(gateway, facts).tasks) ? true : undefined,
     hold: facts.get(hold).length > 0,
     drill: facts.get(drillState),
     sync: sync && { paused: sync.paused },

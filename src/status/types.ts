@@ -33,6 +33,8 @@ export interface GatewayStatus {
   pendingRun?: { id: string; state: string } | undefined;
   /** carp's demotion count, and whether `failover` is a reason for it. */
   demotion?: { count: number; failover: boolean } | undefined;
+  /** It was changed without its peer, and wins the elections. */
+  leads?: boolean | undefined;
   hold?: boolean | undefined;
   /** `timed`: the gateway will lift the cut by itself. */
   drill?: { node: string; timed: boolean } | undefined;

@@ -39,8 +39,9 @@ export async function run(
     if (flags.json) return;
     print(`Rolled back to before run ${id}.`);
     if (syncPaused) print('Sync is paused until "ocpgw-provision sync --resume".');
+    const names = plans.flatMap(({ changed, session }) => (changed ? session.gateway : [])).join(' and ');
     if (inventoryDiff === undefined)
-      print(`Nothing of ${path} is applied now; the next apply would set it up again.`);
+      print(`Nothing of ${path} is applied to ${names} now; the next apply would set it up again.`);
     else if (inventoryDiff)
       print(
         `${path} still has the change, and the next apply would make it again:\n${colourDiff(inventoryDiff)}`,
