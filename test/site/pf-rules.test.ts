@@ -55,8 +55,10 @@ describe('a name that comes to stand for the VIPs is refused, and its corrected 
     ['> pass in on igc3 inet6 to ! igc1:network', 'pass in on igc3 inet6 to ! igc1:network:0', dualStack],
     ['pass\n> block in on igc3 to (self:0)', 'block in on igc3 to { (lo0:0) (igc0:0) (igc1:0) (igc3:0) }', pair],
     ['pass\n> block in on igc3 to (self)', 'block in on igc3 to { (lo0) (igc0) (igc1) (igc3) 192.0.2.254 }', { ...pair, routerVip: '192.0.2.254' }],
-    ['pass\n> block in on igc3 to (self)', 'block in on igc3 to { (lo0) (igc0) 192.0.2.1 2001:db8::1 (igc3) }', dualStack],
-    ['> block in proto udp to ! igc1 port 53', 'block in proto udp to { ! 192.0.2.1 ! 2001:db8::1 } port 53', dualStack],
+    ['pass\n> block in on igc3 to (self)', 'block in on igc3 to { (lo0) (igc0) (igc1:0) 2001:db8::1 (igc3) }', dualStack],
+    ['> block in proto udp to ! igc1 port 53', 'block in proto udp to { ! igc1:0 ! 2001:db8::1 } port 53', dualStack],
+    ['> match out on egress nat-to (igc1)', 'match out on egress inet nat-to (igc1:0)\nmatch out on egress inet6 nat-to 2001:db8::1', dualStack],
+    ['pass\n> block in on igc3 to igc1', 'block in on igc3 to { igc1:0 192.0.2.9 }', { interfaces: 'ownAlias' }],
   ])('%s', (marked, corrected, options = {}) => {
     const { above, below } = expectRefusal(marked, options, /comes to stand for/, corrected);
     expect(judge(above + corrected + below, options).problems).toEqual([]);

@@ -6,7 +6,7 @@ import { pfList } from '../../variables/pf-lists.ts';
 import { indexOf, listAfter, PF_CONF, type PfRule } from '../pf-conf.ts';
 import { holdsAddress, parseName } from '../pf-hosts.ts';
 import { respell, type Edit } from '../pf-spelling.ts';
-import { namesIn, type Name } from './pf-names.ts';
+import { namesIn, type Name } from './pf-gains.ts';
 import {
   blocksByDefault,
   entrances,

@@ -1,12 +1,10 @@
-// The name of an interface stands for all its addresses, so it comes to stand for the VIPs as well.
+// The rules whose effect changes when the name of an interface comes to stand for the VIPs.
 import type { Problem } from '../../errors.ts';
 import { coversPort } from '../../openbsd/pf-printed.ts';
 import type { Vip } from '../../topology/types.ts';
-import { pfList } from '../../variables/pf-lists.ts';
-import { names } from '../owner.ts';
-import { listAfter, listAt, PF_CONF, type Item, type PfRule } from '../pf-conf.ts';
-import { addressesOf, isLinkLocal, parseName, rangeOf } from '../pf-hosts.ts';
-import { respell, type Edit } from '../pf-spelling.ts';
+import { listAfter, listAt, PF_CONF, type PfRule } from '../pf-conf.ts';
+import { parseName } from '../pf-hosts.ts';
+import { correctedLines, meaningOf, namesIn, type Name } from './pf-gains.ts';
 import {
   entrances,
   fitsProtocol,
@@ -16,14 +14,7 @@ import {
   membersFitted,
   redirects,
 } from './pf-traffic.ts';
-import { at, isPair, type Subject } from './subject.ts';
-
-/** A name that a rule uses, in the rule itself or in the definition of a table. */
-export interface Name extends Item {
-  /** The VIPs that it gains, in the address families of the rule. */
-  gains: Vip[];
-  families: string[];
-}
+import { at, type Subject } from './subject.ts';
 
 /** A name whose new meaning changes what a rule does. */
 export interface Shift {
@@ -55,104 +46,24 @@ export function shiftProblems(subject: Subject, shifts: Shift[]): Problem[] {
       const vips = name.gains.map(({ address }) => address).join(', ');
       return `"${name.word}" comes to stand for ${vips} too, so ${effect}`;
     });
-    const line = respell(
-      subject.owner.sources,
+    const lines = correctedLines(
+      subject,
       statement,
-      own.map(({ name }) => withoutVips(subject, name)),
+      own.map(({ name }) => name),
     );
     const otherwise = own.find((shift) => shift.otherwise)?.otherwise;
     return {
       ...at(subject, statement),
       cause: [...new Set(causes)].join('; '),
-      fix: `write it as follows, and run "pfctl -f ${PF_CONF}"\n${line}${otherwise ? `\nor, to close the cluster to these clients too, add below the block\n${otherwise}` : ''}`,
+      fix: [
+        `${lines.length > 0 ? 'write it as follows' : 'remove it'}, and run "pfctl -f ${PF_CONF}"`,
+        ...lines,
+        ...(otherwise
+          ? ['or, to close the cluster to these clients too, add below the block', otherwise]
+          : []),
+      ].join('\n'),
     };
   });
-}
-
-/** The names in a list that gain a VIP, and those in the tables that it lists. */
-export function namesIn(subject: Subject, rule: PfRule, items: Item[]): Name[] {
-  const families = ['inet', 'inet6'].filter((family) =>
-    rule.expanded.some((each) => (each.family ?? family) === family),
-  );
-  return items.flatMap((item) => {
-    if (item.bracket !== '<') {
-      const gains = gainsOf(subject, item.word).filter(({ family }) => families.includes(family));
-      return gains.length > 0 ? { ...item, gains, families } : [];
-    }
-    const entries = subject.owner.pf.tables
-      .filter(({ words }) => words[2] === item.word && words.includes('{'))
-      .flatMap((table) => listAt(table, table.words.indexOf('{')).items)
-      .filter(({ word, not, bracket }) => !not && !bracket && /^[a-z]/i.test(word));
-    // Other rules may use the table, for either family.
-    return namesIn(subject, rule, entries).map((name) => ({
-      ...name,
-      not: item.not,
-      families: ['inet', 'inet6'],
-    }));
-  });
-}
-
-function gainsOf(subject: Subject, word: string): Vip[] {
-  const { name, mask, noAliases, remote } = parseName(word);
-  if (remote || mask) return [];
-  // On a pair each VIP is the first address of a carp interface of its own.
-  if (isPair(subject)) return name === 'self' || name === 'carp' ? subject.topology.vips : [];
-  return subject.topology.vips.filter((vip) => {
-    const holder = subject.owner.interfaces.find((each) => each.name === vip.interface);
-    return holder && !noAliases && names(name, holder);
-  });
-}
-
-/** What a name stands for without the VIPs. */
-function meaningOf({ owner, topology }: Subject, word: string, families: string[]): string[] {
-  const interfaces = owner.interfaces.map((each) => ({
-    ...each,
-    addresses: each.addresses.filter(
-      ({ address, family }) =>
-        families.includes(family) && !topology.vips.some((vip) => vip.address === address),
-    ),
-  }));
-  return [...new Set(addressesOf(interfaces, word))];
-}
-
-/**
- * `:0` leaves aliases out, but the owner's too, and of the IPv6 addresses it keeps the link-local one. On a pair it
- * leaves nothing out. Where it is not what the name means today, the name is spelt out.
- */
-function hostsFor(subject: Subject, word: string, families: string[]): string[] {
-  const { owner, topology } = subject;
-  const meant = meaningOf(subject, word, families).filter((address) => !isLinkLocal(address));
-  const first = meaningOf(subject, `${word}:0`, families);
-  if (!isPair(subject) && meant.every((address) => first.includes(address))) return [`${word}:0`];
-  if (parseName(word).name !== 'self') return meant;
-
-  // Names, where they gain nothing, so that the rule goes on following an address that DHCP changes.
-  const own = owner.interfaces
-    .filter(({ name }) => meaningOf(subject, name, families).length > 0)
-    .map(({ name }) => word.replace('self', name))
-    .flatMap((name) => (gainsOf(subject, name).length > 0 ? hostsFor(subject, name, families) : name));
-  // The gateway's daemons answer on the router's shared address too.
-  const shared = topology.vips.filter(
-    ({ purpose, family }) => purpose === 'router' && families.includes(family),
-  );
-  return [...own, ...shared.map(({ address }) => address)];
-}
-
-function withoutVips(subject: Subject, { word, index, bracket, families, not, statement }: Name): Edit {
-  const hosts = hostsFor(subject, word, families);
-  if (hosts.join() === `${word}:0`) return { start: index, end: index + 1, text: `${word}:0` };
-  const start = bracket ? index - 1 : index;
-  const inList = statement.words.lastIndexOf('{', index) > statement.words.lastIndexOf('}', index);
-  // pf cannot negate a list.
-  const negated = not && statement.words[start - 1] === '!';
-  const items = hosts
-    .map((host) => (bracket && !rangeOf(host) ? `(${host})` : host))
-    .map((host) => (negated ? `! ${host}` : host));
-  return {
-    start: negated ? start - 1 : start,
-    end: bracket ? index + 2 : index + 1,
-    text: inList ? items.join(' ') : pfList(items),
-  };
 }
 
 /**
@@ -194,7 +105,10 @@ function translations(subject: Subject, rule: PfRule): Shift[] {
     ];
     targets.push(...namesIn(subject, other, items).map((name) => ({ name, keyword: 'af-to' })));
   }
-  return targets.map(({ name, keyword }) => ({ name, effect: `${keyword} would rotate over the VIPs` }));
+  return targets.map(({ name, keyword }) => ({
+    name: { ...name, isTarget: true },
+    effect: `${keyword} would rotate over the VIPs`,
+  }));
 }
 
 /** We translate the nodes' neighbours to the VIP before the owner's rules see them leave. */

@@ -3,7 +3,7 @@ import type { Pool } from '../../topology/types.ts';
 import { listAfter, type PfRule } from '../pf-conf.ts';
 import { holdsAddress } from '../pf-hosts.ts';
 import { isBackedUp, lineForMembers, listeners } from './pf-blocks.ts';
-import { namesIn } from './pf-names.ts';
+import { namesIn } from './pf-gains.ts';
 import { skipWarnings } from './pf-skip.ts';
 import {
   blocksByDefault,
