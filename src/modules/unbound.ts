@@ -4,15 +4,17 @@ import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { asset } from '../assets.ts';
 import type { FileState } from '../openbsd/files.ts';
+import { interfaces } from '../openbsd/ifconfig.ts';
 import { sh } from '../openbsd/shell.ts';
-import { ownersPart, readable, sources } from '../site/sources.ts';
+import { readOwner } from '../site/owner.ts';
+import { readable, sources } from '../site/sources.ts';
 import {
   enclosing,
   type Local,
   localOf,
   type Option,
   optionsIn,
-  readUnboundConf,
+  PLAIN_VIEW_NAME,
   serverOptions,
   type UnboundConf,
 } from '../site/unbound-conf.ts';
@@ -25,7 +27,7 @@ const params = z.strictObject({ action: z.enum(['restart', 'reload', 'update']) 
 const NAMES_FILE = /^\/var\/unbound\/etc\/ocpgw(?:-view-(.+))?\.conf$/;
 const NAME_OPTIONS = ['local-zone', 'local-data', 'local-data-ptr'];
 
-/** unbound.sh calls the server this, as it is no name that we take for a view. */
+/** What unbound.sh calls the names outside every view. */
 const SERVER = '@';
 
 /** The options of a changed file: those that only its old text has, only its new text, and both. */
@@ -82,7 +84,7 @@ function controlConf(owner: UnboundConf): string | undefined {
   return readable(['server:', ...places.map(line), ...control.map(line)].join('\n'));
 }
 
-/** The file by which the script tells a run from its restore, if nothing but our names changes. */
+/** If nothing but our names changes: a changed file, by whose checksum the script tells a run from its restore. */
 function namesOnly(files: FileChange[], differences: Difference[]): FileState | undefined {
   const plain =
     files.every(({ path, before, after }) => NAMES_FILE.test(path) && before && after) &&
@@ -92,49 +94,53 @@ function namesOnly(files: FileChange[], differences: Difference[]): FileState | 
     : undefined;
 }
 
-function handle({ action }: z.infer<typeof params>, host: Host, notified: boolean): Change[] {
-  const isUnbound = ({ service }: Change) => service?.name === 'unbound';
-  if (
-    action === 'update' &&
-    host.earlier.some((change) => isUnbound(change) && change.service?.action === 'reload')
-  )
-    return [];
-  const steps = service.handle!(
-    { name: 'unbound', action: action === 'restart' ? action : 'reload' },
-    host,
-    notified,
-  );
-  if (steps.length === 0) return [];
-  const everything = host.facts.get(sources);
-  const owner = readUnboundConf(ownersPart(everything, []));
-  const conf = controlConf(owner);
-  if (!conf) return steps;
-
+/** Wraps the command that reloads or restarts unbound. With `live`, that runs only if the update fails. */
+function scriptFor(host: Host, owner: UnboundConf, conf: string, mayUpdate: boolean) {
+  const { readers } = host.facts.get(sources);
   const files = host.earlier
     .flatMap(({ file }) => file ?? [])
-    .filter(({ path }) => NAMES_FILE.test(path) || everything.readers.get(path) === 'unbound');
+    .filter(({ path }) => NAMES_FILE.test(path) || readers.get(path) === 'unbound');
   const differences = files.map(differenceOf);
-  const views = owner.views.map(({ name }) => name).filter((name) => /^[\w.-]+$/.test(name));
-  const prelude = [
+  const views = owner.views.map(({ name }) => name).filter((name) => PLAIN_VIEW_NAME.test(name));
+  const witness = mayUpdate ? namesOnly(files, differences) : undefined;
+  const update = (file: FileState) =>
+    sh`if update ${file.target} ${createHash('sha256').update(file.content).digest('hex')}; then finish; exit; fi`;
+  const before = [
     readFileSync(asset('src/modules/unbound.sh'), 'utf8'),
     sh`prepare ${conf} ${[SERVER, ...views].join(' ')} <<'END' || true`,
     ...differences.flatMap((difference) => tableOf(difference, owner)).map(readable),
     'END',
+    ...(witness ? [update(witness)] : []),
+    'remember || true',
   ];
-  const witness = action === 'update' ? namesOnly(files, differences) : undefined;
-  const sum = witness && createHash('sha256').update(witness.content).digest('hex');
-  return steps.map((step) => {
-    if (!isUnbound(step)) return step;
-    const whole = ['remember || true', step.run, 'recall', 'finish'];
-    if (!witness) return { ...step, run: [...prelude, ...whole].join('\n') };
-    const update = sh`if update ${witness.target} ${sum!}; then finish; exit; fi`;
-    return { ...step, summary: "update unbound's names", run: [...prelude, update, ...whole].join('\n') };
-  });
+  return {
+    live: witness !== undefined,
+    wrap: (command = '') => [...before, command, 'recall', 'finish'].join('\n'),
+  };
+}
+
+function handle({ action }: z.infer<typeof params>, host: Host, notified: boolean): Change[] {
+  const reloaded = host.earlier.some(
+    ({ service }) => service?.name === 'unbound' && service.action === 'reload',
+  );
+  if (action === 'update' && reloaded) return [];
+  const [step] = service.handle!(
+    { name: 'unbound', action: action === 'restart' ? action : 'reload' },
+    host,
+    notified,
+  );
+  if (!step) return [];
+  const { unbound: owner } = readOwner(host.facts);
+  const conf = controlConf(owner);
+  if (!conf) return [step];
+  const { live, wrap } = scriptFor(host, owner, conf, action === 'update');
+  const summary = live ? "update unbound's names" : step.summary;
+  return [{ ...step, summary, run: wrap(step.run), ...(step.replay && { replay: wrap(step.replay) }) }];
 }
 
 export const unbound: Module<z.infer<typeof params>> = {
   params,
-  facts: () => [sources, ...service.facts({ name: 'unbound' })],
+  facts: () => [sources, interfaces, ...service.facts({ name: 'unbound' })],
   apply: () => [],
   handle,
 };

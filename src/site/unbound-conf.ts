@@ -1,10 +1,12 @@
 // Reads unbound.conf and what it includes. A block list can make that hundreds of thousands of lines.
-import { createHash } from 'node:crypto';
 import ipaddr from 'ipaddr.js';
 import { canonical } from './net.ts';
 import type { Sources, Span } from './sources.ts';
 
 export const UNBOUND_CONF = '/var/unbound/etc/unbound.conf';
+
+/** A view's name that can be part of a file's name, and a word for unbound-control. */
+export const PLAIN_VIEW_NAME = /^[\w.-]+$/;
 
 export interface Option extends Span {
   /** The clause that it stands in: `server`, `forward-zone` and so on. */
@@ -52,22 +54,8 @@ const TOKEN = /"(?:\\.|[^"\\])*"|'[^']*'|#.*|[a-z][a-z0-9-]*:(?![0-9a-f]*:)|[^ \
 const KEYWORD = /^[a-z][a-z0-9-]*:$/;
 const CLAUSE = /^(server|view|rpz|remote-control|python|dynlib|dnstap|dnscrypt|cachedb|ipset|\w+-zone)$/;
 
-/** One plan asks for the same files many times, for each gateway, before and after an adoption. */
-const recent = new Map<string, UnboundConf>();
-const MAX_RECENT = 4;
-
 export function readUnboundConf(sources: Sources): UnboundConf {
-  const hash = createHash('sha256').update(JSON.stringify([...sources.globs]));
-  for (const [path, text] of sources.files) hash.update(`\0${path}\0`).update(text, 'latin1');
-  const key = hash.digest('hex');
-  if (!recent.has(key)) {
-    if (recent.size === MAX_RECENT) recent.clear();
-    recent.set(key, confOf(withIncludes(sources, UNBOUND_CONF, [])));
-  }
-  return recent.get(key)!;
-}
-
-function confOf(options: Option[]): UnboundConf {
+  const options = withIncludes(sources, UNBOUND_CONF, []);
   const views: Option[][] = [];
   let clause = 'server';
   for (const option of options) {

@@ -68,7 +68,7 @@ export function zonesFor(dns: Dns, owners: Names, delegations: string[]): { name
     .sort((a, b) => Number(domains.has(b.name)) - Number(domains.has(a.name)));
 }
 
-/** The views in which our clients would not see our names, each with the names that its clients do see. */
+/** The views that would keep our names from our clients. One that comes first also shows the server's names. */
 export function viewsToServe(topology: Topology, site: UnboundSite): OwnersView[] {
   const theirs = viewsOfClients(topology, site);
   return site.views

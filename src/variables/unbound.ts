@@ -37,12 +37,15 @@ export function unboundVariables(inventory: Inventory, topology: Topology, { unb
       ...unbound,
       pointers: [unbound, ...unbound.views].flatMap(({ pointers }) => pointers),
     }),
-    views: (enabled ? viewsToServe(topology, unbound) : []).map((view) => ({
-      name: view.name,
-      ...view.hook,
-      zones: zonesFor(dns, view, delegations),
-      pointers: pointersFor(dns, view),
-    })),
+    // A view without a place for our include is refused by the preflight.
+    views: (enabled ? viewsToServe(topology, unbound) : [])
+      .filter(({ hook }) => hook)
+      .map((view) => ({
+        name: view.name,
+        ...view.hook,
+        zones: zonesFor(dns, view, delegations),
+        pointers: pointersFor(dns, view),
+      })),
   };
 }
 

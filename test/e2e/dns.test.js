@@ -7,6 +7,8 @@ const [API, APPS] = ['192.0.2.70', '192.0.2.75'];
 const UNBOUND = '/var/unbound/etc/unbound.conf';
 const CONTROL = 'remote-control:\n\tcontrol-enable: yes\n\tcontrol-interface: /var/run/unbound.sock\n';
 
+const ZONE = '\tlocal-zone: "example.org." transparent\n';
+
 const router = (name) => readFileSync(new URL(`../fixtures/routers/${name}`, import.meta.url), 'utf8');
 
 let lab;
@@ -137,13 +139,9 @@ test('a public wildcard over the cluster is pointed out, and is a fault', async 
 
 describe.each([
   ['the server', '', 'local_data'],
-  [
-    'a view',
-    '\taccess-control-view: 192.0.2.0/24 lan\nview:\n\tname: "lan"\n\tlocal-data: "nas.example.org. A 192.0.2.9"\n',
-    'view_local_data lan',
-  ],
+  ['a view', '\taccess-control-view: 192.0.2.0/24 lan\nview:\n\tname: "lan"\n' + ZONE, 'view_local_data lan'],
 ])('records that were added to %s through unbound-control', (_, view, command) => {
-  const conf = `${CONTROL}${router('lan-only.unbound.conf')}${view}\tlocal-data: 'www.example.org. TXT "mine"'\n`;
+  const conf = `${CONTROL}${router('lan-only.unbound.conf')}${ZONE}${view}\tlocal-data: 'www.example.org. TXT "mine"'\n`;
   const added = {
     'laptop.ocp.example.com': '192.0.2.120',
     'phone.shop.example.net': '192.0.2.122',
@@ -176,11 +174,12 @@ describe.each([
     // The update takes effect, and then the run fails.
     const undoFailure = await lab.intercept(
       'gw1',
-      'install',
-      'case $* in *manifest.json) [ "$(count "$(pgrep -x unbound)")" != 1 ] || exit 1;; esac',
+      'sync',
+      'dig +short @192.0.2.1 www.example.org | grep -q 192.0.2.40 && exit 1',
     );
     const failed = await lab.run('apply');
     expect(failed.status, failed.stderr).toBe(3);
+    expect(failed.stderr).toMatch(/changed gw1 +unbound: Update unbound/);
     await undoFailure();
     await expectAnswers({ ...owners, ...CLUSTER, ...first });
 
@@ -193,14 +192,20 @@ describe.each([
   });
 
   test('outlast the reload for a new client, and destroy', async () => {
+    await setRecords(['www.example.org', '192.0.2.50']);
     await lab.changeInventory((data) => void (data.dns.allowFrom = ['198.51.100.50']));
     await succeed('apply');
-    await expectAnswers({ ...owners, ...CLUSTER, 'b.shop.example.net': '192.0.2.41' });
+    await expectAnswers({
+      ...owners,
+      ...CLUSTER,
+      'www.example.org': '192.0.2.50',
+      'a.shop.example.net': 'NXDOMAIN',
+    });
     await expectAnswers({ 'api.ocp.example.com': API }, 'routed-client');
     expect(await dnsFaults()).toEqual([]);
 
     await succeed('destroy', '--yes');
-    await expectAnswers({ ...owners, 'api.ocp.example.com': 'NXDOMAIN', 'b.shop.example.net': 'NXDOMAIN' });
+    await expectAnswers({ ...owners, 'api.ocp.example.com': 'NXDOMAIN', 'www.example.org': 'NOERROR' });
     expect(await lab.read('gw1', UNBOUND)).toBe(conf);
     expect(await lab.sh('gw1', 'ls /var/unbound/etc /var/run')).not.toContain('ocpgw');
   });

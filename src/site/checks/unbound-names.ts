@@ -1,7 +1,7 @@
 // The owner's zones, records and views that cannot stand beside ours.
 import type { Problem } from '../../errors.ts';
 import { isIpv6 } from '../../inventory/address.ts';
-import type { Local, LocalZone } from '../unbound-conf.ts';
+import { type Local, type LocalZone, PLAIN_VIEW_NAME } from '../unbound-conf.ts';
 import type { Names, OwnersView, UnboundSite } from '../unbound-site.ts';
 import { holdsRecords, viewsToServe } from '../unbound-zones.ts';
 import { at, type Subject } from './subject.ts';
@@ -24,7 +24,7 @@ function checkView(subject: Subject, view: OwnersView): Problem[] {
     cause: `the cluster's clients are in your view "${view.name}", ${why}`,
     fix: `${fix}, ${OR_NO_DNS}`,
   });
-  if (!/^[\w.-]+$/.test(view.name))
+  if (!PLAIN_VIEW_NAME.test(view.name))
     return [
       problem('whose name cannot be given to unbound-control', 'name it with letters, digits, _, . and -'),
     ];
