@@ -1,5 +1,6 @@
 import { type Problem, Refusal } from '../errors.ts';
 import { ConnectionLost } from '../ssh/types.ts';
+import { editedProblem } from '../transaction/preparation.ts';
 import type { Run } from '../transaction/run.ts';
 import { reported, type Reporter, stopwatch } from './events.ts';
 import { isCheck } from './plan.ts';
@@ -23,13 +24,7 @@ function lockedOut(run: Run, error: unknown): never {
 }
 
 function stepFailed(run: Run, item: Item, summary: string, status: number, output: string): Problem {
-  if (status === MOVED && /^\/.*$/.test(output)) {
-    return {
-      place: `${run.gateway}:${output}`,
-      cause: 'was edited during this run, which stopped rather than write over the edit',
-      fix: 'run this again, for a new plan',
-    };
-  }
+  if (status === MOVED && /^\/.*$/.test(output)) return editedProblem(run.gateway, output);
   const verifying = item.plan !== undefined && isCheck(item.plan.task);
   return {
     place: run.gateway,

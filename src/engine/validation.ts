@@ -1,16 +1,20 @@
 import { type FileState, fileState } from '../openbsd/files.ts';
 import type { Facts } from '../openbsd/fact.ts';
+import { PARSERS } from '../openbsd/parsers.ts';
 import type { Validation } from '../transaction/types.ts';
 import type { TaskPlan } from './plan.ts';
 import { writtenFile } from './task.ts';
 
-/** Whether a role's daemon is left neither running nor enabled. */
+/** Whether a role's daemon is left stopped, as it was before we came. */
 function endsIdle(plans: TaskPlan[], role: string): boolean {
-  return plans.some(({ task, removal, kept }) => {
-    if (!removal || kept || task.role !== role || task.module !== 'service') return false;
-    const { enabled, running } = task.origin as { enabled: boolean; running: boolean };
-    return !enabled && !running;
-  });
+  return plans.some(
+    ({ task, removal, kept }) =>
+      removal &&
+      !kept &&
+      task.role === role &&
+      task.module === 'service' &&
+      !(task.origin as { running: boolean }).running,
+  );
 }
 
 /** The validators that this plan gives cause to run, each with the files that it may read. */
@@ -21,10 +25,11 @@ export function validationsOf(plans: TaskPlan[], facts: Facts): Validation[] {
   const removed = [...changed].flatMap(([path, state]) => (state ? [] : path));
   const written = plans.flatMap(({ task, removal }) => {
     const file = writtenFile(task);
-    // What takes the place of a file of ours is the owner's, and not for our validator.
-    if (!file || (removal && task.module === 'file')) return [];
+    if (!file) return [];
     const state = changed.has(file.path) ? changed.get(file.path) : facts.get(fileState(file.path));
-    const { path, validate } = file;
+    const { path } = file;
+    // A task's own validator may expect to find what the task wrote.
+    const validate = removal ? PARSERS[path] && `${PARSERS[path]} "$1"` : file.validate;
     return state ? [{ path, validate, removal, role: task.role, content: state.content }] : [];
   });
 

@@ -61,6 +61,11 @@ export function refuseStrays(text: string, block: Block, body: string): void {
       ? `lines of ours also stand outside "${opening}" and "${closing}"`
       : `"${opening}" and "${closing}" are gone, and it is not clear which lines are ours`,
     detail: near.map(({ line, index }) => `${index + 1}: ${line}`).join('\n'),
-    fix: 'delete these lines, but for any that you wrote yourself; load nothing, and run this again',
+    fix: present
+      ? 'delete these lines, but for any that you wrote yourself, and run this again'
+      : [
+          'bring these lines together, without any of your own and without second copies',
+          `put "${opening}" above them and "${closing}" below them, and run this again`,
+        ].join('\n'),
   });
 }

@@ -3,7 +3,7 @@ import { dirname } from 'node:path/posix';
 import { isDeepStrictEqual } from 'node:util';
 import { type Problem, Refusal } from '../errors.ts';
 import type { Fact } from '../openbsd/fact.ts';
-import { fileState, freeSpace, writeCommand } from '../openbsd/files.ts';
+import { fileState, freeSpace, sameFile, writeCommand } from '../openbsd/files.ts';
 import { sh } from '../openbsd/shell.ts';
 import type { Result } from '../ssh/types.ts';
 import type { Run } from './run.ts';
@@ -28,6 +28,14 @@ export function lockedBy(gateway: string, holder: string): Refusal {
     cause: `another run holds the lock: ${holder.trim() || 'it has not said who it is'}`,
     fix: 'try again when it has ended; a run that has lost its connection ends by its own timer',
   });
+}
+
+export function editedProblem(gateway: string, path: string): Problem {
+  return {
+    place: `${gateway}:${path}`,
+    cause: 'was edited during this run, which stopped rather than write over the edit',
+    fix: 'run this again, for a new plan',
+  };
 }
 
 function expectSuccess(run: Run, what: string, { status, stdout, stderr }: Result): void {
@@ -94,14 +102,22 @@ export async function lock(run: Run, work: Work, holder: string): Promise<void> 
   });
 }
 
+/** An edit since the lock was taken fails a checksum, which is not what the operator needs to hear. */
+async function refuseIfEdited({ session, gateway }: Run, originals: Originals): Promise<void> {
+  const now = await session.read([...originals.keys()].map(fileState));
+  const [path] = [...originals].find(([each, state]) => !sameFile(state, now.get(fileState(each)))) ?? [];
+  if (path) throw new Refusal(editedProblem(gateway, path));
+}
+
 export async function stage(run: Run, work: Work): Promise<void> {
   const { shell } = run.session;
-  const staged = shell.run(stageScript(run.directory, work, originalsOf(run, work)), {
+  const originals = originalsOf(run, work);
+  const staged = shell.run(stageScript(run.directory, work, originals), {
     label: 'stage the files',
     timeout: 120,
   });
   const verdicts = work.validations.map(async (validation) => {
-    const script = validationScript(run.directory, validation);
+    const script = validationScript(run.directory, validation, originals);
     const { status, stdout, stderr } = await shell.run(script, {
       label: `validate ${validation.path}`,
       timeout: 120,
@@ -115,6 +131,7 @@ export async function stage(run: Run, work: Work): Promise<void> {
     };
   });
   const [result, ...problems] = await Promise.all([staged, ...verdicts]);
+  if (result.status !== 0 || problems.flat().length > 0) await refuseIfEdited(run, originals);
   expectSuccess(run, 'stage the files', result);
   if (problems.flat().length > 0) throw new Refusal(problems.flat());
 }
@@ -133,5 +150,7 @@ export async function arm(
     sh`sh ${run.script} arm ${`${about.command} by ${about.who}: ${about.summary}`}`,
   ].join('\n');
   const label = 'write the snapshot and arm the revert timer';
-  expectSuccess(run, label, await run.session.shell.run(script, { label, timeout: 120 }));
+  const result = await run.session.shell.run(script, { label, timeout: 120 });
+  if (result.status !== 0) await refuseIfEdited(run, originals);
+  expectSuccess(run, label, result);
 }

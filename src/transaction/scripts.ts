@@ -1,11 +1,12 @@
 // The shell that a run sends to a gateway: the real .sh files beside this one, with the run's own steps filled in.
-import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path/posix';
 import { asset } from '../assets.ts';
 import type { Change } from '../modules/module.ts';
 import { type FileState, writeCommand } from '../openbsd/files.ts';
+import { PARSERS, PF_CONF } from '../openbsd/parsers.ts';
 import { quote, sh } from '../openbsd/shell.ts';
+import { sha256, spliceCommand } from './splice.ts';
 import { copyName, type Description, MANIFEST_COPY } from './store.ts';
 import type { Validation, Work } from './types.ts';
 
@@ -14,20 +15,8 @@ export type Originals = Map<string, FileState | undefined>;
 
 export const gatewayScript = (name: string) => readFileSync(asset('src/transaction/gateway', name), 'utf8');
 
-const PF_CONF = '/etc/pf.conf';
-
-/** How a restore sees whether a file, with the owner's edit and without our change, can still be loaded. */
-const PARSERS: Record<string, string> = {
-  [PF_CONF]: 'pfctl -nf',
-  '/etc/relayd.conf': 'relayd -n -f',
-  '/etc/bgpd.conf': 'bgpd -n -f',
-  '/var/unbound/etc/unbound.conf': 'unbound-checkconf',
-};
-
 // Not indented: that would break a here-document.
 const define = (name: string, body: string) => `${name}() {\n:\n${body.trimEnd()}\n}\n`;
-
-const sha256 = (content: Buffer | string) => createHash('sha256').update(content).digest('hex');
 
 /** What fingerprint.sh prints for such a file. */
 const fingerprint = (file: FileState | undefined) =>
@@ -178,7 +167,7 @@ export function stageScript(directory: string, work: Work, originals: Originals)
   return [
     sh`set -e; umask 077; cd ${directory}; mkdir work/stage`,
     ...steps.flatMap(({ change: { file } }, index) =>
-      file?.after ? writeCommand(staged(index), file.after.content) : [],
+      file?.after ? spliceCommand(staged(index), file.after.content, originals.get(file.path)) : [],
     ),
     writeCommand('work/steps.sh', script),
     'sh -n work/steps.sh',
@@ -188,14 +177,24 @@ export function stageScript(directory: string, work: Work, originals: Originals)
 export const checkDirectory = (directory: string) => `${directory}/work/check`;
 
 /** Lays out the files as they will be, each naming the others by their staged paths, and runs the validator. */
-export function validationScript(directory: string, { path, script, files, removed }: Validation): string {
+export function validationScript(
+  directory: string,
+  { path, script, files, removed }: Validation,
+  originals: Originals,
+): string {
   const stage = checkDirectory(directory);
   const paths = new Set([...files.map((file) => file.path), ...removed]);
   const redirect = (content: Buffer) =>
     content.toString('latin1').replace(/\/[^\s"';]+/g, (word) => (paths.has(word) ? stage + word : word));
   return [
     sh`set -e; umask 077; mkdir -p ${[...new Set(files.map((file) => stage + dirname(file.path)))]}`,
-    ...files.map((file) => writeCommand(stage + file.path, Buffer.from(redirect(file.content), 'latin1'))),
+    ...files.map((file) =>
+      spliceCommand(
+        stage + file.path,
+        Buffer.from(redirect(file.content), 'latin1'),
+        originals.get(file.path),
+      ),
+    ),
     sh`cd /; STAGE=${stage} timeout -k 2 50 sh -ec ${script} validate ${stage + path} 2>&1`,
   ].join('\n');
 }

@@ -73,6 +73,17 @@ test('an edit made after the snapshot stops the run, and stays in the file and i
   expect([await pfConf(), await rules()]).toEqual([`${stock}${RULE}\n`, loaded]);
 });
 
+test('an edit made before the snapshot is a refusal', async () => {
+  onTestFinished(() => lab.sh('gw1', 'cat >/etc/pf.conf', { input: stock }));
+  const trap = await setTrap(lab, 'gw1', 'validate /etc/pf.conf');
+  const run = lab.spawn('apply');
+  await trap.sprung();
+  await lab.sh('gw1', 'echo "# mine" >>/etc/pf.conf');
+  await trap.release();
+  const stderr = expect.stringContaining('gw1:/etc/pf.conf: was edited during this run');
+  expect(await run.done).toMatchObject({ status: 1, stderr });
+});
+
 test('a restore on a full disk undoes a lockout, and leaves the edits', async () => {
   onTestFinished(() => lab.freeDisk('gw1'));
   const edit = `echo '${RULE}' >>/etc/pf.conf; pfctl -f /etc/pf.conf; echo ntpd_flags=NO >>/etc/rc.conf.local`;

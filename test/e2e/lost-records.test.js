@@ -50,14 +50,12 @@ describe('a gateway that release 0.1.0 set up', () => {
     // One of our lines has gone too, so the rest are not certain.
     await lab.edit('gw1', '/etc/pf.conf', (text) => text.replace(/^load anchor "ocpgw" .*\n/m, ''));
     const { status, stderr } = await lab.run('destroy', '--yes');
-    expect([status, stderr]).toEqual([1, expect.stringContaining('delete these lines')]);
+    expect([status, stderr]).toEqual([1, expect.stringContaining('put "# BEGIN ocpgw" above them')]);
     const named = stderr.match(/(?<=^ +)\d+(?=: )/gm).map(Number);
-    await lab.edit('gw1', '/etc/pf.conf', (text) =>
-      text
-        .split('\n')
-        .filter((_, index) => !named.includes(index + 1))
-        .join('\n'),
-    );
+    await lab.edit('gw1', '/etc/pf.conf', (text) => {
+      const lines = text.split('\n').toSpliced(named.at(-1), 0, '# END ocpgw');
+      return lines.toSpliced(named[0] - 1, 0, '# BEGIN ocpgw').join('\n');
+    });
 
     await succeed(lab, 'destroy', '--yes');
     await until(async () => expect(await lab.state('gw1')).toEqual(stock));

@@ -41,9 +41,7 @@ test.each([
   ['they stand twice', HOOK + HOOK],
 ])('our lines without markers are refused, by number, if %s', (_, text) => {
   for (const attempt of [removed, applied])
-    expect(() => attempt(HOOK, text)).toThrow(
-      /x.conf:\d: .* are gone[^]*\d: include: [^]*delete these lines/,
-    );
+    expect(() => attempt(HOOK, text)).toThrow(/x.conf:\d: .* are gone[^]*\d: include: [^]*above them/);
 });
 
 test('a copy of our lines beside the block stops its removal', () => {
@@ -61,6 +59,7 @@ test.each([
   ['stops', 'a\n', false, 0],
   ['stops, and the file still names ours', 'include /etc/ocpgw.conf\n', false, 1],
 ])('removing a block is validated as needed when the daemon %s', (_, after, running, count) => {
+  const path = '/etc/relayd.conf';
   const removal = (module, params, file, origin) => ({
     task: { role: 'x', module, params, origin },
     removal: true,
@@ -68,7 +67,7 @@ test.each([
   });
   const plans = [
     removal('service', { name: 'x' }, undefined, { enabled: running, running }),
-    removal('block', { path, validate: 'check "$1"' }, { path, after: { content: Buffer.from(after) } }),
+    removal('block', { path }, { path, after: { content: Buffer.from(after) } }),
     removal('file', { path: '/etc/ocpgw.conf' }, { path: '/etc/ocpgw.conf' }),
   ];
   expect(validationsOf(plans, hostWith().facts).map(({ removed }) => removed)).toEqual(

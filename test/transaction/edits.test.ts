@@ -67,6 +67,7 @@ function prepare(text, ...tasks) {
   return {
     path,
     step,
+    sent: stageScript(directory, work, originals).length,
     allSteps: () => work.steps.forEach((_, index) => expect(step(index + 1).status).toBe(0)),
     restore: (mode = '-r') => shell(`sh ${directory}/restore.sh ${mode}`),
     text: () => readFileSync(path, 'utf8'),
@@ -114,6 +115,17 @@ describe.skipIf(!equipped && !process.env.CI)('shell', () => {
       expect(run.step(1).status).toBe(76);
       expect(run.text()).toBe(`${ours('old')}mine\n`);
     });
+
+    test.each(['top', 'bottom'])(
+      'writes a large file, of which only the block at its %s was sent',
+      (position) => {
+        const list = 'local-zone: "\u00e9.example" refuse\n'.repeat(10_000);
+        const run = prepare(list, put({ position }));
+        run.allSteps();
+        expect(run.text()).toBe(position === 'top' ? ours('new') + list : list + ours('new'));
+        expect(run.sent).toBeLessThan(10_000);
+      },
+    );
 
     test('stops at an edit between two blocks of one file', () => {
       const run = prepare('a\n', put({ position: 'top' }), put({ marker: 'last' }));
