@@ -62,6 +62,10 @@ export const lead: Module<Lead, null> = {
   resource: {
     id: () => 'carp',
     origin: () => null,
-    remove: (lead, host) => [...preempt('0', lead, host), ...retime(lead.usual, leading(lead), host)],
+    remove(lead, host) {
+      const changes = [...preempt('0', lead, host), ...retime(lead.usual, leading(lead), host)];
+      // Where both lead, the standby slows down before the master does, or it would take over for a moment.
+      return host.peer?.standby ? changes.map(({ stage, ...change }) => change) : changes;
+    },
   },
 };

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type GatewayPlan, planGateway, type Request } from '../engine/gateway-plan.ts';
 import { readManifest, readStoredSecrets } from '../engine/manifest.ts';
+import type { Goal } from '../engine/plan.ts';
 import { resourceId, type Task } from '../engine/task.ts';
 import type { Inventory } from '../inventory/schema.ts';
 import type { Lead } from '../modules/lead.ts';
@@ -94,14 +95,20 @@ async function planLeading(session: Session, request: Request, without: GatewayP
   return plan;
 }
 
+const removesAny = (goal: Goal) => goal.previous.some((task) => goal.removes(task));
+
+/** A playbook of the user's removes nothing, and brings the peer up to date only if it has every role that ever ran. */
+const isWhole = (goal: Goal) =>
+  removesAny(goal) || goal.previous.every(({ role }) => goal.tasks.some((task) => task.role === role));
+
 /** The lead that the gateway has afterwards, unless the run puts it further ahead. */
 function standingLead({ goal, host }: Request, purpose: Purpose): Lead | undefined {
-  const carp = goal.previous.filter(({ module }) => module === 'carp');
+  const { tasks, previous } = goal;
   // A gateway that a rollback passes over loses nothing.
-  if (purpose === 'return')
-    return leadOf(carp.some((task) => goal.removes(task)) ? goal.tasks : goal.previous);
-  const keepsCarp = carpTasks(goal.tasks).length > 0 || carp.some((task) => !goal.removes(task));
-  return keepsCarp && !(host.peer && purpose === 'apply') ? leadOf(goal.previous) : undefined;
+  if (purpose === 'return') return leadOf(removesAny(goal) ? tasks : previous);
+  const keepsCarp = carpTasks([...tasks, ...previous.filter((task) => !goal.removes(task))]).length > 0;
+  const reunites = host.peer !== undefined && purpose === 'apply' && isWhole(goal);
+  return keepsCarp && !reunites ? leadOf(previous) : undefined;
 }
 
 export async function planPaired(session: Session, purpose: Purpose, request: Request): Promise<GatewayPlan> {
