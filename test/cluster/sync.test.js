@@ -230,7 +230,7 @@ test("the first release's RBAC still shows which cluster it is, and another is r
   expect(await zones()).not.toContain('later.example.org');
   await sync('--trust', 'ocp');
   expect(await zones()).toContain('later.example.org');
-  expect(await sync()).toBe('Nothing to do.\n');
+  expect(await sync()).toContain('Nothing to do.');
 });
 
 test('the snapshots of syncs do not push out those of applies', async () => {

@@ -14,6 +14,7 @@ import { approve, type ChangeFlags } from '../change.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { withGateways } from '../gateways.ts';
 import { print, printJson, warn } from '../output.ts';
+import { interruptibly } from '../signals.ts';
 
 export async function run(
   [path = DEFAULT_INVENTORY]: string[],
@@ -42,7 +43,11 @@ export async function run(
           `${to} was left behind by --limit, and will serve its older configuration until an apply reaches both`,
         );
       await approve(`Move the VIPs, and any carp address of your own, from ${from} to ${to}?`, flags);
-      await failOver(move);
+      await interruptibly(({ confirming }) => {
+        // No timer takes a demotion back, so it lasts from the first command on.
+        confirming();
+        return failOver(move);
+      });
     }
     if (flags.json) return printJson({ changed, master: to, demoted: move.demote ? from : null });
     print(`${to} ${changed ? 'now' : 'already'} holds the VIPs.`);
