@@ -90,7 +90,14 @@ test.each([
   ['is doubled', '# BEGIN ocpgw\n# END ocpgw\n# BEGIN ocpgw\n# END ocpgw\n'],
 ])('a marker %s', async (fault, text) => {
   await append({ '/etc/pf.conf': text });
-  await expectRefusal(new RegExp(`gw1:/etc/pf.conf:\\d+: the marker .* ${fault}`));
+  // A marker is a trace of ours, so apply first asks for the manifest to be rebuilt.
+  await expectRefusal('apply --adopt');
+  const before = await lab.state('gw1', { mtimes: true });
+  expect(await lab.run('apply', '--adopt')).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(`gw1:/etc/pf.conf:\\d+: the marker .* ${fault}`),
+  });
+  expect(await lab.state('gw1', { mtimes: true })).toEqual(before);
 });
 
 test('clashes with pf, relayd, unbound and unwind are all told in one run', async () => {
