@@ -79,6 +79,10 @@ function replaysOf(items: Item[]): Replay[] {
   const handlers = items.filter(({ plan }) => plan?.task.handler);
   return handlers.flatMap(({ plan }) => {
     const from = handlers.find((other) => other.plan?.task.role === plan?.task.role)?.steps[0]?.number ?? 1;
-    return (plan?.replay ?? []).map(({ summary, run = '' }) => ({ title: summary, script: run, from }));
+    return (plan?.replay ?? []).map(({ summary, run = '', replay = run }) => ({
+      title: summary,
+      script: replay,
+      from,
+    }));
   });
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { fileState } from '../openbsd/files.ts';
 import {
   RC_CONF_LOCAL,
+  reloadOrStartCommand,
   serviceCommand,
   serviceEnabled,
   serviceRunning,
@@ -54,11 +55,15 @@ export const service: Module<Params, { enabled: boolean; running: boolean }> = {
     const done = host.earlier.flatMap(({ service }) => (service?.name === name ? [service.action] : []));
     if (!notified || !running || ['start', 'stop', 'restart'].some((other) => done.includes(other)))
       return [];
-    if (action === 'reload') return [step(action, name, { run: serviceCommand(action, name) })];
+    // Without -f, rcctl does not start a daemon that was running although it is disabled.
+    const force = !enabled || done.includes('disable');
+    if (action === 'reload')
+      return [
+        step(action, name, { run: serviceCommand(action, name), replay: reloadOrStartCommand(name, force) }),
+      ];
     return [
       ...(before ? [{ summary: `prepare to restart ${name}`, run: before }] : []),
-      // Without -f, rcctl would stop a daemon that runs although it is disabled, and not start it.
-      step(action, name, { run: serviceCommand(action, name, !enabled || done.includes('disable')) }),
+      step(action, name, { run: serviceCommand(action, name, force) }),
       ...waitFor(params),
     ];
   },

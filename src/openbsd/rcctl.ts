@@ -1,6 +1,7 @@
 import { Refusal } from '../errors.ts';
-import { type Fact, succeeds } from './fact.ts';
+import type { Fact } from './fact.ts';
 import { sh } from './shell.ts';
+import { answerOf } from './unreadable.ts';
 
 export const RC_CONF_LOCAL = '/etc/rc.conf.local';
 
@@ -15,7 +16,8 @@ export function serviceEnabled(name: string): Fact<boolean> {
 }
 
 export function serviceRunning(name: string): Fact<boolean> {
-  return succeeds(sh`rcctl check ${name}`);
+  const command = sh`rcctl check ${name}`;
+  return { command, parse: (output) => answerOf(`the state of ${name}`, command, output) };
 }
 
 /**
@@ -33,12 +35,26 @@ export const startWait = (name: string) => (name === 'unbound' ? 60 : 0);
 
 /** rcctl says (ok) for a daemon that exits at once, and hides why: ask again, and quote the log. */
 export function serviceCommand(action: 'start' | 'restart' | 'reload', name: string, force = false): string {
-  const act = (verb: string) => sh`rcctl ${force ? ['-f', verb] : [verb]} ${name}`;
-  // A bad reload kills unbound, and the restore must then start it.
-  const command = action === 'reload' ? `{ ${act(action)} || ${act('start')}; }` : act(action);
   const prepare = name === 'unbound' && action !== 'reload' ? FETCH_TRUST_ANCHOR : '';
-  return `${prepare}${command} && ${sh`rcctl check ${name} >/dev/null ||
-	{ grep -hs ${name} /var/log/daemon | tail -n 3; exit 1; }`}`;
+  return (
+    prepare +
+    sh`rcctl ${force ? ['-f', action] : [action]} ${name} && rcctl check ${name} >/dev/null ||
+	{ grep -hs ${name} /var/log/daemon | tail -n 3; exit 1; }`
+  );
+}
+
+/**
+ * For a restore, which must also bring back a daemon that a bad reload killed. unbound may still be reading
+ * the bad file when the second reload comes, so give it a moment to die.
+ */
+export function reloadOrStartCommand(name: string, force: boolean): string {
+  return (
+    sh`if rcctl check ${name} >/dev/null; then
+	rcctl reload ${name} || ! rcctl check ${name} >/dev/null || exit 1
+	sleep 1
+fi
+` + serviceCommand('start', name, force)
+  );
 }
 
 /** On a full disk rcctl leaves an empty copy of its file behind. */
