@@ -216,7 +216,7 @@ test.each([
   [
     'a wildcard over the cluster',
     NAMES,
-    'local-zone: "ocp.example.com." static',
+    'local-zone: "ocp.example.com." transparent',
     `local-zone: "example.com." redirect\nlocal-data: "example.com. A ${INGRESS}"\n` +
       ['api', 'api-int', 'ocp1', 'ocp2', 'ocp3']
         .map((name) => `local-zone: "${name}.ocp.example.com." static\n`)
