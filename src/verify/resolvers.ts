@@ -27,8 +27,6 @@ export interface Resolver {
 const tidy = (value: string) =>
   ipaddr.isValid(value) ? ipaddr.parse(value).toString() : value.toLowerCase().replace(/\.$/, '');
 
-export { reverseName };
-
 const nameOf = ({ name, type }: Question) => (type === 'PTR' ? reverseName(name) : name);
 
 export function parseDig(text: string, questions: Question[]): Answer[] {

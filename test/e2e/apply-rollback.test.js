@@ -50,7 +50,8 @@ test("the owner's redirect and resolver work beside ours, and after them", async
   expect(await succeed(lab, 'plan')).toContain('restarting relayd interrupts web');
   await succeed(lab, 'apply');
   expect(await lab.get('lan-client', INGRESS, 443)).toHaveProperty('node');
-  expect((await lab.dig('routed-client', 'api.ocp.example.com')).answers).toEqual([API]);
+  expect((await lab.dig('lan-client', 'api.ocp.example.com')).answers).toEqual([API]);
+  expect((await lab.dig('routed-client', 'api.ocp.example.com')).answers).toEqual([]);
   await ownersWorks();
   await succeed(lab, 'plan', '--check');
 
