@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Block, putBlock, readBlock, removeBlock } from '../openbsd/blocks.ts';
 import { fileState } from '../openbsd/files.ts';
-import { markAgain, refuseStrays } from '../openbsd/unmarked.ts';
+import { markAgain, refuseStrays, setApart } from '../openbsd/unmarked.ts';
 import { changeFile, type Module, plannedFile } from './module.ts';
 import { mode, path, script, word } from './params.ts';
 import { fillSecrets, holdsSecret } from './secrets.ts';
@@ -29,14 +29,13 @@ const blockOf = (gateway: string, { path, marker }: BlockParams): Block => ({
   marker,
 });
 
-/** A file's text, with the markers back around a block that has lost them. */
-export function withMarkers(
-  text: string,
-  gateway: string,
-  params: BlockParams,
-  origin?: BlockOrigin,
-): string {
+function withMarkers(text: string, gateway: string, params: BlockParams, origin?: BlockOrigin): string {
   return markAgain(text, blockOf(gateway, params), asBytes(params.content), origin?.existed === false);
+}
+
+/** A file's text as a survey should read it, if this block has lost its markers. */
+export function forSurvey(text: string, gateway: string, params: BlockParams, origin?: BlockOrigin): string {
+  return setApart(text, blockOf(gateway, params), asBytes(params.content), origin?.existed === false);
 }
 
 export const block: Module<BlockParams, BlockOrigin> = {

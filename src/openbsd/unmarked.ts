@@ -20,26 +20,45 @@ function read(text: string, body: string) {
 }
 
 /**
- * Puts the markers back around `body`, if it is certain which lines those are: all of them stand together, once,
+ * Finds `body` without its markers, if it is certain which lines those are: all of them stand together, once,
  * and they are telling, or the file is one that we made (`made`) and has nothing else.
  */
-export function markAgain(text: string, block: Block, body: string, made: boolean): string {
-  if (text.includes(`${markerLine('BEGIN', block)}\n`) || readBlock(text, block) !== undefined) return text;
+function findUnmarked(text: string, block: Block, body: string, made: boolean) {
+  if (text.includes(`${markerLine('BEGIN', block)}\n`) || readBlock(text, block) !== undefined)
+    return undefined;
   const { lines, loose, wanted, comments } = read(text, body);
   const candidates = loose.filter(({ line }) => line !== '' && !comments.has(line));
-  if (!wanted.some(isTelling) && !(made && candidates.length === wanted.length)) return text;
+  if (!wanted.some(isTelling) && !(made && candidates.length === wanted.length)) return undefined;
   const [start, other] = candidates.flatMap((_, at) =>
     wanted.every((line, offset) => candidates[at + offset]?.line === line) ? at : [],
   );
-  if (start === undefined || other !== undefined) return text;
+  if (start === undefined || other !== undefined) return undefined;
 
   let [begin, end] = [candidates[start]!.index, candidates[start + wanted.length - 1]!.index + 1];
-  if (inBlocks(lines).slice(begin, end).includes(true)) return text;
+  if (inBlocks(lines).slice(begin, end).includes(true)) return undefined;
   while (comments.has(lines[begin - 1]?.trim() ?? '')) begin--;
   while (comments.has(lines[end]?.trim() ?? '')) end++;
   const ours = lines.slice(begin, end).join('').replace(/\n?$/, '\n');
   const marked = `${markerLine('BEGIN', block)}\n${ours}${markerLine('END', block)}\n`;
-  return lines.toSpliced(begin, end - begin, marked).join('');
+  return {
+    above: lines.slice(0, begin).join(''),
+    count: end - begin,
+    marked,
+    below: lines.slice(end).join(''),
+  };
+}
+
+/** The text with the markers back around our lines. */
+export function markAgain(text: string, block: Block, body: string, made: boolean): string {
+  const found = findUnmarked(text, block, body, made);
+  return found ? found.above + found.marked + found.below : text;
+}
+
+/** For reading only: our lines are blanked, and follow as a block at the end, so every other line keeps its number. */
+export function setApart(text: string, block: Block, body: string, made: boolean): string {
+  const found = findUnmarked(text, block, body, made);
+  if (!found) return text;
+  return (found.above + '\n'.repeat(found.count) + found.below).replace(/\n?$/, '\n') + found.marked;
 }
 
 /** Refuses a file with lines of `body` outside the markers: they would be doubled, or name a file that has gone. */

@@ -1,7 +1,7 @@
 // A gateway whose manifest or markers are gone is still ours. Recover what is certain, and refuse the rest.
 import { manifestFault, manifestFile, readManifest } from '../engine/manifest.ts';
 import { Refusal } from '../errors.ts';
-import { type BlockOrigin, type BlockParams, withMarkers } from '../modules/block.ts';
+import { type BlockOrigin, type BlockParams, forSurvey } from '../modules/block.ts';
 import type { Fact } from '../openbsd/fact.ts';
 import { fileState } from '../openbsd/files.ts';
 import { sh } from '../openbsd/shell.ts';
@@ -125,7 +125,7 @@ export function seeThroughLostMarkers({ gateway, facts }: Session): void {
     for (const { module, params, origin } of readManifest(gateway, facts).tasks) {
       const block = params as BlockParams;
       const text = module === 'block' ? files.get(block.path) : undefined;
-      if (text !== undefined) files.set(block.path, withMarkers(text, gateway, block, origin as BlockOrigin));
+      if (text !== undefined) files.set(block.path, forSurvey(text, gateway, block, origin as BlockOrigin));
     }
     return (mended = { ...found, files });
   });

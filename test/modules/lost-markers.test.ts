@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { validationsOf } from '../../src/engine/validation.ts';
+import { forSurvey } from '../../src/modules/block.ts';
 import { holds, hostWith, use } from './host.ts';
 
 const block = use('block');
@@ -42,6 +43,10 @@ test.each([
 ])('our lines without markers are refused, by number, if %s', (_, text) => {
   for (const attempt of [removed, applied])
     expect(() => attempt(HOOK, text)).toThrow(/x.conf:\d: .* are gone[^]*\d: include: [^]*above them/);
+});
+
+test("a survey sees our unmarked lines as a block, and the owner's under their own numbers", () => {
+  expect(forSurvey(`a\n${HOOK}b\n`, 'gw1', { path, content: HOOK })).toBe(`a\n\n\n\nb\n${marked(HOOK)}`);
 });
 
 test('a copy of our lines beside the block stops its removal', () => {
