@@ -124,7 +124,8 @@ test('the one left behind takes over when the other dies, and gives way once tha
   await lab.powerOn('gw2');
   await expectMaster(lab, 'gw2');
   await sleep(1000);
-  expect(await traffic.stop()).toMatchObject({ refused: 0 });
+  const { refused, failures } = await traffic.stop();
+  expect(refused, JSON.stringify(failures)).toBe(0);
 });
 
 test('the one changed last takes the VIPs from a live master, until an apply reaches both', async () => {
