@@ -5,7 +5,7 @@ import { nearest } from './nearest.ts';
 import { parseInventory, readInventoryBytes } from './read.ts';
 import { rewrite } from './rewrite.ts';
 import type { Inventory } from './schema.ts';
-import { decode, encode, encodingOf } from './text.ts';
+import { decode } from './text.ts';
 import { writeAtomically } from './write.ts';
 
 export { writeAtomically };
@@ -71,7 +71,7 @@ export function editInventory(path: string, change: (text: string) => string): E
   const text = decode(original);
   const before = parseInventory(text, path);
   const changed = change(text);
-  const edited = encode(changed, encodingOf(original));
+  const edited = changed === text ? original : Buffer.from(changed);
 
   const swap = (from: Buffer, to: Buffer): void => {
     const current = readInventoryBytes(path);

@@ -53,7 +53,7 @@ function inFileOrder(problems: Problem[]): Problem[] {
 /** The one document of an inventory, not yet checked. */
 export function inventorySource(text: string, fileName: string): Source {
   if (text.length > MAX_BYTES) throw tooLarge(fileName, MAX_BYTES);
-  refuseIni(text.replace(/^\ufeff/, ''), fileName);
+  refuseIni(text, fileName);
   const [source, second] = parseSources(text, fileName, MAX_TOKENS);
   if (!source) throw new Refusal({ place: `${fileName}:1:1`, cause: 'the inventory is empty', fix: START });
   if (second) {

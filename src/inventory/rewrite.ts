@@ -80,17 +80,27 @@ function splice(text: string, source: Source, goal: unknown, { path, removal }: 
   return text;
 }
 
+/** Bytes that could not be read would be lost when the text is saved. */
+function refuseLossOfText(text: string): void {
+  const line = text.split('\n').findIndex((each) => each.includes('\ufffd')) + 1;
+  if (line === 0) return;
+  throw new Refusal({
+    cause: `line ${line} of the inventory has a character that is not UTF-8, which an edit would destroy`,
+    fix: 'save the file as UTF-8, and run this again',
+  });
+}
+
 /** Changes the data of a one-document text, and keeps its comments and layout. */
 export function rewrite(original: string, change: (data: unknown) => void): string {
-  const mark = original.startsWith('\ufeff') ? '\ufeff' : '';
-  let text = original.slice(mark.length);
+  let text = original;
   let source = parseSources(text, 'the inventory')[0]!;
   const goal = structuredClone(source.data);
   change(goal);
 
   for (let count = 0; ; count++) {
     const next = difference(source.data, goal, []);
-    if (!next) return mark + text;
+    if (!next) return text;
+    refuseLossOfText(original);
     const stuck = new Refusal({
       cause: `${showPath(next.path)} is written in a way that cannot be edited safely`,
       fix: 'make the change in the inventory by hand, and apply it',

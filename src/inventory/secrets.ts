@@ -11,7 +11,7 @@ const MAX_PASSWORD = 19;
 
 function readText(path: string, what: string): string {
   const text = decode(readBytes(path, MIB, `put ${what} there, or correct the inventory`));
-  return text.replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
+  return text.replaceAll('\r\n', '\n');
 }
 
 function carpPassword(source: Carp['password'], inventoryPath: string): string {

@@ -145,6 +145,6 @@ export class Source {
 
 /** Each document of a YAML or JSON text. Offsets count from after a byte order mark. */
 export function parseSources(text: string, fileName: string, maxTokens = Infinity): Source[] {
-  const { documents, placeOf } = parseYaml(text.replace(/^\ufeff/, ''), fileName, maxTokens);
+  const { documents, placeOf } = parseYaml(text, fileName, maxTokens);
   return documents.map(({ contents }) => new Source(contents!, placeOf));
 }

@@ -1,8 +1,6 @@
-import { isUtf8 } from 'node:buffer';
 import { closeSync, openSync, readSync } from 'node:fs';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { messageOf, Refusal } from '../errors.ts';
-
-export type Encoding = 'utf8' | 'utf16le' | 'utf16be' | 'latin1';
 
 export const MIB = 1024 * 1024;
 export const STDIN = 0;
@@ -43,20 +41,4 @@ export function readBytes(path: string | typeof STDIN, limit: number, fix: strin
   return bytes.subarray(0, length);
 }
 
-/** By YAML's rule for the first two bytes. Latin-1 stands for any other 8-bit text: it survives an edit. */
-export function encodingOf(bytes: Buffer): Encoding {
-  const whole = bytes.length % 2 === 0;
-  if (whole && (bytes[0] === 0xff || bytes[1] === 0)) return 'utf16le';
-  if (whole && (bytes[0] === 0xfe || bytes[0] === 0)) return 'utf16be';
-  return isUtf8(bytes) ? 'utf8' : 'latin1';
-}
-
-/** A byte order mark stays in the text, so that `encode` gives it back. */
-export function decode(bytes: Buffer): string {
-  const encoding = encodingOf(bytes);
-  return encoding === 'utf16be' ? Buffer.from(bytes).swap16().toString('utf16le') : bytes.toString(encoding);
-}
-
-export function encode(text: string, encoding: Encoding): Buffer {
-  return encoding === 'utf16be' ? Buffer.from(text, 'utf16le').swap16() : Buffer.from(text, encoding);
-}
+export const decode = (bytes: Buffer): string => legacyHookDecode(bytes);

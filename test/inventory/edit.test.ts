@@ -107,17 +107,21 @@ test('any edit changes just that value, as another reader sees it', () => {
 describe('a file', () => {
   const drain = (text) => setDrained(text, 'ocp', 'ocp1', true);
 
-  test.each([
-    ['UTF-16BE', (text) => Buffer.from(`\ufeff${text}`, 'utf16le').swap16()],
-    ['Latin-1', (text) => Buffer.from(`# Zürich\n${text}`, 'latin1')],
-  ])('keeps its encoding (%s), its mode and its link, and can be put back', (_, bytes) => {
+  test('is not edited if that would destroy a character', () => {
+    const path = scratch()('i.yaml');
+    fs.writeFileSync(path, `# Zürich\n${compact}`, 'latin1');
+    expect(() => editInventory(path, drain)).toThrow(/line 1 .* not UTF-8/);
+  });
+
+  test('is saved as UTF-8, keeps its mode and its link, and can be put back', () => {
+    const bytes = (text) => Buffer.from(`\ufeff${text}`, 'utf16le').swap16();
     const at = scratch();
     fs.writeFileSync(at('real'), bytes(compact), { mode: 0o640 });
     fs.symlinkSync('real', at('link'));
     const edit = editInventory(at('link'), drain);
     expect(fs.readFileSync(at('real'))).toEqual(bytes(compact));
     edit.save();
-    expect(fs.readFileSync(at('real'))).toEqual(bytes(drain(compact)));
+    expect(fs.readFileSync(at('real'))).toEqual(Buffer.from(drain(compact)));
     expect(fs.statSync(at('real')).mode & 0o777).toBe(0o640);
     edit.undo();
     expect(fs.readFileSync(at('real'))).toEqual(bytes(compact));

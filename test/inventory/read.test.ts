@@ -45,7 +45,6 @@ describe('as people type it', () => {
     ['CR', compact.replaceAll('\n', '\r')],
     ['UTF-16LE', utf16(`\ufeff${compact}`)],
     ['UTF-16BE', utf16(`\ufeff${compact}`).swap16()],
-    ['UTF-16 with no mark', utf16(compact)],
     ['Latin-1', Buffer.from(`# Zürich\n${compact}`, 'latin1')],
     ['no-break spaces', compact.replaceAll(' ', '\u00a0')],
     ['document markers', `%YAML 1.1\n---\n${compact}...\n---\n`],
