@@ -1,13 +1,12 @@
 // Results go to stdout; progress and errors to stderr.
 import { fstatSync, writeFileSync } from 'node:fs';
+import { stripVTControlCharacters, styleText } from 'node:util';
 
-const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
-export type Style = keyof typeof CODES;
+export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
 export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
-  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
-  const coloured = !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== '0' : stream.isTTY && TERM !== 'dumb');
-  return coloured && text ? `\x1b[${CODES[style]}m${text}\x1b[0m` : text;
+  // In Node's own rule FORCE_COLOR would win.
+  return process.env.NO_COLOR || !text ? text : styleText(style, text, { stream });
 }
 
 /** Text from a gateway or a cluster must not drive the terminal. */
@@ -46,7 +45,7 @@ export function plural(count: number, noun: string): string {
 
 /** Columns as wide as their widest cell. */
 export function table(rows: string[][]): string {
-  const width = (cell = '') => cell.replace(/\p{Cc}\[\d+m/gu, '').length;
+  const width = (cell = '') => stripVTControlCharacters(cell).length;
   const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => width(row[column])))) ?? [];
   const pad = (cell: string, column: number) =>
     cell + ' '.repeat(Math.max((widths[column] ?? 0) - width(cell), 0));

@@ -1,5 +1,6 @@
+import * as z from 'zod';
 import { Refusal } from '../errors.ts';
-import { explain, intendedKey, missingKey } from './explain.ts';
+import { explain, intendedKey, missingKey, unwrap } from './explain.ts';
 import { type Finding, isMapping, listAt, type Path, showPath, valueAt } from './finding.ts';
 import { addressRules } from './rules/addresses.ts';
 import { clusterRules } from './rules/clusters.ts';
@@ -23,13 +24,27 @@ function laterVersion(data: unknown): Finding | undefined {
   };
 }
 
-/** Parses, and keeps what was made of the data even when parts of it failed. */
+/** As much of the data as passes its schema, with holes for the rest. */
+function passingParts(schema: z.ZodType, data: unknown): unknown {
+  const result = schema.safeParse(data);
+  if (result.success) return result.data;
+  const inner = unwrap(schema);
+  if (inner instanceof z.ZodArray && Array.isArray(data))
+    return data.map((item) => passingParts(inner.element as z.ZodType, item));
+  if (!isMapping(data)) return undefined;
+  const fields =
+    inner instanceof z.ZodObject
+      ? Object.entries<z.ZodType>(inner.shape)
+      : inner instanceof z.ZodRecord &&
+        Object.keys(data).map((key) => [key, inner.valueType as z.ZodType] as const);
+  return fields
+    ? Object.fromEntries(fields.map(([key, field]) => [key, passingParts(field, data[key])]))
+    : undefined;
+}
+
 function parse(data: unknown) {
   const { data: inventory, error } = inventorySchema.safeParse(data);
-  if (!error) return { issues: [], draft: inventory };
-  // Only zod's core interface gives the value beside the issues.
-  const { value } = inventorySchema._zod.run({ value: data, issues: [] }, {}) as { value: unknown };
-  return { issues: error.issues, draft: value };
+  return { issues: error?.issues ?? [], draft: inventory ?? passingParts(inventorySchema, data) };
 }
 
 /** Only a single node with no load balancer may go without both VIPs. */

@@ -29,7 +29,7 @@ export const WHY_NO_TLS = {
   fix: 'end TLS in an entry of "services" with a VIP of its own',
 };
 
-function unwrap(schema: z.core.$ZodType | undefined): z.core.$ZodType | undefined {
+export function unwrap(schema: z.core.$ZodType | undefined): z.core.$ZodType | undefined {
   if (schema instanceof z.ZodPipe)
     return unwrap(schema.in instanceof z.ZodTransform ? schema.out : schema.in);
   const wraps =
