@@ -1,14 +1,20 @@
+import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { inject, prepare } from './sweep.js';
 
-const SEED = Number(process.env.FAULT_SEED ?? 2026);
+// Each commit tries other points, and a failure can be repeated from the seed in the test's name.
+const commit = spawnSync('git', ['rev-parse', 'HEAD'], { encoding: 'utf8' }).stdout?.slice(0, 7);
+const SEED = Number(process.env.FAULT_SEED ?? parseInt(commit || '0', 16));
 
 /** Each of these faults at a point that the seed chooses. "npm run test:faults" tries them all. */
 export function sample(name, pair, faults) {
-  describe(`${name} on ${pair ? 'a pair' : 'one gateway'} ends wholly old or wholly new`, () => {
+  describe(`${name} on ${pair ? 'a pair' : 'one gateway'} ends wholly old or wholly new (FAULT_SEED=${SEED})`, () => {
     let bench;
-    beforeAll(async () => (bench = await prepare(name, pair)));
+    beforeAll(async () => {
+      console.log(`FAULT_SEED=${SEED}`);
+      bench = await prepare(name, pair);
+    });
     afterAll(() => bench?.lab.stop());
 
     test.each(faults)('when %s', async (fault) => {
