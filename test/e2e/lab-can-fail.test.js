@@ -219,7 +219,10 @@ describe('other ways to go wrong', () => {
     await serving();
     await gw(`kill -KILL ${await pidOf('/usr/sbin/relayd')}`);
     await until(async () => expect(await gw(`pfctl -a 'relayd/*' -sr`)).toBe(''));
-    expect((await lab.on('gw1', 'relayctl poll')).stderr).toContain('Connection refused');
+    // The child that removed the rules closes the control socket only as it exits.
+    await until(async () =>
+      expect((await lab.on('gw1', 'relayctl poll')).stderr).toContain('Connection refused'),
+    );
   });
 
   test('rcctl does not see a relayd started by hand', async () => {
