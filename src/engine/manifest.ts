@@ -1,5 +1,5 @@
 // What the tool owns on a gateway. docs/recovery.md describes the format.
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf, Refusal } from '../errors.ts';
 import { moduleNames } from '../modules/index.ts';
 import type { Change } from '../modules/module.ts';

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { asset } from '../assets.ts';
 import { type Problem, Refusal } from '../errors.ts';
 import { type ModuleName, moduleNames } from '../modules/index.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { interfaces } from '../openbsd/ifconfig.ts';
 import { sh } from '../openbsd/shell.ts';
 import type { Host, Module } from './module.ts';

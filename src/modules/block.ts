@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Block, putBlock, readBlock, removeBlock } from '../openbsd/blocks.ts';
 import { fileState } from '../openbsd/files.ts';
 import { markAgain, refuseStrays, setApart } from '../openbsd/unmarked.ts';

@@ -1,6 +1,6 @@
 // Peers whose passwords or addresses differ ignore each other, and both become master. So the standby
 // is down from before the master changes until after it, and a restore brings it up last too.
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../errors.ts';
 import {
   createCommand,

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { sh } from '../openbsd/shell.ts';
 import type { Module } from './module.ts';
 import { script } from './params.ts';

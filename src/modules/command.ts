@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { succeeds } from '../openbsd/fact.ts';
 import { sh } from '../openbsd/shell.ts';
 import type { Change, Host, Module } from './module.ts';

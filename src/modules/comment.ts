@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { fileState } from '../openbsd/files.ts';
 import { changeFile, type Host, type Module, plannedFile } from './module.ts';
 import { path } from './params.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Attributes, directoryState, sameAttributes } from '../openbsd/files.ts';
 import { sh } from '../openbsd/shell.ts';
 import type { Change, Module } from './module.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Attributes, fileState } from '../openbsd/files.ts';
 import { changeFile, type Module, plannedFile } from './module.ts';
 import { mode, ownership, path, script } from './params.ts';

@@ -1,7 +1,7 @@
 // Makes this gateway win every CARP election without touching its peer. The peer may have advskew 0, so the only
 // way to advertise faster is a lower advbase. The owner's carp interfaces go along, as they do in a failover:
 // addresses that are split between two masters would send each reply through the wrong firewall.
-import { z } from 'zod';
+import * as z from 'zod';
 import { PREEMPT, type Timing, timingCommand } from '../openbsd/carp.ts';
 import { interfaces } from '../openbsd/ifconfig.ts';
 import { sh } from '../openbsd/shell.ts';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Fact, Facts } from '../openbsd/fact.ts';
 import { type FileState, fileState, sameFile } from '../openbsd/files.ts';
 import type { Interface } from '../openbsd/ifconfig.ts';

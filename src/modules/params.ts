@@ -1,6 +1,6 @@
 // Parameters that several modules take.
 import ipaddr from 'ipaddr.js';
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const path = z
   .string()

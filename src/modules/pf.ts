@@ -1,5 +1,5 @@
 import { diffArrays } from 'diff';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../errors.ts';
 import { readBlock } from '../openbsd/blocks.ts';
 import { fileState } from '../openbsd/files.ts';

@@ -1,6 +1,6 @@
 // Bringing pfsync up demotes CARP by 32 until the bulk transfer ends, which would hand a live master's
 // addresses to its peer. So the standby is demoted further for as long as that lasts.
-import { z } from 'zod';
+import * as z from 'zod';
 import { demoteCommand, destroyCommand, promoteCommand } from '../openbsd/carp.ts';
 import { fileState } from '../openbsd/files.ts';
 import { carpDemotion, type Interface, interfaces } from '../openbsd/ifconfig.ts';

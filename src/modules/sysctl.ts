@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../errors.ts';
 import { fileState } from '../openbsd/files.ts';
 import { sysctlCommand, sysctlValue } from '../openbsd/sysctl.ts';

@@ -1,7 +1,7 @@
 // A handler that brings the running unbound into line with its files, and keeps what was added to it at run time.
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { asset } from '../assets.ts';
 import type { FileState } from '../openbsd/files.ts';
 import { interfaces } from '../openbsd/ifconfig.ts';

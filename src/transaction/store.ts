@@ -1,6 +1,6 @@
 // /var/db/ocpgw: where things are, and how to read them.
 import { randomBytes } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../errors.ts';
 import type { Fact } from '../openbsd/fact.ts';
 import { sh } from '../openbsd/shell.ts';
