@@ -1,4 +1,4 @@
-// The text that the build puts in the place of src/engine/precompiled.ts.
+// The text that the build puts in the place of src/engine/language/precompiled.ts.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Handlebars from 'handlebars';

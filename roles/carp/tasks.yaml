@@ -1,6 +1,6 @@
 # A pair holds each VIP on a carp interface of its own. They are made here, after pf has the rules for both
 # protocols, and stay down until the daemons are ready: the master's come up first, then the backup's.
-# A gateway that is changed without its peer also gets the two tasks of src/pair/lead.ts, whatever the playbook.
+# A gateway that is changed without its peer also gets the two tasks of src/features/carp/lead.ts, whatever the playbook.
 tasks:
   - name: Record pfsync for boot
     when: carp.syncInterface

@@ -1,11 +1,11 @@
 // What every command that changes a gateway does with its plans: show, ask, roll out, recap.
 import { hostname, userInfo } from 'node:os';
-import type { Finished } from '../engine/events.ts';
-import type { GatewayPlan } from '../engine/gateway-plan.ts';
-import { rollOut, type RolloutOptions } from '../engine/rollout.ts';
-import { scheduleOf } from '../engine/schedule.ts';
-import { Refusal } from '../errors.ts';
-import { electionCheck } from '../pair/election.ts';
+import type { Finished } from '../engine/run/events.ts';
+import type { GatewayPlan } from '../engine/plan/plan.ts';
+import { rollOut, type RolloutOptions } from '../engine/run/rollout.ts';
+import { scheduleOf } from '../engine/run/schedule.ts';
+import { Refusal } from '../lib/errors.ts';
+import { electionCheck } from '../features/carp/election.ts';
 import type { ConnectFlags } from './gateways.ts';
 import { paint, print, printable, printJson, say, warn } from './output.ts';
 import { describePlan, formatPlans } from './plan-view.ts';

@@ -1,7 +1,7 @@
 import type { Inventory } from '../inventory/schema.ts';
-import { chosenGateways } from '../provision/limit.ts';
-import { closeSessions, type Connector, connector, openSessions } from '../provision/sessions.ts';
-import type { Session } from '../transaction/session.ts';
+import { chosenGateways } from '../operations/gateways/limit.ts';
+import { closeSessions, type Connector, connector, openSessions } from '../operations/gateways/sessions.ts';
+import type { Session } from '../engine/plan/session.ts';
 import { paint, printable, say } from './output.ts';
 import { terminalPrompts } from './prompts.ts';
 

@@ -1,8 +1,8 @@
 // Parses the command line, runs one command, and turns what it throws into an exit status.
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import metadata from '../../package.json' with { type: 'json' };
-import { describeProblem, Failure, messageOf, Refusal } from '../errors.ts';
-import { RELEASE } from '../release.ts';
+import { describeProblem, Failure, messageOf, Refusal } from '../lib/errors.ts';
+import { RELEASE } from '../lib/release.ts';
 import { ConnectionLost } from '../ssh/types.ts';
 import { commands } from './commands.ts';
 import { yes } from './options.ts';

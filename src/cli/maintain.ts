@@ -1,12 +1,12 @@
 // What drain, undrain and bootstrap share: the inventory and the gateways change together, or neither does.
-import { Failure, OutcomeUnknown, type Problem, Refusal } from '../errors.ts';
+import { Failure, OutcomeUnknown, type Problem, Refusal } from '../lib/errors.ts';
 import { type Edit, editInventory } from '../inventory/edit.ts';
-import type { Operation } from '../maintenance/operations.ts';
-import { planOperation } from '../maintenance/plan.ts';
-import { loadRecipe, type RecipeOptions } from '../provision/recipe.ts';
-import { differences } from '../status/edits.ts';
-import { problemsOf } from '../status/links.ts';
-import type { Session } from '../transaction/session.ts';
+import type { Operation } from '../operations/maintenance/operations.ts';
+import { planOperation } from '../operations/maintenance/plan.ts';
+import { loadRecipe, type RecipeOptions } from '../operations/apply/play.ts';
+import { differences } from '../operations/gateways/edits.ts';
+import { problemsOf } from '../operations/gateways/links.ts';
+import type { Session } from '../engine/plan/session.ts';
 import { carryOut, type ChangeFlags } from './change.ts';
 import { withGateways } from './gateways.ts';
 import { print } from './output.ts';

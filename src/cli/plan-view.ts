@@ -1,13 +1,13 @@
-import type { GatewayPlan } from '../engine/gateway-plan.ts';
-import { readManifest, readStoredSecrets } from '../engine/manifest.ts';
-import { isCheck } from '../engine/plan.ts';
-import { scheduleOf } from '../engine/schedule.ts';
-import { resourceId } from '../engine/task.ts';
-import type { Change } from '../modules/module.ts';
+import type { GatewayPlan } from '../engine/plan/plan.ts';
+import { readManifest, readStoredSecrets } from '../engine/plan/manifest.ts';
+import { isCheck } from '../engine/plan/tasks.ts';
+import { scheduleOf } from '../engine/run/schedule.ts';
+import { resourceId } from '../engine/modules/task.ts';
+import type { Change } from '../engine/modules/module.ts';
 import { type FileState, sameAttributes } from '../openbsd/files.ts';
-import { type Origin, origins } from '../sync/origins.ts';
-import { parseState, stateOf } from '../sync/state.ts';
-import { colourDiff, viewFile } from './diff-view.ts';
+import { type Origin, origins } from '../inventory/learnt/origins.ts';
+import { parseState, stateOf } from '../inventory/learnt/state.ts';
+import { colourDiff, viewFile } from '../engine/plan/diff.ts';
 import { paint, plural, printable, table } from './output.ts';
 
 const ORIGINS_SHOWN = 30;

@@ -1,4 +1,4 @@
-import type { Finished, Reporter } from '../engine/events.ts';
+import type { Finished, Reporter } from '../engine/run/events.ts';
 import { paint, printable, say } from './output.ts';
 
 const STYLES = { ok: 'green', changed: 'yellow', failed: 'red' } as const;

@@ -1,5 +1,5 @@
 import { emitKeypressEvents, type Key } from 'node:readline';
-import { Interrupted } from '../errors.ts';
+import { Interrupted } from '../lib/errors.ts';
 import type { Prompts } from '../ssh/types.ts';
 
 /** One of enquirer's questions. Its own typings leave out most options. */

@@ -1,5 +1,5 @@
 // Ctrl-C, a kill and a hangup. Until a change begins they simply end the process, as nothing has been touched.
-import { Failure } from '../errors.ts';
+import { Failure } from '../lib/errors.ts';
 import { say } from './output.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;

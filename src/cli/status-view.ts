@@ -1,7 +1,7 @@
-import { describeProblem, type Problem } from '../errors.ts';
-import { endpoint, type MemberHealth, type PoolHealth } from '../status/health.ts';
-import type { Phase } from '../status/phase.ts';
-import type { ClusterStatus, GatewayStatus, Status, VipStatus } from '../status/types.ts';
+import { describeProblem, type Problem } from '../lib/errors.ts';
+import { endpoint, type MemberHealth, type PoolHealth } from '../features/relayd/health.ts';
+import type { Phase } from '../operations/status/phase.ts';
+import type { ClusterStatus, GatewayStatus, Status, VipStatus } from '../operations/status/types.ts';
 import { paint, plural, printable, type Style, table } from './output.ts';
 
 const STATES: Record<MemberHealth['state'], [Style, string]> = {

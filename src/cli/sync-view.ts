@@ -1,6 +1,6 @@
-import type { Announcement } from '../sync/announce.ts';
-import type { Origin } from '../sync/origins.ts';
-import type { Round } from '../sync/round.ts';
+import type { Announcement } from '../operations/sync/announce.ts';
+import type { Origin } from '../inventory/learnt/origins.ts';
+import type { Round } from '../operations/sync/round.ts';
 import { learntIn } from './plan-view.ts';
 
 export function changedOrigins({ plans }: Round): Origin[] {

@@ -1,14 +1,14 @@
 // sync --watch: rounds without end, and a log that says each thing once.
-import { silent } from '../engine/events.ts';
-import { rollOut } from '../engine/rollout.ts';
-import { describeProblem, Failure, messageOf, type Problem } from '../errors.ts';
+import { silent } from '../engine/run/events.ts';
+import { rollOut } from '../engine/run/rollout.ts';
+import { describeProblem, Failure, messageOf, type Problem } from '../lib/errors.ts';
 import type { Inventory } from '../inventory/schema.ts';
-import { electionCheck } from '../pair/election.ts';
-import { chosenGateways } from '../provision/limit.ts';
-import { closeSessions, openSessions } from '../provision/sessions.ts';
-import { announce, type Announcement } from '../sync/announce.ts';
-import { intentOf, planRound } from '../sync/round.ts';
-import { keepWatch, TIMING } from '../sync/watch.ts';
+import { electionCheck } from '../features/carp/election.ts';
+import { chosenGateways } from '../operations/gateways/limit.ts';
+import { closeSessions, openSessions } from '../operations/gateways/sessions.ts';
+import { announce, type Announcement } from '../operations/sync/announce.ts';
+import { intentOf, planRound } from '../operations/sync/round.ts';
+import { keepWatch, TIMING } from '../operations/sync/watch.ts';
 import { type ChangeFlags, operator } from './change.ts';
 import { reachFor } from './gateways.ts';
 import { plural, print, printable, say } from './output.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Refusal } from '../errors.ts';
+import { Refusal } from '../lib/errors.ts';
 import { explain, intendedKey, missingKey, unwrap } from './explain.ts';
 import { type Finding, isMapping, listAt, type Path, showPath, valueAt } from './finding.ts';
 import { addressRules } from './rules/addresses.ts';

@@ -1,6 +1,6 @@
 import { pathToFileURL } from 'node:url';
 import { isMap, isNode, isScalar } from 'yaml';
-import { asset } from '../assets.ts';
+import { asset } from '../lib/assets.ts';
 import { isMapping, type Path, valueAt } from './finding.ts';
 import { inventorySchema, nodeSchema } from './schema.ts';
 import { toDocument } from './splice.ts';

@@ -1,7 +1,7 @@
 // Makes YAML text mean given data, by as few splices as it takes. After each one the text is read
 // again, so a change that an anchor carried to other places is seen there and put right.
 import { isAlias, isCollection, isMap, isNode, isPair, type ParsedNode, visit } from 'yaml';
-import { Refusal } from '../errors.ts';
+import { Refusal } from '../lib/errors.ts';
 import { isMapping, type Path, showPath, valueAt } from './finding.ts';
 import { parseSources, type Source } from './source.ts';
 import { type Collection, type Item, Splicer } from './splice.ts';

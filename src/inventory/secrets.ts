@@ -1,7 +1,7 @@
 // What the inventory only points at. No message here shows any of it.
 import { createPrivateKey, type KeyObject, X509Certificate } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { type Problem, Refusal } from '../errors.ts';
+import { type Problem, Refusal } from '../lib/errors.ts';
 import { besideInventory } from './read.ts';
 import type { Carp, Inventory, Service } from './schema.ts';
 import { decode, MIB, readBytes } from './text.ts';

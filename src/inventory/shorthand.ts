@@ -1,5 +1,5 @@
 // Short forms for a prompt or a flag.
-import { addressesIn, span } from './address.ts';
+import { addressesIn, span } from '../lib/address.ts';
 import type { Role } from './schema.ts';
 import * as values from './values.ts';
 

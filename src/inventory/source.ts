@@ -1,6 +1,6 @@
 import { type Alias, isAlias, isMap, isNode, isScalar, isSeq, type Pair, type ParsedNode, visit } from 'yaml';
 import type { YAMLMap } from 'yaml';
-import { type Problem, Refusal } from '../errors.ts';
+import { type Problem, Refusal } from '../lib/errors.ts';
 import type { Path } from './finding.ts';
 import { MAX_DEPTH, type Parsed, parseYaml, tooDeep } from './syntax.ts';
 import { shown } from './values.ts';

@@ -9,7 +9,7 @@ import {
   Parser,
   type YAMLError,
 } from 'yaml';
-import { type Problem, Refusal } from '../errors.ts';
+import { type Problem, Refusal } from '../lib/errors.ts';
 
 export const MAX_DEPTH = 64;
 

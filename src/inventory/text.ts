@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { messageOf, Refusal } from '../errors.ts';
+import { messageOf, Refusal } from '../lib/errors.ts';
 
 export const MIB = 1024 * 1024;
 export const STDIN = 0;

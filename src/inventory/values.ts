@@ -1,7 +1,7 @@
 // From what a person typed to the one spelling that the rest of the program sees.
 // Whatever passes here is safe in a config line and as a shell word.
 import { isIPv4, isIPv6 } from 'node:net';
-import { fromNumber, isIpv6, span, toNumber } from './address.ts';
+import { fromNumber, isIpv6, span, toNumber } from '../lib/address.ts';
 
 export class BadValue extends Error {
   readonly fix: string;

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { messageOf, Refusal } from '../errors.ts';
+import { messageOf, Refusal } from '../lib/errors.ts';
 
 /** The file behind any symbolic links, whether or not it exists yet. */
 function behindLinks(path: string): string {

@@ -1,5 +1,5 @@
 // Marked blocks in files that we share with their owner. Text here is latin1, so that any byte survives.
-import { Refusal } from '../errors.ts';
+import { Refusal } from '../lib/errors.ts';
 
 export interface Block {
   /** The file, for messages. */

@@ -1,4 +1,4 @@
-import { Refusal } from '../errors.ts';
+import { Refusal } from '../lib/errors.ts';
 import type { Fact } from './fact.ts';
 import { sh } from './shell.ts';
 import { cannotRead } from './unreadable.ts';

@@ -1,5 +1,5 @@
 // Lines of ours whose markers have been deleted.
-import { Refusal } from '../errors.ts';
+import { Refusal } from '../lib/errors.ts';
 import { ADDED_NEWLINE, type Block, inBlocks, isInert, markerLine, readBlock, splitLines } from './blocks.ts';
 
 /** An owner may well have written a line such as a sysctl too. One that names us, or is our alias, is ours. */

@@ -1,5 +1,5 @@
 // A command that failed has told us nothing, and its empty output must not pass for "there is none".
-import { Refusal } from '../errors.ts';
+import { Refusal } from '../lib/errors.ts';
 import type { Output } from './fact.ts';
 
 /** `what` completes "cannot read", and `command` is one that the user can try. */

@@ -1,4 +1,4 @@
-import { Interrupted } from '../errors.ts';
+import { Interrupted } from '../lib/errors.ts';
 import type { Prompts } from './types.ts';
 
 /** There is one terminal, so there is one line of questions. A Ctrl-C ends all that wait in it. */

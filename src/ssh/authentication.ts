@@ -1,5 +1,5 @@
 import ssh2, { type AnyAuthMethod, type AuthHandlerMiddleware, type ParsedKey } from 'ssh2';
-import { Interrupted, messageOf, Refusal } from '../errors.ts';
+import { Interrupted, messageOf, Refusal } from '../lib/errors.ts';
 import type { Attempt } from './attempt.ts';
 import { identities, unusableIdentities, type Identity } from './identities.ts';
 import { isTooShort, typeSigning } from './restrictions.ts';

@@ -5,7 +5,7 @@ import { homedir, networkInterfaces, userInfo } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import ipaddr from 'ipaddr.js';
 import { LineType, parse, type Directive, type Line } from 'ssh-config';
-import { messageOf, Refusal } from '../errors.ts';
+import { messageOf, Refusal } from '../lib/errors.ts';
 import { matches } from './patterns.ts';
 
 /** The words of each option by its keyword in lower case. */

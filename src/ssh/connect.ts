@@ -1,4 +1,4 @@
-import { messageOf, Refusal } from '../errors.ts';
+import { messageOf, Refusal } from '../lib/errors.ts';
 import { Attempt } from './attempt.ts';
 import { Host } from './host.ts';
 import { resolveTarget } from './settings.ts';

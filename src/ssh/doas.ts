@@ -1,4 +1,4 @@
-import type { Problem } from '../errors.ts';
+import type { Problem } from '../lib/errors.ts';
 
 /** Why no root shell started, judging by what the attempt printed. */
 export function noRootShell(user: string, output: string): Problem {

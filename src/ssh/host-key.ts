@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { lookup } from 'node:dns/promises';
 import type { ServerHostKeyAlgorithm } from 'ssh2';
-import { messageOf, Refusal } from '../errors.ts';
+import { messageOf, Refusal } from '../lib/errors.ts';
 import { sh } from '../openbsd/shell.ts';
 import type { Attempt } from './attempt.ts';
 import { expandTokens } from './config-file.ts';

@@ -1,7 +1,7 @@
 import type { Duplex } from 'node:stream';
 import { NodeSSH } from 'node-ssh';
 import type { Client } from 'ssh2';
-import { Failure, messageOf, Refusal } from '../errors.ts';
+import { Failure, messageOf, Refusal } from '../lib/errors.ts';
 import type { Attempt } from './attempt.ts';
 import { Authentication, type Credential } from './authentication.ts';
 import { HostKeyCheck } from './host-key.ts';

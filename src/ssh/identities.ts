@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { ParsedKey } from 'ssh2';
-import { Interrupted, messageOf } from '../errors.ts';
+import { Interrupted, messageOf } from '../lib/errors.ts';
 import { agentIdentities, unusableAgentKeys } from './agent.ts';
 import type { Attempt } from './attempt.ts';
 import { expandHome } from './config-file.ts';

@@ -1,6 +1,6 @@
 // What ssh_config forbids. Ignoring any of it would let us in where ssh stays out.
 import type { Algorithms, CipherAlgorithm, KexAlgorithm, MacAlgorithm, ServerHostKeyAlgorithm } from 'ssh2';
-import type { Refusal } from '../errors.ts';
+import type { Refusal } from '../lib/errors.ts';
 import type { Options } from './config-file.ts';
 import { keyType } from './known-hosts.ts';
 import { matches } from './patterns.ts';

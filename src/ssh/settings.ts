@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
-import { Refusal } from '../errors.ts';
+import { Refusal } from '../lib/errors.ts';
 import { expandHome, expandTokens, localUser, readOptions, type Options } from './config-file.ts';
 import { type Restrictions, restrictionsOf } from './restrictions.ts';
 import type { Target } from './types.ts';

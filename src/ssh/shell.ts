@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Client, ClientChannel } from 'ssh2';
-import { messageOf, Refusal } from '../errors.ts';
+import { messageOf, Refusal } from '../lib/errors.ts';
 import { quote } from '../openbsd/shell.ts';
 import { noRootShell } from './doas.ts';
 import { Frames } from './frames.ts';

@@ -3,7 +3,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:f
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { asset } from '../../src/assets.ts';
+import { asset } from '../../src/lib/assets.ts';
 import { commands } from '../../src/cli/commands.ts';
 
 const run = (args, env = {}) =>

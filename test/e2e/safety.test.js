@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { RELEASE } from '../../src/release.ts';
+import { RELEASE } from '../../src/lib/release.ts';
 import { installTraps, setTrap } from '../faults/trap.js';
 import { startLab, until } from '../lab/harness.js';
 import { succeed, WORKER1, WORKER2 } from './serving.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { planTasks, tasksAfter } from '../../src/engine/plan.ts';
-import { holds, hostWith, summaries } from '../modules/host.ts';
+import { planTasks, tasksAfter } from '../../src/engine/plan/tasks.ts';
+import { holds, hostWith, summaries } from './modules/host.ts';
 import { tasksOf } from './playbook.ts';
 
 const role = (name, paths, notify = name) => `tasks:

@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { loadPlaybook } from '../../src/engine/playbook.ts';
-import { renderTasks } from '../../src/engine/render.ts';
+import { loadPlaybook } from '../../src/engine/language/playbook.ts';
+import { renderTasks } from '../../src/engine/language/render.ts';
 
 /** The tasks of these roles, given as the text of their task files, without the built-in recovery role. */
 export function tasksOf(roles, variables = {}, files = {}) {

@@ -2,8 +2,8 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { asset } from '../../src/assets.ts';
-import { Refusal } from '../../src/errors.ts';
+import { asset } from '../../src/lib/assets.ts';
+import { Refusal } from '../../src/lib/errors.ts';
 
 export const example = (name) => readFileSync(asset('inventory', `${name}.yaml`), 'utf8');
 

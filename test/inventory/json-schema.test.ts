@@ -4,7 +4,7 @@ import { format, resolveConfig } from 'prettier';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import * as z from 'zod';
-import { asset } from '../../src/assets.ts';
+import { asset } from '../../src/lib/assets.ts';
 import { inventorySchema } from '../../src/inventory/schema.ts';
 import { IGNORED_KEYS } from '../../src/inventory/tidy.ts';
 import { example } from './examples.ts';

@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
-import { Refusal } from '../../src/errors.ts';
-import { openConnections } from '../../src/maintenance/connections.ts';
+import { openConnections } from '../../src/features/pf/connections.ts';
+import { relaydHosts, relaydSummary } from '../../src/features/relayd/relayctl.ts';
+import { Refusal } from '../../src/lib/errors.ts';
+import { sources } from '../../src/openbsd/config/sources.ts';
 import { carpDemotion, interfaces } from '../../src/openbsd/ifconfig.ts';
 import { answering, unasked } from '../../src/openbsd/neighbours.ts';
 import { running, startedByHand } from '../../src/openbsd/processes.ts';
 import { serviceEnabled, serviceRunning } from '../../src/openbsd/rcctl.ts';
-import { relaydHosts, relaydSummary } from '../../src/openbsd/relayctl.ts';
 import { sysctlValue } from '../../src/openbsd/sysctl.ts';
-import { sources } from '../../src/site/sources.ts';
 import { printed } from './capture.ts';
 
 test.each([

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { compact, dualStack, everything, fleet, node, pair } from '../topology/inventories.ts';
+import { compact, dualStack, everything, fleet, node, pair } from '../inventory/topology/inventories.ts';
 import { render } from './render.ts';
 
 const POOLS = '/etc/ocpgw/relayd.conf';

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import ssh2 from 'ssh2';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Interrupted } from '../../src/errors.ts';
+import { Interrupted } from '../../src/lib/errors.ts';
 import { Attempt } from '../../src/ssh/attempt.ts';
 import { HostKeyCheck } from '../../src/ssh/host-key.ts';
 import { resolveTarget } from '../../src/ssh/settings.ts';

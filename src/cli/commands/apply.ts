@@ -1,7 +1,7 @@
 import { readInventory } from '../../inventory/read.ts';
 import { readSecrets } from '../../inventory/secrets.ts';
-import { type ApplyOptions, type Desired, planApply } from '../../provision/apply.ts';
-import { loadRecipe, type RecipeOptions } from '../../provision/recipe.ts';
+import { type ApplyOptions, type Desired, planApply } from '../../operations/apply/apply.ts';
+import { loadRecipe, type RecipeOptions } from '../../operations/apply/play.ts';
 import { carryOut, type ChangeFlags } from '../change.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { withGateways } from '../gateways.ts';

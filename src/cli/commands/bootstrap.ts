@@ -1,6 +1,6 @@
 import { readInventory } from '../../inventory/read.ts';
-import { clustersNamed } from '../../maintenance/find.ts';
-import { addBootstrap, removeBootstrap } from '../../maintenance/operations.ts';
+import { clustersNamed } from '../../operations/maintenance/find.ts';
+import { addBootstrap, removeBootstrap } from '../../operations/maintenance/operations.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { maintain, type MaintainFlags } from '../maintain.ts';
 

@@ -1,4 +1,4 @@
-import { Refusal } from '../../errors.ts';
+import { Refusal } from '../../lib/errors.ts';
 import { commands } from '../commands.ts';
 import { print } from '../output.ts';
 

@@ -1,5 +1,5 @@
 import { readInventory } from '../../inventory/read.ts';
-import { planDestroy, readHistory } from '../../provision/rollback.ts';
+import { planDestroy, readHistory } from '../../operations/apply/rollback.ts';
 import { carryOut, type ChangeFlags, showPlans } from '../change.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { withGateways } from '../gateways.ts';

@@ -1,10 +1,10 @@
 import { readInventory } from '../../inventory/read.ts';
-import { openConnections } from '../../maintenance/connections.ts';
-import { clustersNamed, findHost } from '../../maintenance/find.ts';
-import { setDrain } from '../../maintenance/operations.ts';
+import { openConnections } from '../../features/pf/connections.ts';
+import { clustersNamed, findHost } from '../../operations/maintenance/find.ts';
+import { setDrain } from '../../operations/maintenance/operations.ts';
 import { ConnectionLost } from '../../ssh/types.ts';
-import { addressesOf, type Host } from '../../topology/hosts.ts';
-import type { Session } from '../../transaction/session.ts';
+import { addressesOf, type Host } from '../../inventory/topology/hosts.ts';
+import type { Session } from '../../engine/plan/session.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { maintain, type MaintainFlags } from '../maintain.ts';
 

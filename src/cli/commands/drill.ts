@@ -5,13 +5,13 @@ import {
   planDrill,
   runDrill,
   type Trial,
-} from '../../drill/drill.ts';
-import { describeProblem } from '../../errors.ts';
+} from '../../operations/drill.ts';
+import { describeProblem } from '../../lib/errors.ts';
 import { readInventory } from '../../inventory/read.ts';
-import { clustersNamed, findHost } from '../../maintenance/find.ts';
-import { forEachGateway, readGateway } from '../../provision/sessions.ts';
-import { endpoint } from '../../status/health.ts';
-import { mustServe } from '../../status/served.ts';
+import { clustersNamed, findHost } from '../../operations/maintenance/find.ts';
+import { forEachGateway, readGateway } from '../../operations/gateways/sessions.ts';
+import { endpoint } from '../../features/relayd/health.ts';
+import { mustServe } from '../../operations/status/served.ts';
 import { approve, type ChangeFlags } from '../change.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { withGateways } from '../gateways.ts';

@@ -1,4 +1,4 @@
-import { Refusal } from '../../errors.ts';
+import { Refusal } from '../../lib/errors.ts';
 import { readInventory } from '../../inventory/read.ts';
 import {
   alreadyMoved,
@@ -7,9 +7,9 @@ import {
   leaderOf,
   planFailover,
   refuseUnready,
-} from '../../pair/failover.ts';
-import { forEachGateway, readGateway } from '../../provision/sessions.ts';
-import type { Session } from '../../transaction/session.ts';
+} from '../../operations/failover.ts';
+import { forEachGateway, readGateway } from '../../operations/gateways/sessions.ts';
+import type { Session } from '../../engine/plan/session.ts';
 import { approve, type ChangeFlags } from '../change.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { withGateways } from '../gateways.ts';

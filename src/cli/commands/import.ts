@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { Refusal } from '../../errors.ts';
+import { Refusal } from '../../lib/errors.ts';
 import { type ImportFlags, importInventory } from '../../inventory/import/inventory.ts';
 import { writeAtomically } from '../../inventory/write.ts';
 import { quote } from '../../openbsd/shell.ts';

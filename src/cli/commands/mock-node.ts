@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { isIP } from 'node:net';
 import { hostname } from 'node:os';
-import { Refusal } from '../../errors.ts';
-import { listenersOf, type Ports, ROLES } from '../../mock-node/answers.ts';
-import { type Request, startMockNode } from '../../mock-node/server.ts';
+import { Refusal } from '../../lib/errors.ts';
+import { listenersOf, type Ports, ROLES } from '../../operations/mock-node/answers.ts';
+import { type Request, startMockNode } from '../../operations/mock-node/server.ts';
 import { paint, print, printable, table } from '../output.ts';
 import { untilSignalled } from '../signals.ts';
 import { indent } from '../status-view.ts';

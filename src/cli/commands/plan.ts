@@ -1,4 +1,4 @@
-import { planApply } from '../../provision/apply.ts';
+import { planApply } from '../../operations/apply/apply.ts';
 import { showPlans } from '../change.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { withGateways } from '../gateways.ts';

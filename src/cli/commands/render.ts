@@ -1,10 +1,10 @@
 import { chmodSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { messageOf, Refusal } from '../../errors.ts';
+import { messageOf, Refusal } from '../../lib/errors.ts';
 import { readInventory } from '../../inventory/read.ts';
-import { chosenGateways } from '../../provision/limit.ts';
-import { loadRecipe, type RecipeOptions } from '../../provision/recipe.ts';
-import { renderFiles } from '../../provision/render.ts';
+import { chosenGateways } from '../../operations/gateways/limit.ts';
+import { loadRecipe, type RecipeOptions } from '../../operations/apply/play.ts';
+import { renderFiles } from '../../operations/apply/render.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { paint, print, printJson } from '../output.ts';
 

@@ -1,13 +1,13 @@
 import { stringify } from 'yaml';
-import type { GatewayPlan } from '../../engine/gateway-plan.ts';
+import type { GatewayPlan } from '../../engine/plan/plan.ts';
 import { checkInventory, readInventory } from '../../inventory/read.ts';
 import type { Inventory } from '../../inventory/schema.ts';
-import { refuseDropped, withoutAccess } from '../../provision/applied.ts';
-import { warnOfOutages } from '../../provision/outage.ts';
-import { planRollback, readHistory } from '../../provision/rollback.ts';
+import { refuseDropped, withoutAccess } from '../../operations/gateways/applied.ts';
+import { warnOfOutages } from '../../operations/apply/outage.ts';
+import { planRollback, readHistory } from '../../operations/apply/rollback.ts';
 import { carryOut, type ChangeFlags, showPlans } from '../change.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
-import { colourDiff, unifiedDiff } from '../diff-view.ts';
+import { colourDiff, unifiedDiff } from '../../engine/plan/diff.ts';
 import { withGateways } from '../gateways.ts';
 import { print } from '../output.ts';
 

@@ -1,8 +1,8 @@
-import { readManifest } from '../../engine/manifest.ts';
+import { readManifest } from '../../engine/plan/manifest.ts';
 import { readInventory } from '../../inventory/read.ts';
-import { forEachGateway, readGateway } from '../../provision/sessions.ts';
-import type { Session } from '../../transaction/session.ts';
-import { intact, type Snapshot, snapshots } from '../../transaction/store.ts';
+import { forEachGateway, readGateway } from '../../operations/gateways/sessions.ts';
+import type { Session } from '../../engine/plan/session.ts';
+import { intact, type Snapshot, snapshots } from '../../engine/plan/store.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { type ConnectFlags, withGateways } from '../gateways.ts';
 import { paint, print, printable, printJson, table } from '../output.ts';

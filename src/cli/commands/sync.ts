@@ -1,7 +1,7 @@
-import { describeProblem, Refusal } from '../../errors.ts';
+import { describeProblem, Refusal } from '../../lib/errors.ts';
 import { readInventory } from '../../inventory/read.ts';
-import { announce } from '../../sync/announce.ts';
-import { intentOf, planRound, type Round } from '../../sync/round.ts';
+import { announce } from '../../operations/sync/announce.ts';
+import { intentOf, planRound, type Round } from '../../operations/sync/round.ts';
 import { carryOut } from '../change.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { withGateways } from '../gateways.ts';

@@ -1,7 +1,7 @@
 import { readInventory } from '../../inventory/read.ts';
 import { checkSecretsAtHand } from '../../inventory/secrets.ts';
-import { loadRecipe, offlineTasks, type RecipeOptions } from '../../provision/recipe.ts';
-import { buildTopology } from '../../topology/topology.ts';
+import { loadRecipe, offlineTasks, type RecipeOptions } from '../../operations/apply/play.ts';
+import { buildTopology } from '../../inventory/topology/topology.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { plural, print, printJson, warn } from '../output.ts';
 

@@ -1,12 +1,12 @@
 import { getServers } from 'node:dns';
 import { isIP } from 'node:net';
-import { Refusal } from '../../errors.ts';
+import { Refusal } from '../../lib/errors.ts';
 import { readInventory } from '../../inventory/read.ts';
-import { clustersNamed } from '../../maintenance/find.ts';
-import { chosenGateways } from '../../provision/limit.ts';
-import { Link } from '../../status/links.ts';
-import { domainOf } from '../../topology/hosts.ts';
-import { verify } from '../../verify/verify.ts';
+import { clustersNamed } from '../../operations/maintenance/find.ts';
+import { chosenGateways } from '../../operations/gateways/limit.ts';
+import { Link } from '../../operations/gateways/links.ts';
+import { domainOf } from '../../inventory/topology/hosts.ts';
+import { verify } from '../../operations/verify/verify.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { type ConnectFlags, reachFor } from '../gateways.ts';
 import { print, printJson } from '../output.ts';

@@ -1,8 +1,8 @@
-import { Refusal } from '../../errors.ts';
+import { Refusal } from '../../lib/errors.ts';
 import { importCluster } from '../../inventory/import/cluster.ts';
 import { quote } from '../../openbsd/shell.ts';
-import { remark, say } from '../../wizard/screen.ts';
-import { runWizard } from '../../wizard/wizard.ts';
+import { remark, say } from '../wizard/screen.ts';
+import { runWizard } from '../wizard/wizard.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { isInteractive } from '../prompts.ts';
 

@@ -1,4 +1,4 @@
-import { contains, isIpv6 } from '../address.ts';
+import { contains, isIpv6 } from '../../lib/address.ts';
 import type { Role } from '../schema.ts';
 import { namesOf, nodeList, takeName } from '../shorthand.ts';
 import * as values from '../values.ts';

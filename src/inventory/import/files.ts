@@ -1,4 +1,4 @@
-import { Refusal } from '../../errors.ts';
+import { Refusal } from '../../lib/errors.ts';
 import { parseSources } from '../source.ts';
 import { decode, MIB, readBytes, STDIN } from '../text.ts';
 import { agentConfig, type Clues, installConfig, nodes } from './documents.ts';

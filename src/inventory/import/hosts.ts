@@ -1,5 +1,5 @@
 // One node from each host, however many files and flags speak of it.
-import { contains, isIpv6 } from '../address.ts';
+import { contains, isIpv6 } from '../../lib/address.ts';
 import type { Host } from './documents.ts';
 
 export function shortName({ name }: Host): string | undefined {

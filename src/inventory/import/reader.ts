@@ -1,4 +1,4 @@
-import { type Problem, Refusal } from '../../errors.ts';
+import { type Problem, Refusal } from '../../lib/errors.ts';
 import { isMapping, listAt, type Path, showPath, valueAt } from '../finding.ts';
 import type { Source } from '../source.ts';
 import { BadValue } from '../values.ts';

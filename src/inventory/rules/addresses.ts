@@ -1,5 +1,5 @@
 // Every address lies in its network and has one owner.
-import { isIpv6, overlap, type Span, span, toNumber, within } from '../address.ts';
+import { isIpv6, overlap, type Span, span, toNumber, within } from '../../lib/address.ts';
 import type { Path } from '../finding.ts';
 import type { Cluster, Inventory } from '../schema.ts';
 import { type Draft, each, type Report } from './draft.ts';

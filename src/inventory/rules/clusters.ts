@@ -1,6 +1,6 @@
-import { overlap, span } from '../address.ts';
+import { overlap, span } from '../../lib/address.ts';
 import type { Path } from '../finding.ts';
-import { nearest } from '../nearest.ts';
+import { nearest } from '../../lib/nearest.ts';
 import type { Cluster, Inventory } from '../schema.ts';
 import { chosenNodes, type Draft, each, type Narrowing, type Report, unique } from './draft.ts';
 

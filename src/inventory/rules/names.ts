@@ -1,5 +1,5 @@
 // No extra name may take over one that a cluster needs.
-import { isIpv6 } from '../address.ts';
+import { isIpv6 } from '../../lib/address.ts';
 import type { Path } from '../finding.ts';
 import type { Inventory } from '../schema.ts';
 import { type Draft, each, hostAddresses, type Report } from './draft.ts';

@@ -1,4 +1,4 @@
-import { isIpv6 } from '../address.ts';
+import { isIpv6 } from '../../lib/address.ts';
 import { WHY_NO_TLS } from '../explain.ts';
 import type { Path } from '../finding.ts';
 import type { Cluster, Inventory, Service } from '../schema.ts';

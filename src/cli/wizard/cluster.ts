@@ -1,0 +1,138 @@
+import { nodeList, showAddresses } from '../../inventory/shorthand.ts';
+import * as values from '../../inventory/values.ts';
+import { addressesOf, type Group, regroup, rename } from './nodes.ts';
+import { askChoice, askText, type TextQuestion } from './questions.ts';
+import type { Session, Shape, Step } from './session.ts';
+import { linksOf } from './suggest.ts';
+
+const section = 'Cluster';
+
+function textStep(session: Session, answer: string | undefined, question: TextQuestion): Step {
+  return {
+    section,
+    label: question.message,
+    answer,
+    ask: () => askText(session.draft, { ...question, initial: answer || question.initial }),
+  };
+}
+
+function identitySteps(session: Session): Step[] {
+  const { cluster, draft } = session;
+  const [{ address } = {}] = draft.data.gateways;
+  const onGateway = linksOf(session.interfaces).find((link) => link.address === address)?.network;
+  const name = cluster.name ?? 'ocp';
+  return [
+    textStep(session, cluster.name, {
+      message: 'Cluster name',
+      help: 'metadata.name in install-config.yaml.',
+      initial: name,
+      changes: (answer) => [[session.inCluster('name'), values.label(answer)]],
+    }),
+    textStep(session, cluster.baseDomain, {
+      message: 'Base domain',
+      help: `baseDomain in install-config.yaml. With example.com, the API is api.${name}.example.com.`,
+      changes: (answer) => [[session.inCluster('baseDomain'), values.domain(answer)]],
+    }),
+    textStep(session, cluster.network, {
+      message: 'Network',
+      help: 'The network of the nodes, the VIPs and the gateway.',
+      initial: onGateway ?? (address && values.network(`${address}/24`)),
+      changes: (answer) => [[session.inCluster('network'), values.network(answer)]],
+      only: [session.inCluster('network'), ['gateways', 0, 'address']],
+    }),
+  ];
+}
+
+function shapeStep(session: Session): Step {
+  return {
+    section,
+    label: 'Kind of cluster',
+    answer: session.shape,
+    async ask() {
+      session.shape = await askChoice<Shape>('Kind of cluster', [
+        { label: 'Compact', hint: 'three nodes that do everything', value: 'compact' },
+        { label: 'With workers', hint: 'a control plane, and workers', value: 'workers' },
+        { label: 'Single node', value: 'single' },
+      ]);
+    },
+  };
+}
+
+function groupStep(session: Session, group: Group): Step {
+  const { cluster, shape } = session;
+  const example = (ending: string) => (cluster.network ?? '192.0.2.0/24').replace(/\d+\/\d+$/, ending);
+  const single = shape === 'single' && cluster.nodes.length <= 1;
+  const known = showAddresses(addressesOf(cluster, group));
+  const complete = cluster.nodes.length > 0 && cluster.nodes.every(({ address, role }) => address && role);
+  const changes = (answer: string) => regroup(cluster, session.inCluster('nodes'), group, answer);
+
+  if (group === 'worker') {
+    const open = cluster.nodes.flatMap(({ role, address }) =>
+      role === 'control-plane' ? [] : (address ?? []),
+    );
+    return textStep(session, complete ? known : undefined, {
+      message: 'Workers',
+      help: `Addresses and ranges, like ${example('81-84')}; or "none".`,
+      initial: showAddresses(open),
+      optional: true,
+      changes,
+    });
+  }
+  const step = textStep(session, complete ? known : undefined, {
+    message: single ? "The node's address" : 'Control plane',
+    help: single ? `Like ${example('71')}.` : `Addresses and ranges, like ${example('71-73')}.`,
+    initial: known,
+    changes(answer) {
+      if (single && nodeList(answer).length > 1)
+        throw new values.BadValue('that is several nodes', 'give one address');
+      return changes(answer);
+    },
+  });
+  return { ...step, label: 'Control plane' };
+}
+
+/** Dual stack is set up in the file, but a node that is added here needs its second address. */
+function ipv6Steps(session: Session): Step[] {
+  const { nodes, apiVip6, ingressVip6, network6 } = session.cluster;
+  if (!apiVip6 && !ingressVip6) return [];
+  return nodes.flatMap(({ name, address6 }, index) => {
+    if (address6) return [];
+    return textStep(session, undefined, {
+      message: `IPv6 address of ${name}`,
+      help: `An address in ${network6}.`,
+      changes: (answer) => [[session.inCluster('nodes', index, 'address6'), values.address(answer)]],
+    });
+  });
+}
+
+export function clusterSteps(session: Session): Step[] {
+  const { cluster, shape } = session;
+  const names = cluster.nodes.map(({ name, hostname }) => hostname ?? name).join(' ');
+  const fresh = cluster.nodes.length === 0;
+  const addresses = cluster.nodes.flatMap(({ address }) => address ?? []);
+  return [
+    ...identitySteps(session),
+    ...(fresh ? [shapeStep(session)] : []),
+    groupStep(session, 'control-plane'),
+    { ...groupStep(session, 'worker'), quiet: shape === 'compact' || shape === 'single' },
+    textStep(session, names || undefined, {
+      message: 'Node names',
+      help: `For DNS, in the order ${showAddresses(addresses)}. Give each node's host name, with its domain if that is not the cluster's.`,
+      changes: (answer) => rename(cluster, session.inCluster('nodes'), answer),
+    }),
+    ...ipv6Steps(session),
+    {
+      ...textStep(session, cluster.bootstrap, {
+        message: 'Bootstrap host',
+        help: 'Its address; or "none" for the Agent-based Installer, or a cluster that is installed.',
+        initial: 'none',
+        optional: true,
+        changes(answer) {
+          const keys = answer ? ['bootstrap'] : ['bootstrap', 'bootstrap6'];
+          return keys.map((key) => [session.inCluster(key), answer ? values.address(answer) : undefined]);
+        },
+      }),
+      quiet: cluster.nodes.length === 1,
+    },
+  ];
+}

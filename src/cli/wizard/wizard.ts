@@ -1,0 +1,128 @@
+import { Refusal } from '../../lib/errors.ts';
+import { clusterSteps } from './cluster.ts';
+import { type Data, Draft } from './draft.ts';
+import { draw } from './drawing.ts';
+import { currentText, draftOf, ensurePassword, requireWritable, saveInventory } from './file.ts';
+import { gatewaySteps } from './gateway.ts';
+import { carpSteps, pairStep } from './pair.ts';
+import { askChoice, type Choice } from './questions.ts';
+import { fold, heading, paint, remark, say } from './screen.ts';
+import { Session, type Step } from './session.ts';
+import { vipSteps } from './vips.ts';
+
+export type Ending = 'apply' | 'save' | 'quit';
+
+/** The steps that apply to the answers so far, in the order of asking. */
+function stepsOf(session: Session): Step[] {
+  return [
+    ...gatewaySteps(session, 0),
+    pairStep(session),
+    ...(session.draft.data.gateways.length > 1 ? gatewaySteps(session, 1) : []),
+    ...clusterSteps(session),
+    ...vipSteps(session),
+    ...carpSteps(session),
+  ];
+}
+
+/** Asks whatever is not settled. An answer may bring more steps, or make some moot. */
+async function askOpenSteps(session: Session, settled: Set<string>): Promise<void> {
+  let section: string | undefined;
+  for (;;) {
+    const steps = stepsOf(session);
+    for (const label of settled) if (!steps.some((step) => step.label === label)) settled.delete(label);
+    const step = steps.find(({ label, quiet }) => !quiet && !settled.has(label));
+    if (!step) return;
+    if (step.section !== section) heading((section = step.section));
+    await step.ask();
+    settled.add(step.label);
+  }
+}
+
+function labelsOf(steps: Step[]): Set<string> {
+  return new Set(steps.map(({ label }) => label));
+}
+
+async function changeAnswer(session: Session): Promise<void> {
+  const { clusters } = session.draft.data;
+  if (clusters.length > 1) {
+    const choices = clusters.map(({ name }, value) => ({ label: name!, value }));
+    session.clusterIndex = await askChoice('Which cluster?', choices, session.clusterIndex);
+  }
+  session.shape = undefined;
+  const steps = stepsOf(session);
+  const choices = steps.map((step) => ({ label: step.label, hint: step.answer || 'none', value: step }));
+  const step = await askChoice<Step | undefined>('Which answer?', [
+    ...choices,
+    { label: 'Back', value: undefined },
+  ]);
+  await step?.ask();
+  await askOpenSteps(session, labelsOf(steps));
+}
+
+async function review(session: Session, editing: boolean): Promise<Ending> {
+  for (;;) {
+    const { draft, path } = session;
+    const { findings } = draft;
+    heading('Review');
+    say(`${draw(draft.data)}\n`);
+    for (const { cause, fix } of findings.slice(0, 8)) say(paint('red', fold(`✖ ${cause}: ${fix}`)));
+
+    const untouched = editing && draft.history.length === 0;
+    const offline = [...session.surveys.values()].includes(null);
+    const saving: Choice<Ending>[] = [
+      {
+        label: untouched ? 'Plan and apply' : 'Save, plan and apply',
+        hint: 'shows the plan, and asks first',
+        value: 'apply',
+      },
+      ...(untouched ? [] : [{ label: 'Save', hint: `only writes ${path}`, value: 'save' as const }]),
+    ];
+    const next = await askChoice<Ending | 'change'>(
+      'What next?',
+      [
+        ...(findings.length === 0 ? saving : []),
+        { label: 'Change an answer', value: 'change' },
+        { label: untouched ? 'Quit' : 'Quit without saving', value: 'quit' },
+      ],
+      untouched ? 'change' : offline ? 'save' : 'apply',
+    );
+    if (next !== 'change') return next;
+    await changeAnswer(session);
+  }
+}
+
+/** Nothing is written before the last question is answered. `imported` is a cluster to start from. */
+export async function runWizard(path: string, imported?: Data['clusters'][number]): Promise<Ending> {
+  requireWritable(path);
+  const original = currentText(path);
+  if (original !== undefined && imported) {
+    throw new Refusal({
+      place: path,
+      cause: 'the inventory already exists',
+      fix: 'leave out --from, or name a new file',
+    });
+  }
+  const blank = { version: 1, gateways: [{}], clusters: [imported ?? { nodes: [] }] };
+  const session = new Session(path, original === undefined ? new Draft(blank) : draftOf(original, path));
+  say(paint('bold', original === undefined ? `A new inventory: ${path}` : `Editing ${path}`));
+  remark('Enter takes the suggestion. Ctrl-C leaves, and writes nothing.');
+  try {
+    if (original === undefined) {
+      await askOpenSteps(session, labelsOf(stepsOf(session).filter(({ answer }) => answer !== undefined)));
+    }
+    const ending = await review(session, original !== undefined);
+    if (ending === 'quit' || session.draft.history.length === 0) return ending;
+
+    saveInventory(path, session.draft, original);
+    say(`\n${paint('green', '✔')} Wrote ${path}`);
+    const secret = ensurePassword(path, session.draft.data);
+    if (secret?.made)
+      say(
+        `${paint('green', '✔')} Wrote a new CARP password to ${secret.name}, for your eyes only (mode 0600)`,
+      );
+    if (secret?.ignored) say(`${paint('green', '✔')} Listed ${secret.name} in the .gitignore beside it`);
+    return ending;
+  } finally {
+    session.close();
+  }
+}

@@ -1,0 +1,93 @@
+import * as z from 'zod';
+import { type Block, putBlock, readBlock, removeBlock } from '../../openbsd/blocks.ts';
+import { fileState } from '../../openbsd/files.ts';
+import { markAgain, refuseStrays, setApart } from '../../openbsd/unmarked.ts';
+import { changeFile, type Module, plannedFile } from './module.ts';
+import { mode, path, script, word } from './params.ts';
+import { fillSecrets, holdsSecret } from './secrets.ts';
+
+const params = z.strictObject({
+  path,
+  content: z.string().refine((text) => !/^\s*# (BEGIN|END) ocpgw/m.test(text), 'must not hold a marker'),
+  position: z.enum(['top', 'bottom']).default('bottom'),
+  before: z.string().optional(),
+  pinned: z.boolean().optional(),
+  marker: word.optional(),
+  mode: mode.default('0644'),
+  validate: script.optional(),
+  keep: z.string().optional(),
+});
+export type BlockParams = z.infer<typeof params>;
+
+export interface BlockOrigin {
+  existed: boolean;
+}
+
+const asBytes = (text: string) => Buffer.from(text).toString('latin1');
+const blockOf = (gateway: string, { path, marker }: BlockParams): Block => ({
+  place: `${gateway}:${path}`,
+  marker,
+});
+
+function withMarkers(text: string, gateway: string, params: BlockParams, origin?: BlockOrigin): string {
+  return markAgain(text, blockOf(gateway, params), asBytes(params.content), origin?.existed === false);
+}
+
+/** A file's text as a survey should read it, if this block has lost its markers. */
+export function forSurvey(text: string, gateway: string, params: BlockParams, origin?: BlockOrigin): string {
+  return setApart(text, blockOf(gateway, params), asBytes(params.content), origin?.existed === false);
+}
+
+export const block: Module<BlockParams, BlockOrigin> = {
+  params,
+  facts: ({ path }) => [fileState(path)],
+
+  apply(params, host) {
+    const recorded = host.recorded as { params: BlockParams; origin: BlockOrigin } | undefined;
+    const { path, content, position, before, pinned, mode } = params;
+    const ours = blockOf(host.name, params);
+    const found = plannedFile(host, path);
+    const original = found?.content.toString('latin1') ?? '';
+    const marked = withMarkers(original, host.name, recorded?.params ?? params, recorded?.origin);
+    if (readBlock(marked, ours) === undefined)
+      refuseStrays(marked, ours, asBytes((recorded?.params ?? params).content));
+    // A rollback to before a block was pinned takes it back to where it stood then.
+    const unpinned = recorded?.params.pinned && !pinned && recorded.params.before !== before;
+    const text = putBlock(
+      unpinned ? removeBlock(marked, ours) : marked,
+      ours,
+      asBytes(fillSecrets(content, host.secrets)),
+      {
+        position,
+        before: before || undefined,
+        pinned,
+        keepUnterminated: path.startsWith('/etc/hostname.'),
+      },
+    );
+    const attributes = found ?? { target: path, mode, owner: 'root', group: 'wheel' };
+    const after = { ...attributes, content: Buffer.from(text, 'latin1') };
+    // A restore could not tell unmarked lines of ours from the owner's.
+    return changeFile(host, path, after, holdsSecret(content), marked === original ? {} : undefined);
+  },
+
+  resource: {
+    id: ({ path, marker }) => (marker ? `${path} ${marker}` : path),
+    // As the run found it: a file that an earlier block has just made is not the owner's.
+    origin: ({ path }, { facts }) => ({ existed: facts.get(fileState(path)) !== undefined }),
+
+    remove(params, host, origin, keep) {
+      const { path, content } = params;
+      const found = plannedFile(host, path);
+      if (!found) return [];
+      const ours = blockOf(host.name, params);
+      const original = found.content.toString('latin1');
+      const marked = withMarkers(original, host.name, params, origin);
+      refuseStrays(marked, ours, asBytes(content));
+      const left = keep ? (params.keep ?? '') : '';
+      const text = removeBlock(marked, ours, asBytes(left));
+      const after =
+        text === '' && !origin.existed ? undefined : { ...found, content: Buffer.from(text, 'latin1') };
+      return changeFile(host, path, after, holdsSecret(content), marked === original ? { left } : undefined);
+    },
+  },
+};

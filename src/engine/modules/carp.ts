@@ -1,0 +1,139 @@
+// Peers whose passwords or addresses differ ignore each other, and both become master. So the standby
+// is down from before the master changes until after it, and a restore brings it up last too.
+import * as z from 'zod';
+import { Refusal } from '../../lib/errors.ts';
+import {
+  createCommand,
+  demotedFor,
+  destroyCommand,
+  FAILOVER,
+  settingsCommand,
+  upCommand,
+} from '../../openbsd/carp.ts';
+import { fileState } from '../../openbsd/files.ts';
+import { type Interface, interfaces } from '../../openbsd/ifconfig.ts';
+import { sh } from '../../openbsd/shell.ts';
+import type { Change, Host, Module } from './module.ts';
+import { address, word } from './params.ts';
+import { fillSecrets } from './secrets.ts';
+
+const params = z.strictObject({
+  name: z.string().regex(/^carp\d+$/, 'must be carpN'),
+  device: word,
+  vhid: z.int().min(1).max(255),
+  advbase: z.int().min(0).max(254).default(1),
+  advskew: z.int().min(0).max(254),
+  pass: z.string(),
+  address,
+  /** For this run only: the module `lead` sees to the timing. */
+  led: z.boolean().optional(),
+});
+type Params = z.infer<typeof params>;
+
+const bootFile = (name: string) => `/etc/hostname.${name}`;
+const holder = (all: Interface[], address: string) =>
+  all.find(({ addresses }) => addresses.some((held) => held.address === address));
+
+/** The interface as it is now. ifconfig never shows the password, so the boot file speaks for that. */
+function inspect(name: string, { facts }: Host) {
+  const live = facts.get(interfaces).find((candidate) => candidate.name === name);
+  if (!live?.carp) return undefined;
+  const pass = /\bpass (\S+)/.exec(facts.get(fileState(bootFile(name)))?.content.toString() ?? '')?.[1];
+  const addresses = live.addresses.map((held) => held.address).filter((held) => !held.startsWith('fe80:'));
+  return { ...live.carp, name, pass, addresses, up: live.up, master: live.carp.state === 'MASTER' };
+}
+type Current = NonNullable<ReturnType<typeof inspect>>;
+
+function stepAside({ name, up }: Current): Change[] {
+  if (!up) return [];
+  // `down` in the boot file keeps a reboot from making it a second master.
+  const undoAlone = sh`ifconfig ${name} down; echo down >>${bootFile(name)}`;
+  const run = sh`ifconfig ${name} down`;
+  return [{ summary: `take ${name} down for now`, stage: 'first', run, undo: upCommand(name), undoAlone }];
+}
+
+function bringBack(current: Current | undefined, name: string, standby: boolean): string {
+  if (!current) return destroyCommand(name);
+  const created = createCommand(current, current.addresses);
+  return standby || !current.up ? created : `${created}\n${upCommand(name, current.master)}`;
+}
+
+function bringUp(name: string, master: boolean, stage?: 'last'): Change {
+  const undo = sh`! ifconfig ${name} >/dev/null 2>&1 || ifconfig ${name} down`;
+  return { summary: `bring ${name} up`, stage, run: upCommand(name, master), undo };
+}
+
+function refuseAlone(name: string, host: Host): never {
+  throw new Refusal({
+    place: host.name,
+    cause: `changing the password or address of ${name} on one gateway alone would leave two masters`,
+    fix: 'run this without --limit',
+  });
+}
+
+function apply(params: Params, host: Host): Change[] {
+  const { name, address } = params;
+  const current = inspect(name, host);
+  const { advbase, advskew } = params.led && current ? current : params;
+  const wanted = { ...params, advbase, advskew, pass: fillSecrets(params.pass, host.secrets) };
+  const standby = host.peer?.standby ?? false;
+  const peers = holder(host.peer?.interfaces ?? [], address);
+  // With the standby out of the way there is nobody to wait for.
+  const unopposed = host.peer !== undefined && !standby && !(peers?.up && peers.carp?.state === 'MASTER');
+
+  if (
+    current?.vhid !== wanted.vhid ||
+    current.device !== wanted.device ||
+    current.addresses.join() !== address
+  ) {
+    if (current && !host.peer) refuseAlone(name, host);
+    // An address that this gateway serves already must not wait for the end of the run.
+    const serving = !standby && holder(host.facts.get(interfaces), address) !== undefined;
+    return [
+      ...(current && standby ? stepAside(current) : []),
+      {
+        summary: `make ${name}: ${address}, vhid ${wanted.vhid} on ${wanted.device}, advskew ${wanted.advskew}`,
+        run: createCommand(wanted, [address]),
+        undo: bringBack(current, name, standby),
+      },
+      bringUp(name, unopposed, serving ? undefined : 'last'),
+    ];
+  }
+
+  const settings = { run: settingsCommand(wanted), undo: settingsCommand(current) };
+  const twoMasters = current.master && peers?.carp?.state === 'MASTER';
+  if (current.pass !== wanted.pass || twoMasters) {
+    if (current.pass !== undefined && !host.peer) refuseAlone(name, host);
+    const rekey = { summary: `set the password of ${name}`, ...settings };
+    if (standby) return [...stepAside(current), { ...rekey, stage: 'last' }, bringUp(name, false, 'last')];
+    return [rekey, ...(current.up ? [] : [bringUp(name, false, 'last')])];
+  }
+  const retimed = current.advskew !== wanted.advskew || current.advbase !== wanted.advbase;
+  return [
+    ...(retimed ? [{ summary: `set advskew ${wanted.advskew} on ${name}`, ...settings }] : []),
+    ...(current.up ? [] : [bringUp(name, false, 'last')]),
+  ];
+}
+
+export const carp: Module<Params, null> = {
+  params,
+  facts: ({ name }) => [interfaces, fileState(bootFile(name)), demotedFor(FAILOVER)],
+  apply,
+  resource: {
+    id: ({ name }) => name,
+    claims: ({ address, device, vhid }) => [address, `${device} vhid ${vhid}`],
+    origin: () => null,
+    lasting: ({ led, ...rest }) => rest,
+
+    remove({ name }, host) {
+      const current = inspect(name, host);
+      if (!current) return [];
+      // Under --limit it leaves the addresses to its peer before its daemons stop.
+      const standby = host.peer?.standby ?? true;
+      return [
+        ...(standby ? stepAside(current) : []),
+        { summary: `destroy ${name}`, run: destroyCommand(name), undo: bringBack(current, name, standby) },
+      ];
+    },
+  },
+};

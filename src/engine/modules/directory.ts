@@ -1,0 +1,33 @@
+import * as z from 'zod';
+import { type Attributes, directoryState, sameAttributes } from '../../openbsd/files.ts';
+import { sh } from '../../openbsd/shell.ts';
+import type { Change, Module } from './module.ts';
+import { mode, ownership, path } from './params.ts';
+
+const params = z.strictObject({ path, mode: mode.default('0755'), ...ownership });
+
+function command(path: string, state: Attributes | undefined): string {
+  // What someone else has put in it stays, and so does the directory.
+  if (!state) return sh`[ ! -d ${path} ] || [ -n "$(ls -A ${path})" ] || rmdir ${path}`;
+  return sh`install -d -m ${state.mode} -o ${state.owner} -g ${state.group} ${path}`;
+}
+
+function change(path: string, before: Attributes | undefined, after: Attributes | undefined): Change[] {
+  if (before && after ? sameAttributes(before, after) : before === after) return [];
+  const summary = after
+    ? `${before ? 'set' : 'make'} directory ${path} ${after.mode} ${after.owner}:${after.group}`
+    : `remove directory ${path}, if empty`;
+  return [{ summary, run: command(path, after), undo: command(path, before) }];
+}
+
+export const directory: Module<z.infer<typeof params>, Attributes | null> = {
+  params,
+  facts: ({ path }) => [directoryState(path)],
+  apply: ({ path, ...wanted }, { facts }) => change(path, facts.get(directoryState(path)), wanted),
+  resource: {
+    id: ({ path }) => path,
+    origin: ({ path }, { facts }) => facts.get(directoryState(path)) ?? null,
+    remove: ({ path }, { facts }, origin, keep) =>
+      keep ? [] : change(path, facts.get(directoryState(path)), origin ?? undefined),
+  },
+};

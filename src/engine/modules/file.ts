@@ -1,0 +1,51 @@
+import * as z from 'zod';
+import { type Attributes, fileState } from '../../openbsd/files.ts';
+import { changeFile, type Module, plannedFile } from './module.ts';
+import { mode, ownership, path, script } from './params.ts';
+import { fillSecrets, holdsSecret } from './secrets.ts';
+
+const params = z.strictObject({
+  path,
+  content: z.string(),
+  mode: mode.default('0644'),
+  ...ownership,
+  validate: script.optional(),
+});
+
+/** The file that ours replaced, with its content in base64. */
+type Origin = (Attributes & { content: string }) | null;
+
+export function isOurs(content: Buffer): boolean {
+  return /^(#!.*\n)?# Written by ocpgw-provision/.test(content.toString('latin1', 0, 100));
+}
+
+export const file: Module<z.infer<typeof params>, Origin> = {
+  params,
+  facts: ({ path }) => [fileState(path)],
+
+  apply({ path, content, mode, owner, group }, host) {
+    const target = plannedFile(host, path)?.target ?? path;
+    const bytes = Buffer.from(fillSecrets(content, host.secrets));
+    return changeFile(host, path, { target, content: bytes, mode, owner, group }, holdsSecret(content));
+  },
+
+  resource: {
+    id: ({ path }) => path,
+
+    origin({ path }, host) {
+      const found = plannedFile(host, path);
+      if (!found || isOurs(found.content)) return null;
+      const { mode, owner, group, content } = found;
+      return { mode, owner, group, content: content.toString('base64') };
+    },
+
+    remove({ path, content }, host, origin, keep) {
+      if (keep) return [];
+      const target = plannedFile(host, path)?.target ?? path;
+      const after = origin
+        ? { ...origin, target, content: Buffer.from(origin.content, 'base64') }
+        : undefined;
+      return changeFile(host, path, after, holdsSecret(content));
+    },
+  },
+};

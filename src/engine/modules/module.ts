@@ -1,0 +1,99 @@
+import type * as z from 'zod';
+import type { Fact, Facts } from '../../openbsd/fact.ts';
+import { type FileState, fileState, sameFile } from '../../openbsd/files.ts';
+import type { Interface } from '../../openbsd/ifconfig.ts';
+
+export interface FileChange {
+  path: string;
+  before: FileState | undefined;
+  after: FileState | undefined;
+  /** Holds a secret before or after, so its contents are never shown. */
+  secret?: boolean;
+  /** Set if the file is the owner's, and only marked lines change. `left` is what stays in a block's place. */
+  shared?: { left?: string } | undefined;
+}
+
+/** One step of a transaction. Its undo must be safe to run whether or not the step did. */
+export interface Change {
+  summary: string;
+  /** A file to install or remove. The snapshot is its undo. */
+  file?: FileChange;
+  run?: string;
+  undo?: string;
+  /** What a restore runs in place of `run`, when it runs a handler again. */
+  replay?: string;
+  /** A file that `run` edits by itself. The snapshot is its undo. */
+  edits?: string;
+  irreversible?: boolean;
+  /** What must still be as the plan saw it when the lock is taken, by the file that it is about. */
+  assumes?: { path: string; fact: Fact<unknown> }[];
+  /** The daemon that this step starts, stops or restarts, or whose setting it changes. */
+  service?: { name: string; action: string };
+  /** On a pair: before the other changes of either gateway, or after those of both. */
+  stage?: 'first' | 'last';
+  /** Replaces the undo of a `first` step when the peer may have kept the run. */
+  undoAlone?: string;
+  /** Seconds that the step spends waiting, at most, beyond what any step is given. */
+  waits?: number;
+}
+
+export interface Peer {
+  /** Whether this gateway is the one that does not serve, and so is changed first. */
+  standby: boolean;
+  interfaces: Interface[];
+}
+
+/** A gateway as a module sees it. */
+export interface Host {
+  name: string;
+  facts: Facts;
+  /** What the tasks before this one will change. */
+  earlier: Change[];
+  secrets: Record<string, string>;
+  /** The addresses that we hold there, or will. */
+  addresses: string[];
+  /** Absent for one gateway, and for one of a pair under --limit. */
+  peer?: Peer | undefined;
+  forcePf?: boolean | undefined;
+  /** What the manifest has for the resource that is being applied. */
+  recorded?: { params: unknown; origin?: unknown } | undefined;
+}
+
+/** One type of task. All of it is pure. `Origin` is what was there before we came, as the manifest keeps it. */
+export interface Module<Params, Origin = undefined> {
+  params: z.ZodType<Params>;
+  facts(params: Params): Fact<unknown>[];
+  apply(params: Params, host: Host): Change[];
+  /** What it does as a handler. Most simply apply when notified. */
+  handle?(params: Params, host: Host, notified: boolean): Change[];
+  /** Present if the task leaves something behind that the manifest must track. */
+  resource?: {
+    id(params: Params): string;
+    origin(params: Params, host: Host): Origin;
+    /** With `keep`, the owner has come to rely on it. */
+    remove(params: Params, host: Host, origin: Origin, keep: boolean): Change[];
+    /** What only one resource can hold: one that leaves goes before one that claims the same. */
+    claims?(params: Params): string[];
+    /** The parameters to record, if some hold for this run only. */
+    lasting?(params: Params): Params;
+  };
+}
+
+/** A file as it will be once the earlier changes are made. */
+export function plannedFile(host: Host, path: string): FileState | undefined {
+  const change = host.earlier.findLast(({ file }) => file?.path === path)?.file;
+  return change ? change.after : host.facts.get(fileState(path));
+}
+
+export function changeFile(
+  host: Host,
+  path: string,
+  after: FileState | undefined,
+  secret = false,
+  shared?: FileChange['shared'],
+): Change[] {
+  const before = plannedFile(host, path);
+  if (sameFile(before, after)) return [];
+  const verb = !before ? 'create' : !after ? 'remove' : 'update';
+  return [{ summary: `${verb} ${path}`, file: { path, before, after, secret, shared } }];
+}

@@ -1,0 +1,85 @@
+import * as z from 'zod';
+import { fileState } from '../../openbsd/files.ts';
+import {
+  RC_CONF_LOCAL,
+  reloadOrStartCommand,
+  serviceCommand,
+  serviceEnabled,
+  serviceRunning,
+  settingCommand,
+  startWait,
+  stopCommand,
+} from '../../openbsd/rcctl.ts';
+import type { Change, Host, Module } from './module.ts';
+import { script, word } from './params.ts';
+
+const params = z.strictObject({
+  name: word,
+  action: z.enum(['restart', 'reload']).optional(),
+  before: script.optional(),
+  after: script.optional(),
+});
+type Params = z.infer<typeof params>;
+
+function state(name: string, { facts }: Host) {
+  return { enabled: facts.get(serviceEnabled(name)), running: facts.get(serviceRunning(name)) };
+}
+
+function step(action: string, name: string, rest: Partial<Change>): Change {
+  const waits = action.endsWith('start') ? startWait(name) : 0;
+  return { summary: `${action} ${name}`, service: { name, action }, ...(waits > 0 && { waits }), ...rest };
+}
+
+function setting(action: 'enable' | 'disable', name: string): Change {
+  return step(action, name, { run: settingCommand(action, name), edits: RC_CONF_LOCAL });
+}
+
+function waitFor({ name, after }: Params): Change[] {
+  return after ? [{ summary: `wait for ${name}`, run: after, waits: 60 }] : [];
+}
+
+export const service: Module<Params, { enabled: boolean; running: boolean }> = {
+  params,
+  facts: ({ name }) => [serviceEnabled(name), serviceRunning(name), fileState(RC_CONF_LOCAL)],
+
+  apply(params, host) {
+    const { name } = params;
+    const { enabled, running } = state(name, host);
+    const start = step('start', name, { run: serviceCommand('start', name), undo: stopCommand(name) });
+    return [...(enabled ? [] : [setting('enable', name)]), ...(running ? [] : [start, ...waitFor(params)])];
+  },
+
+  handle(params, host, notified) {
+    const { name, action = 'restart', before } = params;
+    const { enabled, running } = state(name, host);
+    const done = host.earlier.flatMap(({ service }) => (service?.name === name ? [service.action] : []));
+    if (!notified || !running || ['start', 'stop', 'restart'].some((other) => done.includes(other)))
+      return [];
+    // Without -f, rcctl does not start a daemon that was running although it is disabled.
+    const force = !enabled || done.includes('disable');
+    if (action === 'reload')
+      return [
+        step(action, name, { run: serviceCommand(action, name), replay: reloadOrStartCommand(name, force) }),
+      ];
+    return [
+      ...(before ? [{ summary: `prepare to restart ${name}`, run: before }] : []),
+      step(action, name, { run: serviceCommand(action, name, force) }),
+      ...waitFor(params),
+    ];
+  },
+
+  resource: {
+    id: ({ name }) => name,
+    origin: ({ name }, host) => state(name, host),
+
+    remove({ name, after = '' }, host, origin, keep) {
+      if (keep) return [];
+      const { enabled, running } = state(name, host);
+      const undo = `${serviceCommand('start', name, !enabled)}\n${after}`;
+      return [
+        ...(running && !origin.running ? [step('stop', name, { run: stopCommand(name), undo })] : []),
+        ...(enabled && !origin.enabled ? [setting('disable', name)] : []),
+      ];
+    },
+  },
+};

@@ -1,0 +1,135 @@
+// Tasks set against facts. Pure: what comes out is every change that a run will make, in order.
+import { Refusal } from '../../lib/errors.ts';
+import { modules } from '../modules/index.ts';
+import type { Change, Host } from '../modules/module.ts';
+import type { Fact } from '../../openbsd/fact.ts';
+import { planHandlers } from './handlers.ts';
+import { isTrue, lookUp, type Variables } from '../language/render.ts';
+import { resourceId, type Task } from '../modules/task.ts';
+
+export interface Goal {
+  /** The tasks to set against the gateway. */
+  tasks: Task[];
+  /** What the manifest lists now. */
+  previous: Task[];
+  /** Whether a resource that is not among `tasks` is removed, or left as it is. */
+  removes(task: Task): boolean;
+  /** For `keepIf`. */
+  variables: Variables;
+}
+
+export interface TaskPlan {
+  task: Task;
+  removal: boolean;
+  changes: Change[];
+  /** For a handler: what a restore runs once the files are back. */
+  replay?: Change[];
+  /** A removal that leaves something, as the owner has come to rely on it. */
+  kept?: boolean;
+}
+
+export const isCheck = ({ module }: Task) => module === 'check';
+
+export function factsOf(tasks: Task[]): Fact<unknown>[] {
+  return tasks.flatMap(({ module, params }) => modules[module].facts(params));
+}
+
+function byId(tasks: Task[]): Map<string | undefined, Task> {
+  return new Map(tasks.filter(resourceId).map((task) => [resourceId(task), task]));
+}
+
+/** The resources that the goal drops, last first, so that a hook goes before the file that it names. */
+export function leaving(goal: Goal): Task[] {
+  const staying = byId(goal.tasks);
+  return [...byId(goal.previous)]
+    .flatMap(([id, task]) => (!staying.has(id) && goal.removes(task) ? [task] : []))
+    .reverse();
+}
+
+const claimsOf = ({ module, params }: Task) => modules[module].resource?.claims?.(params) ?? [];
+
+function relied({ keepIf }: Task, goal: Goal): boolean {
+  return keepIf !== undefined && isTrue(lookUp(goal.variables, keepIf));
+}
+
+/** The task as the manifest will list it. What was there before it came is only ever noted once. */
+function recorded(task: Task, known: Task | undefined, goal: Goal, host: Host): Task {
+  const { resource } = modules[task.module];
+  if (!resource) return task;
+  return {
+    ...task,
+    params: resource.lasting?.(task.params) ?? task.params,
+    origin: known ? known.origin : resource.origin(task.params, host),
+    reliedOn: known ? known.reliedOn : relied(task, goal),
+  };
+}
+
+/** Checks are left out: whether they run depends on what the whole plan changes. */
+export function planTasks(goal: Goal, start: Omit<Host, 'earlier'>): TaskPlan[] {
+  const host: Host = { ...start, earlier: [] };
+  const known = byId(goal.previous);
+  const going = new Set(leaving(goal));
+  const plans: TaskPlan[] = [];
+  const problems: Refusal['problems'] = [];
+
+  function add(plan: () => TaskPlan): void {
+    try {
+      const planned = plan();
+      plans.push(planned);
+      host.earlier.push(...planned.changes);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      problems.push(...error.problems);
+    }
+  }
+
+  function remove(task: Task): void {
+    going.delete(task);
+    const kept = relied(task, goal) && !task.reliedOn;
+    const { resource } = modules[task.module];
+    add(() => ({
+      task,
+      removal: true,
+      kept,
+      changes: resource?.remove(task.params, host, task.origin, kept) ?? [],
+    }));
+  }
+
+  for (const task of goal.tasks.filter((task) => !task.handler && !isCheck(task))) {
+    const claims = claimsOf(task);
+    [...going].filter((old) => claimsOf(old).some((claim) => claims.includes(claim))).forEach(remove);
+    add(() => ({
+      task: recorded(task, known.get(resourceId(task)), goal, host),
+      removal: false,
+      changes: modules[task.module].apply(task.params, { ...host, recorded: known.get(resourceId(task)) }),
+    }));
+  }
+  [...going].forEach(remove);
+  if (problems.length > 0) throw new Refusal(problems);
+  return planHandlers(plans, goal, host);
+}
+
+export function planChecks(goal: Goal, host: Omit<Host, 'earlier'>): TaskPlan[] {
+  return goal.tasks.filter(isCheck).map((task) => ({
+    task,
+    removal: false,
+    changes: modules.check.apply(task.params, { ...host, earlier: [] }),
+  }));
+}
+
+/** What the manifest lists after the run: the goal's tasks, and in their old places those that it left alone. */
+export function tasksAfter(goal: Goal, plans: TaskPlan[]): Task[] {
+  const key = (task: Task) => (task.handler ? `handler ${task.name}` : resourceId(task));
+  const done = plans.filter(({ removal, task }) => !removal && !task.handler && !isCheck(task));
+  const tasks = [
+    ...done.map(({ task }) => task),
+    ...goal.tasks.filter((task) => task.handler || isCheck(task)),
+  ];
+  let position = 0;
+  for (const old of goal.previous.filter(key)) {
+    const found = tasks.findIndex((task) => key(task) === key(old));
+    if (found >= 0 && !old.handler) position = found + 1;
+    else if (found < 0 && !goal.removes(old)) tasks.splice(old.handler ? tasks.length : position++, 0, old);
+  }
+  return tasks;
+}

@@ -1,0 +1,179 @@
+// Takes plans through the transaction, on one gateway or on both of a pair.
+import { Interrupted, OutcomeUnknown } from '../../lib/errors.ts';
+import { RELEASE } from '../../lib/release.ts';
+import { arm, lock, stage } from './preparation.ts';
+import { Run } from './run.ts';
+import { type Description, newRunId, outdated, SNAPSHOT_VERSION } from '../plan/store.ts';
+import { reported, type Reporter } from './events.ts';
+import type { GatewayPlan } from '../plan/plan.ts';
+import { readStoredSecrets, recordChanges } from '../plan/manifest.ts';
+import { describeFailure, divided } from './outcome.ts';
+import { isCheck } from '../plan/tasks.ts';
+import { type Schedule, scheduleOf } from './schedule.ts';
+import { type Guard, takeTurn } from './turn.ts';
+
+const DEFAULT_TIMER = 60;
+const TIMER_LIMIT = 900;
+const HISTORY_LENGTH = 100;
+/** The master's timer is the longer by this, so that the standby has stepped aside when it reverts. */
+const MASTER_LEAD = 5;
+
+export interface RolloutOptions {
+  command: string;
+  who: string;
+  reporter: Reporter;
+  /** Seconds. */
+  revertAfter?: number | undefined;
+  signal?: AbortSignal | undefined;
+  /** Called at the point from which the run may last, whatever becomes of this process. */
+  confirming?: (() => void) | undefined;
+  /** For a run that moves through the history instead of adding to it. */
+  unrecorded?: boolean;
+  /** Take /var/db/ocpgw away too. */
+  purge?: boolean;
+  /** What only both gateways together can show. */
+  verifyTogether?: ((plans: GatewayPlan[]) => Promise<void>) | undefined;
+}
+
+interface Member {
+  plan: GatewayPlan;
+  schedule: Schedule;
+  run: Run;
+  about: Description;
+}
+
+function summaryOf({ tasks }: GatewayPlan): string {
+  const all = tasks.flatMap(({ task, changes }) =>
+    isCheck(task) ? [] : changes.map(({ summary }) => summary),
+  );
+  const more = all.length > 3 ? `, and ${all.length - 3} more` : '';
+  return all.length === 0 ? 'record the manifest' : all.slice(0, 3).join(', ') + more;
+}
+
+function enlist(plan: GatewayPlan, id: string, now: Date, paired: boolean, options: RolloutOptions): Member {
+  const { session, manifest, secrets } = plan;
+  const history = options.unrecorded ? manifest.history : [...manifest.history, id].slice(-HISTORY_LENGTH);
+  const seconds = (options.revertAfter ?? DEFAULT_TIMER) + (paired && !plan.standby ? MASTER_LEAD : 0);
+  const known = [secrets, readStoredSecrets(session.gateway, session.facts)].flatMap(
+    Object.values,
+  ) as string[];
+  const { command, who } = options;
+  return {
+    plan,
+    schedule: scheduleOf(plan, recordChanges(session.facts, { ...manifest, history }, secrets)),
+    run: new Run(session, id, { seconds, limit: Math.max(TIMER_LIMIT, 2 * seconds) }, known),
+    about: {
+      version: SNAPSHOT_VERSION,
+      command,
+      who,
+      when: now.toISOString().replace(/\.\d+/, ''),
+      summary: summaryOf(plan),
+      release: RELEASE,
+      rebuilt: session.rebuilt || undefined,
+    },
+  };
+}
+
+/** Waits for all, so that no gateway is still at work when one has failed. */
+async function all(members: Member[], work: (member: Member) => Promise<void>): Promise<void> {
+  for (const result of await Promise.allSettled(members.map(work))) {
+    if (result.status === 'rejected') throw result.reason;
+  }
+}
+
+async function change(members: Member[], plans: GatewayPlan[], options: RolloutOptions): Promise<void> {
+  const { reporter, signal } = options;
+  const interruption = new Interrupted({ cause: 'interrupted' });
+  const interrupted = new Promise<never>((_, reject) =>
+    signal?.addEventListener('abort', () => reject(interruption)),
+  );
+  interrupted.catch(() => {});
+  const guard: Guard = (promise) =>
+    Promise.race([interrupted, ...members.map(({ run }) => run.lapsed), promise]);
+  const gateway = members.map(({ run }) => run.gateway).join(', ');
+  const phase = async (title: string, work: () => Promise<void>) => {
+    await reported(reporter, { gateway, title }, work);
+    if (signal?.aborted) throw interruption;
+  };
+
+  await phase('Take the lock', async () => {
+    // In the inventory's order, so that of two runs on a pair one gets both.
+    for (const { run, schedule, about } of members) {
+      await lock(run, schedule, `${about.command} by ${about.who}, since ${about.when}`);
+    }
+  });
+  await phase('Stage and validate the files', () =>
+    all(members, ({ run, schedule }) => stage(run, schedule)),
+  );
+  await phase('Write a snapshot and arm the revert timer', () =>
+    all(members, ({ run, schedule, about }) =>
+      arm(run, schedule, about, members.length > 1 ? run.timer.seconds + 2 * MASTER_LEAD : undefined),
+    ),
+  );
+
+  const order = standbyFirst(members);
+  for (const turn of ['first', 'main', 'last'] as const) {
+    for (const { run, schedule, plan } of order) {
+      // The standby is reached again at the end, as the master's change may have cut it off.
+      const prove = turn === 'main' || (turn === 'last' && plan.standby && members.length > 1);
+      await takeTurn(run, schedule.turns[turn], reporter, guard, prove);
+    }
+  }
+  const { verifyTogether } = options;
+  if (verifyTogether) await phase('See that each VIP has one master', () => guard(verifyTogether(plans)));
+  for (const { run, schedule } of order) await takeTurn(run, schedule.turns.final, reporter, guard, false);
+}
+
+const standbyFirst = (members: Member[]) =>
+  members.toSorted((a, b) => Number(b.plan.standby) - Number(a.plan.standby));
+
+/** The standby steps aside first and comes back last, as it did for the change. */
+async function restore(members: Member[]) {
+  const [last, ...rest] = standbyFirst(members).map(({ run }) => run);
+  if (!last) return [];
+  if (rest.length === 0) return [{ run: last, outcome: await last.settle() }];
+  await last.abandon();
+  const outcomes = await Promise.all(rest.map(async (run) => ({ run, outcome: await run.settle() })));
+  const back = outcomes.every(({ outcome }) => outcome === 'restored' || outcome === 'untouched');
+  if (back && last.touched) await last.mark('peer-restored');
+  return [{ run: last, outcome: await last.settle() }, ...outcomes];
+}
+
+/** The master first: a standby that reverts alone can stay out of the way, and a master could not. */
+async function confirm(members: Member[], { purge }: RolloutOptions): Promise<void> {
+  const [master, standby] = standbyFirst(members).reverse();
+  if (!master) return;
+  const ask = ({ run, about }: Member, insist: boolean) =>
+    run.confirm(outdated(run.earlier, { ...about, id: run.id, state: 'confirmed' }), { purge, insist });
+
+  await standby?.run.mark('peer-in-doubt');
+  const outcome = await ask(master, false);
+  if (outcome !== 'confirmed')
+    throw new Error(`${master.run.gateway}: the confirmation did not get through in time`);
+  const second = standby && (await ask(standby, true));
+  if (standby && second !== 'confirmed') throw divided(master.run, standby.run, second);
+}
+
+/** Returns the run's id. Throws a Failure whose class says what became of the gateways. */
+export async function rollOut(plans: GatewayPlan[], options: RolloutOptions): Promise<string> {
+  const now = new Date();
+  const id = newRunId(now);
+  const changing = plans.filter(({ changed }) => changed);
+  const members = changing.map((plan) => enlist(plan, id, now, changing.length > 1, options));
+  const gateway = changing.map(({ session }) => session.gateway).join(', ');
+  try {
+    await change(members, plans, options);
+    if (options.signal?.aborted) throw new Interrupted({ cause: 'interrupted' });
+    options.confirming?.();
+    await reported(options.reporter, { gateway, title: 'Confirm' }, () => confirm(members, options));
+    return id;
+  } catch (error) {
+    if (error instanceof OutcomeUnknown) throw error;
+    const outcomes = members.some(({ run }) => run.touched)
+      ? await reported(options.reporter, { gateway, title: 'Restore the snapshot' }, () => restore(members))
+      : await restore(members);
+    throw describeFailure(error, outcomes, changing);
+  } finally {
+    for (const { run } of members) run.close();
+  }
+}

@@ -1,0 +1,45 @@
+import type { Facts } from '../openbsd/fact.ts';
+import type { Topology } from '../inventory/topology/types.ts';
+import type { Owner } from '../openbsd/config/owner.ts';
+import { linesOf, readable, type Span } from '../openbsd/config/sources.ts';
+
+export interface PreflightContext {
+  adopt: boolean;
+  /** Addresses that the manifest says we hold. */
+  ours: string[];
+  /** MACs of the other gateway of a pair, its carp ones included: they are not strangers. */
+  peerLladdrs: string[];
+  /** The inventory's, on a pair. */
+  carp?: { syncInterface?: string | undefined } | undefined;
+  /** In seconds, milliseconds and failed rounds. */
+  health: { interval: number; timeout: number; retry: number };
+}
+
+/** What every check looks at. */
+export interface Subject extends PreflightContext {
+  topology: Topology;
+  facts: Facts;
+  owner: Owner;
+}
+
+export function placeOf({ topology }: Subject, { path, line }: Span): string {
+  return `${topology.gateway.name}:${readable(path)}:${line}`;
+}
+
+/** The start of a problem with a statement: where it is, and its first line. */
+export function at(subject: Subject, span: Span): { place: string; detail: string } {
+  const [first = ''] = linesOf(subject.owner.sources, span);
+  return { place: placeOf(subject, span), detail: readable(first).trim() };
+}
+
+export function warningAt(subject: Subject, span: Span, text: string): string {
+  const lines = linesOf(subject.owner.sources, span).map((line) => readable(line).replace(/\\$/, '').trim());
+  return `${placeOf(subject, span)}: ${text}: ${lines.join(' ')}`;
+}
+
+export const isPair = ({ carp, peerLladdrs }: Subject) => carp !== undefined || peerLladdrs.length > 0;
+
+/** Whether it is the address of a pool, rather than the nodes' default route. */
+export function isServed({ topology }: Subject, address: string): boolean {
+  return topology.vips.some((vip) => vip.address === address && vip.purpose !== 'router');
+}

@@ -1,0 +1,76 @@
+// The addresses that a host in a pf rule stands for.
+import { isIpv6, span, toNumber, type Span as Range } from '../../lib/address.ts';
+import type { Interface } from '../../openbsd/ifconfig.ts';
+import type { Host } from './printed.ts';
+import { networkOf } from '../../lib/ports.ts';
+import { names, type Owner } from '../../openbsd/config/owner.ts';
+
+/** `igc1`, `lan:network`, `self:0` or `igc1/24`. */
+export function parseName(word: string) {
+  const [text = '', mask] = word.split('/');
+  const [name = '', ...modifiers] = text.split(':');
+  return {
+    name,
+    mask,
+    network: modifiers.includes('network'),
+    noAliases: modifiers.includes('0'),
+    /** These two are not addresses of the interface itself. */
+    remote: modifiers.includes('broadcast') || modifiers.includes('peer'),
+  };
+}
+
+/** What the name of an interface or a group, or `self`, expands to. */
+export function addressesOf(interfaces: Interface[], word: string): string[] {
+  const { name, mask, network, noAliases, remote } = parseName(word);
+  if (remote) return [];
+  return interfaces
+    .filter((each) => names(name, each))
+    .flatMap(({ addresses }) =>
+      addresses
+        .filter(({ address }) => !(network && isLinkLocal(address)))
+        .filter((each, _, all) => !noAliases || each === all.find(({ family }) => family === each.family)),
+    )
+    .map(({ address, prefix }) => {
+      if (network) return networkOf(address, prefix);
+      return mask && (isIpv6(address) || Number(mask) <= 32) ? networkOf(address, Number(mask)) : address;
+    });
+}
+
+export const isLinkLocal = (address: string) => address.startsWith('fe80:');
+
+/** The addresses of a literal host; undefined for a table, an interface or a keyword. */
+export function rangeOf(name: string): Range | undefined {
+  return /^[\da-f]*[.:][\da-f.:]*(\/\d+| - .*)?$/.test(name) ? span(name.replace(' - ', '-')) : undefined;
+}
+
+export function holdsAddress(owner: Owner, { not, name }: Host, address: string): boolean {
+  if (name === 'any') return !not;
+  const value = toNumber(address);
+  // As in a table, the narrowest entry that holds the address decides.
+  const [entry] = entriesOf(owner, name)
+    .filter(({ first, last }) => first <= value && value <= last)
+    .sort((a, b) => Number(a.last - a.first - (b.last - b.first)));
+  return (entry?.not === false) !== not;
+}
+
+// A table can be a block list of any length, so each is parsed once.
+const parsed = new WeakMap<string[], (Range & { not: boolean })[]>();
+
+function entriesOf(owner: Owner, name: string) {
+  const [, dynamic, mask = ''] = /^\((.*)\)(.*)/.exec(name) ?? [];
+  const texts = dynamic
+    ? addressesOf(owner.interfaces, dynamic + mask)
+    : (owner.pf.entries.get(name) ?? [name]);
+  const entries =
+    parsed.get(texts) ??
+    texts.flatMap((text) => {
+      const host = text.replace(/^!/, '');
+      // pfctl prints the network of all addresses, of either family, as "any".
+      const ranges = (host.startsWith('any') ? ['0.0.0.0/0', '::/0'] : [host]).flatMap(
+        (each) => rangeOf(each) ?? [],
+      );
+      return ranges.map((range) => ({ ...range, not: host !== text }));
+    });
+  parsed.set(texts, entries);
+  return entries;
+}

@@ -1,0 +1,49 @@
+import type { PortRange } from '../../lib/ports.ts';
+import type { Owner } from '../../openbsd/config/owner.ts';
+import { callsRelayd, PF_CONF } from './conf.ts';
+import { blockedPorts, hasDefault, type QuickExit, quickExit, shutsResolverIn } from './policy.ts';
+import { readStatements } from '../../openbsd/config/statements.ts';
+
+/** What our pf rules must know of the owner's. */
+export interface PfSite {
+  /** The first line of the first rule in /etc/pf.conf, or of the include that holds it; trimmed, latin1. */
+  hookBefore?: string | undefined;
+  hasRelaydAnchor: boolean;
+  /** Some packets may match no rule. pf passes those without a state, and so without translating them. */
+  lacksDefault?: boolean;
+  /** A default `block` keeps the gateway's own DNS queries in, and no rule is about DNS. */
+  shutsResolverIn?: boolean;
+  /** The ports to which a rule may refuse a connection from inside the site. */
+  blockedPorts?: PortRange[];
+  /** For each interface, the connections that a `pass quick` takes on their way out of it. */
+  quickExits?: Record<string, QuickExit>;
+}
+
+export const stockPf: PfSite = { hasRelaydAnchor: false };
+
+export function pfSiteOf(owner: Owner): PfSite {
+  const { rules } = owner.pf;
+  const wan = owner.interfaces.filter(({ groups }) => groups.includes('egress'));
+  return {
+    hookBefore: hookBefore(owner),
+    hasRelaydAnchor: rules.some(callsRelayd),
+    lacksDefault: !hasDefault(rules, 'in') || !hasDefault(rules, 'out'),
+    shutsResolverIn: shutsResolverIn(rules, wan),
+    blockedPorts: blockedPorts(
+      rules,
+      owner.interfaces.filter((each) => !wan.includes(each) && !each.groups.includes('lo')),
+    ),
+    quickExits: Object.fromEntries(owner.interfaces.map((each) => [each.name, quickExit(rules, each)])),
+  };
+}
+
+function hookBefore({ pf, sources }: Owner): string | undefined {
+  const [first] = pf.rules;
+  if (!first) return undefined;
+  // The block goes above the first line with this text, so the text must not occur earlier, inside a statement.
+  const lines = (sources.files.get(PF_CONF) ?? '').split('\n').map((line) => line.trim());
+  const start = readStatements(sources, PF_CONF).findLast(
+    ({ top }) => top <= first.top && lines.indexOf(lines[top - 1] ?? '') === top - 1,
+  );
+  return lines[(start?.top ?? 1) - 1];
+}

@@ -1,0 +1,53 @@
+import { contains, span, within } from '../../../lib/address.ts';
+import type { Inventory } from '../../../inventory/schema.ts';
+import type { Site } from '../../types.ts';
+import type { Topology } from '../../../inventory/topology/types.ts';
+import { admissions, listedAdmissions } from './admissions.ts';
+import { otherNetworks } from './networks.ts';
+import type { AnchorTables } from './lists.ts';
+import { tagOf } from '../../relayd/variables.ts';
+
+/** For each VIP with a redirect: the clients that we pass, and those to translate so that replies come back to us. */
+export function flows(inventory: Inventory, topology: Topology, site: Site, tables: AnchorTables) {
+  const links = [...topology.links, ...otherNetworks(topology, site)];
+  return topology.vips.flatMap(({ address, family, network, purpose, interface: carrier }) => {
+    // A pool with no member counts too: the running relayd serves it until the restart.
+    const pools = topology.pools.filter((pool) => pool.address === address && !pool.tls);
+    if (pools.length === 0) return [];
+    const home = span(network);
+    const hosts = new Set(pools.flatMap(({ members }) => members.map((member) => member.address)));
+    const strangers = [...hosts].filter((host) => !within(home, host));
+    const neighbours = links
+      .filter((link) => link.network === network || strangers.some((host) => contains(link.network, host)))
+      .map((link) => ({ interface: link.interface, network: link.network }));
+    const translateAll =
+      pools.some(({ sourceNat }) => sourceNat === 'always') ||
+      !neighbours.every((link) => repliesReturn(link.network, inventory, site));
+    const early = translateAll ? site.pf.quickExits?.[carrier] : 'none';
+    const published = pools.filter(({ publish }) => publish);
+    return {
+      address,
+      family,
+      interface: carrier,
+      network,
+      purpose,
+      tag: tagOf(address),
+      idleTimeout: Math.max(...pools.map(({ idleTimeout }) => idleTimeout)),
+      translateAll,
+      neighbours,
+      listed: listedAdmissions(pools, topology, tables.last),
+      published: admissions(published, pools, tables.last),
+      translateAllFirst: early === 'all',
+      translateFirst: early === 'some' && {
+        listed: listedAdmissions(pools, topology, tables.first),
+        published: admissions(published, pools, tables.first),
+      },
+    };
+  });
+}
+
+/** Behind a pair, a node's replies reach the VIP's holder only if its default route is a shared address. */
+function repliesReturn(network: string, { gateways, carp }: Inventory, site: Site): boolean {
+  const routers = [carp?.routerVip, ...site.sharedAddresses];
+  return gateways.length === 1 || routers.some((router) => router && contains(network, router));
+}

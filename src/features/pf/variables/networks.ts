@@ -1,0 +1,34 @@
+import { isIpv6 } from '../../../lib/address.ts';
+import type { Site } from '../../types.ts';
+import type { Topology } from '../../../inventory/topology/types.ts';
+
+/** What pf calls the WAN: the group `egress`, or its other members where it holds a cluster's own interface. */
+export function wanOf({ links }: Topology, { egress = [], egressParents = [] }: Site): string[] {
+  const outside = (names: string[]) =>
+    names.filter((name) => !links.some((link) => link.interface === name)).sort();
+  return [
+    ...(outside(egress).length === egress.length ? ['egress'] : outside(egress)),
+    ...outside(egressParents),
+  ];
+}
+
+/** The gateway's networks besides the clusters' and the WAN's. Single addresses come and go with the VIPs. */
+export function otherNetworks({ links }: Topology, site: Site): { interface: string; network: string }[] {
+  return Object.keys(site.networks)
+    .filter(
+      (name) => !site.egress?.includes(name) && !site.egressParents?.includes(name) && !/^carp\d/.test(name),
+    )
+    .sort()
+    .flatMap((name) => site.networks[name]!.map((network) => ({ interface: name, network })))
+    .filter(({ network }) => !isSingle(network) && !network.startsWith('fe80:'))
+    .filter(({ network }) => !links.some((link) => link.network === network));
+}
+
+/** Each once, and a single address without its prefix length. */
+export function tidy(sources: string[]): string[] {
+  return [...new Set(sources.map((source) => (isSingle(source) ? source.split('/')[0]! : source)))];
+}
+
+function isSingle(network: string): boolean {
+  return network.endsWith(isIpv6(network) ? '/128' : '/32');
+}

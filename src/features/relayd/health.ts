@@ -1,0 +1,72 @@
+// The pools of a topology, as one gateway's relayd sees them.
+import type { Facts } from '../../openbsd/fact.ts';
+import { type RelaydHost, relaydHosts, relaydSummary } from './relayctl.ts';
+import type { Check, Member, Pool } from '../../inventory/topology/types.ts';
+
+export interface MemberHealth extends Member {
+  /** `disabled` is by hand, with relayctl. `absent`: relayd does not list it. */
+  state: RelaydHost['status'] | 'drained' | 'absent';
+  /** Why it is down, in plain words and in relayd's. */
+  why?: string | undefined;
+  error?: string | undefined;
+  /** Whether it has passed a check since relayd started. */
+  wasUp: boolean;
+}
+
+export interface PoolHealth extends Pool {
+  members: MemberHealth[];
+  /** Whether relayd serves the address and port, with or without a member to send to. */
+  frontend: boolean;
+  /** Whether it has had a healthy member, also before relayd last started. */
+  hasServed: boolean;
+}
+
+export const healthFacts = [relaydSummary, relaydHosts];
+
+export const healthy = ({ members }: PoolHealth) => members.filter(({ state }) => state === 'up');
+
+export const endpoint = (address: string, port: number) =>
+  address.includes(':') ? `[${address}]:${port}` : `${address}:${port}`;
+
+/** relayd's words are those of host_error() in its util.c. */
+function explain(error: string | undefined, { type, path }: Check): string {
+  if (type === 'script') return 'no ready router';
+  if (type === 'icmp') return 'no answer to ping';
+  if (error?.endsWith('mismatch')) return `${path} says not ready`;
+  if (error?.endsWith('timeout')) return 'no answer';
+  if (error === 'tcp connect failed') return 'cannot connect';
+  return error ?? 'failed its check';
+}
+
+export function poolHealth(pools: Pool[], facts: Facts, servedEarlier: string[] = []): PoolHealth[] {
+  const services = new Map(facts.get(relaydSummary)?.map((service) => [service.name, service]));
+  const errors = new Map(
+    facts.get(relaydHosts)?.flatMap(({ hosts }) => hosts.map(({ id, error }) => [id, error] as const)),
+  );
+  return pools.map((pool) => {
+    const service = services.get(pool.name);
+    const hosts = new Map(service?.tables.flatMap(({ hosts }) => hosts).map((host) => [host.address, host]));
+    const members = pool.members.map((member): MemberHealth => {
+      const host = hosts.get(member.address);
+      if (!host) return { ...member, state: member.drained ? 'drained' : 'absent', wasUp: false };
+      const seen = {
+        ...member,
+        state: host.status,
+        wasUp: host.status === 'up' || Boolean(host.availability),
+      };
+      if (host.status !== 'down') return seen;
+      const error = errors.get(host.parent ?? host.id);
+      return { ...seen, why: explain(error, pool.check), error };
+    });
+    const disabled = [service, ...(service?.tables ?? [])].some((part) => part?.status === 'disabled');
+    const hasServed = servedEarlier.includes(pool.name) || members.some(({ wasUp }) => wasUp);
+    return { ...pool, members, frontend: service !== undefined && !disabled, hasServed };
+  });
+}
+
+/** The pools that would have no healthy member without these addresses. */
+export function lastHealthyIn(pools: PoolHealth[], addresses: string[]): PoolHealth[] {
+  return pools.filter(
+    (pool) => healthy(pool).length > 0 && healthy(pool).every(({ address }) => addresses.includes(address)),
+  );
+}

@@ -1,0 +1,72 @@
+// What relayd.conf, as it is on the gateway, says of each redirect and relay. relayctl does not show these settings.
+import { RELAYD_CONF } from './conf.ts';
+import type { Sources } from '../../openbsd/config/sources.ts';
+import { readStatements, type Statement, wordAfter } from '../../openbsd/config/statements.ts';
+
+/** relayd's own, from relayd.conf(5). */
+const DEFAULTS = { interval: 10, timeout: 200 };
+
+export interface Configured {
+  /** `file:line`. */
+  place: string;
+  type: string;
+  address?: string | undefined;
+  port: number;
+  targetPort: number;
+  mode: string;
+  sticky: boolean;
+  /** The words from `check` to the end of the line, such as `https /readyz digest …`. */
+  check: string[];
+  /** The names of the redirects whose checks its hosts go by, through `parent`. */
+  parents: string[];
+  /** The longest that a failed host can stay, in seconds. */
+  worstCase: number;
+}
+
+const line = ({ body }: Statement, first: string) =>
+  body.find(({ words }) => words[0] === first)?.words ?? [];
+
+const numbersAfter = (words: string[], keyword: string) =>
+  words.flatMap((word, index) => (word === keyword ? Number(words[index + 1]) : []));
+
+export function readConfigured(sources: Sources): Map<string, Configured> {
+  const statements = readStatements(sources, RELAYD_CONF);
+  const setting = (name: 'interval' | 'timeout') =>
+    Number(statements.findLast(({ words }) => words[0] === name)?.words[1] ?? DEFAULTS[name]);
+  const services = statements.filter(({ words }) => ['redirect', 'relay'].includes(words[0] ?? ''));
+
+  // relayd numbers hosts from 1, in the order in which their tables are used.
+  const hostOwners: string[] = [];
+  const configured = services.map((service) => {
+    const [type = '', name = ''] = service.words;
+    const [listen, forward] = [line(service, 'listen'), line(service, 'forward')];
+    const table = statements.find(
+      ({ words }) => words[0] === 'table' && words[2] === wordAfter(forward, '<'),
+    );
+    const hosts = table?.words ?? [];
+    hostOwners.push(...hosts.slice(4).flatMap((word) => (/^[\d.]+\.\d+$|:/.test(word) ? name : [])));
+
+    const port = Number(wordAfter(listen, 'port'));
+    const interval = Number(wordAfter(forward, 'interval') ?? setting('interval'));
+    const timeout = Number(wordAfter(forward, 'timeout') ?? setting('timeout'));
+    return {
+      name,
+      place: `${service.path}:${service.line}`,
+      type,
+      address: wordAfter(listen, 'on'),
+      port,
+      targetPort: Number(wordAfter(forward, 'port') ?? port),
+      mode: wordAfter(forward, 'mode') ?? 'roundrobin',
+      sticky: service.words.includes('sticky-address'),
+      check: forward.includes('check') ? forward.slice(forward.indexOf('check') + 1) : [],
+      parentIds: numbersAfter(hosts, 'parent'),
+      worstCase: (Math.max(0, ...numbersAfter(hosts, 'retry')) + 1) * interval + timeout / 1000,
+    };
+  });
+  return new Map(
+    configured.map(({ name, parentIds, ...rest }) => [
+      name,
+      { ...rest, parents: [...new Set(parentIds.map((id) => hostOwners[id - 1] ?? ''))] },
+    ]),
+  );
+}

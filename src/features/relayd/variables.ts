@@ -1,0 +1,118 @@
+import type { Inventory } from '../../inventory/schema.ts';
+import { inRange } from '../../lib/ports.ts';
+import type { Site } from '../types.ts';
+import { inService, needsProbeRedirect, probeCount, servedPools } from '../../inventory/topology/pools.ts';
+import type { Check, Pool, Termination, Topology } from '../../inventory/topology/types.ts';
+
+/** OpenShift's limit, in milliseconds, for taking a failed API server out of its pool. */
+const DEADLINE = 30_000;
+/** The login class `daemon` allows this many open files. */
+const OPEN_FILES = 1024;
+const SPARE_FILES = 128;
+/** Any fixed key keeps clients on their nodes across restarts, under the hold, and on both gateways of a pair. */
+const HASH_KEY = '0x6f637067772d736f757263652d6b6579';
+
+/** What relayd puts on a packet, for our rules that follow. It goes by the VIP, and so outlives any change of pools. */
+export function tagOf(vip: string): string {
+  return `ocpgw_${vip}`;
+}
+
+export function relaydVariables({ gateways, healthChecks }: Inventory, topology: Topology, site: Site) {
+  const pools = servedPools(topology.pools);
+  const miscounted = pools.filter((pool) => wouldMiscount(pool, site));
+  const services = numbered(
+    pools.map((pool) => (miscounted.includes(pool) ? { ...pool, mode: 'round-robin' } : pool)),
+  );
+  const files = probeCount(pools) + SPARE_FILES;
+  const relays = pools.filter(({ tls }) => tls).map(({ name }) => name);
+  return {
+    enabled: pools.length > 0,
+    ...timing(healthChecks, site.relayd.interval),
+    script: pools.some(({ check }) => check.type === 'script'),
+    openFiles: files > OPEN_FILES ? Math.ceil(files / OPEN_FILES) * OPEN_FILES : undefined,
+    waitAtBoot: gateways.length > 1 && pools.length > 0,
+    services,
+    redirects: services.filter(({ tls }) => !tls),
+    secretFiles: pools.flatMap(({ tls }) => (tls ? secretFiles(tls) : [])),
+    interrupted: [...site.relayd.services, ...relays].join(', '),
+    miscounted: miscounted.map(({ name }) => name).join(', '),
+  };
+}
+
+/**
+ * pf picks a member before the owner's rules run, and `least-states` never takes back the count for an attempt that
+ * they block. A member that returns would then get every connection. Attempts from outside an `allowFrom` are turned
+ * away before the pick.
+ */
+function wouldMiscount({ mode, tls, allowFrom, targetPort }: Pool, { pf }: Site): boolean {
+  const blocked = pf.blockedPorts?.some((range) => inRange(range, targetPort)) ?? false;
+  return mode === 'least-states' && !tls && !allowFrom && blocked;
+}
+
+/** The interval is global, so the owner's stands, and our timeout and retries must fit it. */
+function timing(wanted: Inventory['healthChecks'], ownersInterval: number | undefined) {
+  if (ownersInterval === undefined) return wanted;
+  const round = ownersInterval * 1000;
+  const timeout = wanted.timeout < round ? wanted.timeout : round * 0.8;
+  const retry = Math.min(wanted.retry, Math.floor((DEADLINE - timeout) / round) - 1);
+  return { interval: undefined, timeout, retry: Math.max(retry, 0) };
+}
+
+/** `parent` takes a host's id, and relayd numbers hosts from 1, in the order in which their tables are used. */
+function numbered(pools: Pool[]) {
+  const firstCheckedId = new Map<string, number>();
+  let nextId = 1;
+  let probes = 0;
+  return pools.map((pool) => {
+    const members = inService(pool);
+    const probe = needsProbeRedirect(pool) ? { address: unusedAddress(pool, ++probes) } : undefined;
+    firstCheckedId.set(pool.name, nextId);
+    nextId += members.length * (probe ? 2 : 1);
+    const parent = probe || pool.follows ? firstCheckedId.get(pool.follows ?? pool.name) : undefined;
+    return {
+      ...pool,
+      members: members.map(({ name, address }, index) => ({
+        name,
+        address,
+        parent: parent && parent + index,
+      })),
+      inherits: parent !== undefined,
+      probe,
+      check: checkVariables(pool.check),
+      udp: pool.protocol === 'udp',
+      tag: tagOf(pool.address),
+      relaydMode: pool.mode === 'round-robin' ? 'roundrobin' : pool.mode,
+      hashKey: pool.mode === 'source-hash' ? HASH_KEY : undefined,
+      tls: pool.tls && { ...pool.tls, keypair: keypairOf(pool.tls), ca: caFileOf(pool.tls) },
+    };
+  });
+}
+
+function checkVariables({ type, port, path, status, digest }: Check) {
+  return { type, port, path, status, digest, script: type === 'script' };
+}
+
+/** A probe's redirect must listen somewhere. Nothing is sent to these loopback and discard addresses. */
+function unusedAddress({ family }: Pool, number: number): string {
+  return family === 'inet' ? `127.0.1.${number}` : `100::${number}`;
+}
+
+function keypairOf({ service }: Termination): string {
+  return `ocpgw-${service}`;
+}
+
+function caFileOf(tls: Termination): string | undefined {
+  return tls.reencrypt ? `/etc/ssl/${keypairOf(tls)}.ca.pem` : undefined;
+}
+
+/** relayd finds a keypair by its name, in these two places. */
+function secretFiles(tls: Termination) {
+  const files = [
+    { part: 'key', path: `/etc/ssl/private/${keypairOf(tls)}.key`, mode: '0600' },
+    { part: 'certificate', path: `/etc/ssl/${keypairOf(tls)}.crt`, mode: '0644' },
+    { part: 'ca', path: caFileOf(tls), mode: '0644' },
+  ];
+  return files
+    .filter(({ path }) => path)
+    .map(({ part, path, mode }) => ({ path, mode, secret: `tls-${tls.service}-${part}` }));
+}

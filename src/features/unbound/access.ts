@@ -1,0 +1,101 @@
+// Who may ask the resolver, and in which of the owner's views they land.
+import { contains, isIpv6, span, type Span } from '../../lib/address.ts';
+import type { Topology } from '../../inventory/topology/types.ts';
+import type { InterfaceSetting, UnboundSite } from './owner.ts';
+
+/** The networks that gain the resolver. It listens on IPv4 only. */
+export function clientsOf({ links, dns }: Topology): string[] {
+  const networks = links.map(({ network }) => network).filter((network) => !isIpv6(network));
+  return [...networks, ...(dns.allowFrom ?? [])];
+}
+
+/** Those that must be answered: the nodes, and the gateway, which checks its own answers. */
+export function hostsAsking({ links, vips, dns }: Topology): string[] {
+  const nodes = dns.records
+    .filter(({ ptr, address }) => ptr && !isIpv6(address) && !vips.some((vip) => vip.address === address))
+    .map(({ address }) => address)
+    .filter((address) => links.some(({ network }) => contains(network, address)));
+  return [...new Set([...dns.listen, ...nodes])];
+}
+
+export function covers(outer: string, inner: string): boolean {
+  const [wide, narrow] = [span(outer), span(inner)];
+  return wide.first <= narrow.first && narrow.last <= wide.last;
+}
+
+const size = ({ first, last }: Span) => last - first;
+
+/** The netblock that decides for a client: the narrowest, and of two alike the later. */
+export function decidingBlock(blocks: string[], client: string): string | undefined {
+  return blocks
+    .filter((block) => covers(block, client))
+    .sort((a, b) => Number(size(span(b)) - size(span(a))))
+    .at(-1);
+}
+
+const allows = (action: string | undefined) => action?.startsWith('allow') ?? false;
+
+/** What holds on an address. One that we add takes the place of 0.0.0.0 there, and so gets its settings. */
+function settingsAt(address: string, site: UnboundSite): InterfaceSetting[] {
+  const source = site.interfaces.includes(address) ? address : '0.0.0.0';
+  return site.interfaceSettings.filter((setting) => setting.address === source);
+}
+
+const admits = (settings: InterfaceSetting[]) =>
+  settings.some(({ setting, values }) => setting === 'action' && allows(values[0]));
+
+/** Whether the owner turns this very netblock away. Their line stands, as none may be given twice. */
+export function isRefused(client: string, { access }: UnboundSite): boolean {
+  const block = decidingBlock(Object.keys(access), client);
+  return block !== undefined && covers(client, block) && ['refuse', 'deny'].includes(access[block]!);
+}
+
+/** The clients that need an `access-control` line. */
+export function clientsToAllow(topology: Topology, site: UnboundSite): string[] {
+  const everywhere = topology.dns.listen.every((address) => admits(settingsAt(address, site)));
+  return clientsOf(topology).filter((client) => {
+    const block = decidingBlock(Object.keys(site.access), client);
+    return block ? !allows(site.access[block]) && !covers(client, block) : !everywhere;
+  });
+}
+
+/** The settings of the owner's interface that clients outside the access list have had so far. */
+function settingsSoFar({ dns }: Topology, site: UnboundSite): InterfaceSetting[] {
+  return dns.listen.map((address) => settingsAt(address, site)).find(admits) ?? [];
+}
+
+/** Lines that keep the owner's `interface-` settings in force where our interfaces and netblocks outrank them. */
+export function carriedSettings(topology: Topology, site: UnboundSite): string[] {
+  const line = (keyword: string, subject: string, { setting, values }: InterfaceSetting) => {
+    const words = values.map((value) => (value.includes('"') ? `'${value}'` : `"${value}"`));
+    return `${keyword}-${setting}: ${subject} ${setting === 'action' ? values[0] : words.join(' ')}`;
+  };
+  const added = topology.dns.listen.filter((address) => !site.interfaces.includes(address));
+  const unlisted = clientsToAllow(topology, site).filter(
+    (client) => !decidingBlock(Object.keys(site.access), client),
+  );
+  const soFar = settingsSoFar(topology, site).filter(({ setting }) => setting !== 'action');
+  return [
+    ...added.flatMap((address) => settingsAt(address, site).map((each) => line('interface', address, each))),
+    ...unlisted.flatMap((client) => soFar.map((each) => line('access-control', client, each))),
+  ];
+}
+
+/** The views of the nodes and of whole client networks. One for a few other hosts among them is left as it is. */
+export function viewsOfClients(topology: Topology, site: UnboundSite): string[] {
+  const owners = Object.keys(site.access);
+  const ours = clientsToAllow(topology, site);
+  const byInterface = topology.dns.listen
+    .map((address) => settingsAt(address, site))
+    .filter(admits)
+    .flatMap((settings) => settings.filter(({ setting }) => setting === 'view'))
+    .map(({ values }) => values[0] ?? '');
+  const views = [...clientsOf(topology), ...hostsAsking(topology)].flatMap((client) => {
+    // The interface counts only for a client that is in no netblock.
+    if (!decidingBlock(owners, client)) return byInterface;
+    const block = decidingBlock([...owners, ...ours], client)!;
+    const same = Object.keys(site.accessViews).find((other) => covers(other, block) && covers(block, other));
+    return same ? site.accessViews[same]! : [];
+  });
+  return [...new Set(views)];
+}

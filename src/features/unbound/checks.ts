@@ -1,0 +1,69 @@
+import type { Problem } from '../../lib/errors.ts';
+import { running } from '../../openbsd/processes.ts';
+import { isLoopback } from '../../lib/ports.ts';
+import { covers, decidingBlock, hostsAsking } from './access.ts';
+import { serverOptions, UNBOUND_CONF } from './conf.ts';
+import { unboundAddresses, type UnboundSite, unboundSiteOf } from './owner.ts';
+import { at, type Subject } from '../context.ts';
+import { checkDaemon } from '../daemon.ts';
+import { checkNames, OR_NO_DNS } from './name-checks.ts';
+
+export function checkUnbound(subject: Subject): Problem[] {
+  if (subject.topology.dns.listen.length === 0) return [];
+  const site = unboundSiteOf(subject.owner);
+  return [
+    ...checkDaemon(subject, 'unbound', 'c', UNBOUND_CONF),
+    ...checkPort(subject),
+    ...checkUnwind(subject),
+    ...checkAccess(subject, site),
+    ...checkNames(subject, site),
+  ];
+}
+
+function checkPort(subject: Subject): Problem[] {
+  const port = serverOptions(subject.owner.unbound, 'port').at(-1);
+  if (!port || port.values[0] === '53') return [];
+  return [
+    {
+      ...at(subject, port),
+      cause: 'unbound does not listen on port 53, where the nodes will ask',
+      fix: `remove this line and write "interface: ADDRESS@${port.values[0]}" for your own use, ${OR_NO_DNS}`,
+    },
+  ];
+}
+
+/** Our netblock outranks a wider one of the owner's. Theirs stands if it is as narrow, so it must admit the nodes. */
+function checkAccess(subject: Subject, { access }: UnboundSite): Problem[] {
+  const { topology, owner } = subject;
+  const hosts = hostsAsking(topology);
+  return serverOptions(owner.unbound, 'access-control').flatMap((option) => {
+    const [block = '', action] = option.values;
+    if ((action !== 'refuse' && action !== 'deny') || access[block] !== action) return [];
+    const link = topology.links.find(({ network }) => covers(network, block));
+    const host = link && hosts.find((address) => decidingBlock(Object.keys(access), address) === block);
+    if (!host) return [];
+    const who = covers(block, link.network) ? "the cluster's own network" : `${host}, a host of the cluster,`;
+    return {
+      ...at(subject, option),
+      cause: `unbound turns ${who} away`,
+      fix: `remove this line, ${OR_NO_DNS}`,
+    };
+  });
+}
+
+/** unwind binds only loopback, so an unbound that keeps off it can run alongside. */
+function checkUnwind(subject: Subject): Problem[] {
+  const flags = subject.owner.rc.get('unwind_flags');
+  const enabled = flags && flags.value !== 'NO';
+  if (!enabled && !subject.facts.get(running('unwind'))) return [];
+  const addresses = unboundAddresses(subject.owner);
+  const overlaps = (address: string) => isLoopback(address) || address === '0.0.0.0' || address === '::';
+  if (addresses.length > 0 && !addresses.some(overlaps)) return [];
+  return [
+    {
+      ...(enabled ? at(subject, flags) : { place: subject.topology.gateway.name }),
+      cause: 'unwind takes port 53 on loopback, where unbound listens too',
+      fix: `run "rcctl stop unwind; rcctl disable unwind", ${OR_NO_DNS}`,
+    },
+  ];
+}

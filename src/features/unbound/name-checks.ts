@@ -1,0 +1,83 @@
+// The owner's zones, records and views that cannot stand beside ours.
+import type { Problem } from '../../lib/errors.ts';
+import { isIpv6 } from '../../lib/address.ts';
+import { type Local, type LocalZone, PLAIN_VIEW_NAME } from './conf.ts';
+import type { Names, OwnersView, UnboundSite } from './owner.ts';
+import { holdsRecords, viewsToServe } from './zones.ts';
+import { at, type Subject } from '../context.ts';
+
+export const OR_NO_DNS = 'or switch DNS off in the inventory';
+
+export function checkNames(subject: Subject, site: UnboundSite): Problem[] {
+  const { unbound } = subject.owner;
+  return [
+    ...checkZones(subject, unbound.zones.concat(unbound.delegations), site),
+    ...checkData(subject, unbound),
+    ...viewsToServe(subject.topology, site).flatMap((view) => checkView(subject, view)),
+  ];
+}
+
+function checkView(subject: Subject, view: OwnersView): Problem[] {
+  const clause = subject.owner.unbound.views.find(({ name }) => name === view.name)!;
+  const problem = (why: string, fix: string) => ({
+    ...at(subject, clause.options[0]!),
+    cause: `the cluster's clients are in your view "${view.name}", ${why}`,
+    fix: `${fix}, ${OR_NO_DNS}`,
+  });
+  if (!PLAIN_VIEW_NAME.test(view.name))
+    return [
+      problem('whose name cannot be given to unbound-control', 'name it with letters, digits, _, . and -'),
+    ];
+  if (!view.hook)
+    return [
+      problem(
+        'and there is no telling where in it our include can go',
+        `give its "name:" a line of its own, unlike any line above it (a comment at the end will do)`,
+      ),
+    ];
+  return [...checkZones(subject, clause.zones, view), ...checkData(subject, clause)];
+}
+
+const wildcardsOf = ({ topology }: Subject) =>
+  new Set(topology.dns.zones.filter(({ type }) => type === 'redirect').map(({ name }) => name));
+
+/** A zone above or below a name of ours stays in force. Only one at the very name can clash. */
+function checkZones(subject: Subject, zones: LocalZone[], { zones: types }: Names): Problem[] {
+  const wildcards = wildcardsOf(subject);
+  const names = new Set(subject.topology.dns.records.map(({ name }) => name));
+  return zones
+    .filter(({ name, type }) => names.has(name) && type !== 'nodefault')
+    .flatMap((zone) => {
+      const { name, type } = zone;
+      const isLocal = !type.endsWith('-zone');
+      const problem = (cause: string) => ({
+        ...at(subject, zone),
+        cause: `your ${isLocal ? 'local-zone' : type} ${name} ${cause}`,
+        fix: `remove ${isLocal ? 'this line' : 'this clause'} or narrow it to the names below, ${OR_NO_DNS}`,
+      });
+      if (wildcards.has(name)) return problem(`claims the same names as the inventory's *.${name}`);
+      if (!isLocal || holdsRecords(types.get(name) ?? type)) return [];
+      return problem("would not give everyone the inventory's answer for that name, and that alone");
+    });
+}
+
+function checkData(subject: Subject, { data }: Local): Problem[] {
+  const { zones, records } = subject.topology.dns;
+  const ours = new Map<string, string[]>();
+  for (const { name, address } of records) ours.set(name, [...(ours.get(name) ?? []), address]);
+  // Clients of these would try an address of the other family too, and find no cluster there.
+  const strict = new Set(
+    zones.flatMap(({ name, type }) => (type === 'redirect' ? name : [`api.${name}`, `api-int.${name}`])),
+  );
+  return data
+    .filter(({ name, type }) => ours.has(name) && ['A', 'AAAA', 'CNAME'].includes(type))
+    .flatMap((record) => {
+      const { name, type, value } = record;
+      const rivals = ours
+        .get(name)!
+        .filter((address) => strict.has(name) || type === 'CNAME' || isIpv6(address) === (type === 'AAAA'));
+      if (rivals.length === 0 || rivals.includes(value)) return [];
+      const cause = `${name} is ${value} here, and ${rivals.join(', ')} in the inventory`;
+      return { ...at(subject, record), cause, fix: 'remove this line' };
+    });
+}

@@ -1,0 +1,113 @@
+// What a cluster's users may not do, although the inventory's author may. Each test gives the reason, or nothing.
+import { contains } from '../../lib/address.ts';
+import type { Cluster, Inventory } from '../schema.ts';
+import { within } from '../../features/unbound/conf.ts';
+import { domainOf, present } from '../topology/hosts.ts';
+import { targetsOf } from './overlay.ts';
+import type { LearntName, LearntService } from './state.ts';
+
+const MAX_NAMES = 5000;
+
+/** The cluster has it right already; there is nothing to add and nothing to say. */
+export const REDUNDANT = Symbol('redundant');
+
+/** The addresses that the inventory has a use for, other than those of its hosts. */
+export function addressesInUse({ gateways, carp, clusters, services, dns }: Inventory): Set<string> {
+  return new Set([
+    ...gateways.map(({ address }) => address),
+    ...present(carp?.routerVip),
+    ...clusters.flatMap((cluster) => [
+      ...present(cluster.apiVip, cluster.apiVip6, cluster.ingressVip, cluster.ingressVip6),
+      ...cluster.shards.flatMap(({ vip, vip6 }) => present(vip, vip6)),
+      ...Object.values(cluster.gatewayAddresses ?? {}),
+    ]),
+    ...services.flatMap(({ vip, backends = [] }) => [vip, ...backends]),
+    ...dns.records.map(({ address }) => address),
+  ]);
+}
+
+export function serviceLimits(inventory: Inventory, range: string) {
+  const used = addressesInUse(inventory);
+  return ({ address }: LearntService) => {
+    if (!contains(range, address)) return `${address} is outside the range ${range}`;
+    if (used.has(address)) return `${address} is in use`;
+    used.add(address);
+    return undefined;
+  };
+}
+
+export function neighbourLimits(cluster: Cluster, { gateways }: Inventory) {
+  const used = new Set([
+    ...gateways.map(({ address }) => address),
+    ...Object.values(cluster.gatewayAddresses ?? {}),
+  ]);
+  return ({ address }: { address: string }) => {
+    if (!present(cluster.network, cluster.network6).some((network) => contains(network, address)))
+      return `${address} is outside the cluster's network`;
+    if (used.has(address)) return `${address} is in use`;
+    used.add(address);
+    return undefined;
+  };
+}
+
+const apexOf = (name: string) => name.replace(/^\*\./, '');
+const covers = (pattern: string, name: string) =>
+  pattern.startsWith('*.') ? within(apexOf(name), apexOf(pattern)) : pattern === apexOf(name);
+
+/** Every name that the inventory gives an address, whether or not the gateway is the one to serve it. */
+function definedNames({ clusters, services, dns }: Inventory): { name: string; address: string }[] {
+  return [
+    ...clusters.flatMap((cluster) => [
+      ...[`*.apps.${domainOf(cluster)}`, ...cluster.ingress.hostnames].map((name) => ({
+        name,
+        address: cluster.ingressVip,
+      })),
+      ...cluster.shards.map(({ domain, vip }) => ({ name: `*.${domain}`, address: vip })),
+    ]),
+    ...services.flatMap(({ hostname, vip }) => (hostname ? { name: hostname, address: vip } : [])),
+    ...dns.records,
+  ];
+}
+
+export function nameLimits(inventory: Inventory, cluster: Cluster, services: LearntService[]) {
+  const { dns, bgp } = cluster.sync ?? {};
+  const defined = definedNames(inventory);
+  const clusterDomains = inventory.clusters.map(domainOf);
+  const served = (address: string) =>
+    services.some((service) => service.address === address) ||
+    bgp?.prefixes.some((prefix) => contains(prefix, address));
+  const holders = new Map<string, LearntName>();
+  const taken = new Set<string>();
+
+  return (entry: LearntName) => {
+    const { name, address } = entry;
+    const apex = apexOf(name);
+    const targets = targetsOf(entry, cluster);
+    const rivals = defined.filter((one) => covers(one.name, name));
+    // The routers sort out a host among themselves, whichever wildcard of the inventory leads to them.
+    if (rivals.some((one) => targets.includes(one.address) || (!address && one.name.startsWith('*.'))))
+      return REDUNDANT;
+    const allowed = dns?.domains.filter((domain) => within(apex, domain)) ?? [];
+    if (allowed.length === 0) return `${name} is outside the allowed domains`;
+    if (rivals[0]) return `${name} already resolves to ${rivals[0].address}`;
+    // Pods search the cluster's domain, so a name there can stand in for any other.
+    const home = clusterDomains.find((domain) => within(apex, domain));
+    if (home && !allowed.some((domain) => within(domain, home)))
+      return `${name} is in ${home}, which is the cluster's own domain`;
+    const hidden = [...clusterDomains, ...defined.map((one) => one.name)].find((other) =>
+      covers(name, other),
+    );
+    if (hidden) return `${name} would cover ${hidden}`;
+    if (address && !served(address))
+      return `${name} would point at ${address}, which is no Service's address`;
+
+    const holder = holders.get(apex) ?? entry;
+    if (targetsOf(holder, cluster)[0] !== targets[0]) return `${apex} belongs to ${holder.source}`;
+    // A wildcard answers for its apex too, so it takes no second record there.
+    if (taken.has(name) || taken.has(`*.${apex}`)) return REDUNDANT;
+    if (taken.size >= MAX_NAMES) return `there are already ${MAX_NAMES} names`;
+    holders.set(apex, holder);
+    taken.add(name);
+    return undefined;
+  };
+}

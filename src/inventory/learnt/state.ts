@@ -1,0 +1,123 @@
+// The manifest's `sync` field: what was learnt from the clusters, and what sync needs to repeat the last apply.
+import * as z from 'zod';
+import { readManifest } from '../../engine/plan/manifest.ts';
+import { Refusal } from '../../lib/errors.ts';
+import * as field from '../fields.ts';
+import { valueAt } from '../finding.ts';
+import type { Session } from '../../engine/plan/session.ts';
+import { MANIFEST } from '../../engine/plan/store.ts';
+
+/** Version 2 adds `identities`. It is written only with them, so that a release that would ignore them refuses. */
+const VERSION = 2;
+
+/** The object that it came from, like `Service shop/web`. It goes into messages, and never into a config file. */
+const source = z.string();
+
+export const learntNode = z.object({
+  source,
+  name: field.label,
+  address: field.address4,
+  address6: field.address6.optional(),
+  role: field.role,
+  hostname: field.fullName.optional(),
+  excluded: z.boolean(),
+});
+
+export const learntService = z.object({
+  source,
+  address: field.address,
+  ports: z.array(z.object({ protocol: z.enum(['tcp', 'udp']), port: field.port, nodePort: field.port })),
+  healthPort: field.port.optional(),
+  affinity: z.boolean(),
+  allowFrom: z.array(field.source).optional(),
+});
+
+/** It points at a Service's address, or else at the VIP that its router has today. */
+export const learntName = z.object({
+  source,
+  name: field.recordName,
+  address: field.address.optional(),
+  shard: field.label.optional(),
+});
+
+export const learntNeighbour = z.object({ source, address: field.address });
+
+/** A part that is missing has not been read yet. Of two entries that clash, the earlier stays. */
+const learnt = z.object({
+  nodes: z.array(learntNode).optional(),
+  services: z.array(learntService).optional(),
+  names: z.array(learntName).optional(),
+  neighbours: z.array(learntNeighbour).optional(),
+});
+
+const stateSchema = z.object({
+  version: z.literal([1, VERSION]),
+  paused: z.boolean(),
+  /** A partial apply has run with another inventory than the recorded one. */
+  mixed: z.boolean(),
+  /** The roles that were applied: a built-in one with the text of its overridden templates, or the user's own. */
+  roles: z.record(z.string(), z.union([z.literal('own'), z.record(z.string(), z.string())])),
+  clusters: z.record(z.string(), learnt),
+  /** By a cluster's domain, the UIDs that its API is known by. */
+  identities: z.record(z.string(), z.array(z.string())).optional(),
+});
+
+export type SyncState = z.output<typeof stateSchema>;
+export type Learnt = z.output<typeof learnt>;
+export type LearntNode = z.output<typeof learntNode>;
+export type LearntService = z.output<typeof learntService>;
+export type LearntName = z.output<typeof learntName>;
+
+export const emptyState: SyncState = {
+  version: 1,
+  paused: false,
+  mixed: false,
+  roles: {},
+  clusters: {},
+};
+
+export function withIdentities(state: SyncState, identities: SyncState['identities'] = {}): SyncState {
+  if (Object.keys(identities).length > 0) return { ...state, version: VERSION, identities };
+  return { ...state, version: 1, identities: undefined };
+}
+
+export function parseState(gateway: string, data: unknown): SyncState | undefined {
+  if (data === undefined) return undefined;
+  const parsed = stateSchema.safeParse(data);
+  if (parsed.success) return parsed.data;
+  const place = `${gateway}:${MANIFEST}`;
+  if (Number(valueAt(data, ['version'])) > VERSION)
+    throw new Refusal({ place, cause: 'was written by a later release', fix: 'upgrade ocpgw-provision' });
+  throw new Refusal({
+    place,
+    cause: 'its record of what sync has learnt is damaged',
+    detail: z.prettifyError(parsed.error),
+    fix: 'remove its "sync" field, and run apply and then sync',
+  });
+}
+
+export function stateOf({ gateway, facts }: Session): SyncState | undefined {
+  return parseState(gateway, readManifest(gateway, facts).sync);
+}
+
+/** The halves of a pair differ after a run with --limit. The one changed last knows best; either can be paused. */
+export function sharedState(sessions: Session[]): SyncState | undefined {
+  const lastRun = ({ gateway, facts }: Session) => readManifest(gateway, facts).history.at(-1) ?? '';
+  const states = sessions
+    .toSorted((a, b) => lastRun(b).localeCompare(lastRun(a)))
+    .flatMap((session) => stateOf(session) ?? []);
+  return states[0] && { ...states[0], paused: states.some(({ paused }) => paused) };
+}
+
+/** The `sync` field for a manifest that a rollback puts back. Sync would otherwise redo the change at once. */
+export function pausedState(session: Session, earlier: unknown): SyncState | undefined {
+  const current = stateOf(session);
+  const state = parseState(session.gateway, earlier) ?? (current && emptyState);
+  // A rollback changes the gateways, and not which cluster is which.
+  return state && withIdentities({ ...state, paused: true }, (current ?? state).identities);
+}
+
+/** A cluster may be named "constructor". */
+export function learntFrom(clusters: SyncState['clusters'], name: string): Learnt {
+  return Object.hasOwn(clusters, name) ? clusters[name]! : {};
+}

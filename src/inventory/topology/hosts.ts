@@ -1,0 +1,51 @@
+import { isIpv6 } from '../../lib/address.ts';
+import type { Cluster, ClusterNode, Role } from '../schema.ts';
+import type { Family, Member } from './types.ts';
+
+export type Host = Pick<ClusterNode, 'name' | 'hostname' | 'address' | 'address6' | 'drained'>;
+
+export function familyOf(address: string): Family {
+  return isIpv6(address) ? 'inet6' : 'inet';
+}
+
+/** The addresses that are set, of an IPv4 and IPv6 couple. */
+export function present(...addresses: (string | undefined)[]): string[] {
+  return addresses.filter((address) => address !== undefined);
+}
+
+export function domainOf({ name, baseDomain }: Cluster): string {
+  return `${name}.${baseDomain}`;
+}
+
+/** The name that a host goes by, and that its addresses point back at. */
+export function hostnameOf({ name, hostname }: Host, cluster: Cluster): string {
+  return hostname ?? `${name}.${domainOf(cluster)}`;
+}
+
+/** The bootstrap host, or none. */
+export function bootstrapOf({ bootstrap, bootstrap6 }: Cluster): Host[] {
+  return bootstrap ? [{ name: 'bootstrap', address: bootstrap, address6: bootstrap6, drained: false }] : [];
+}
+
+export function hostsOf(cluster: Cluster): Host[] {
+  return [...cluster.nodes, ...bootstrapOf(cluster)];
+}
+
+export function addressesOf(hosts: Host[]): string[] {
+  return hosts.flatMap(({ address, address6 }) => present(address, address6));
+}
+
+/** The nodes that meet both conditions, where given. */
+export function narrow(cluster: Cluster, only: { nodes?: string[]; roles?: Role[] }): ClusterNode[] {
+  const names = only.nodes && new Set(only.nodes);
+  return cluster.nodes.filter(
+    ({ name, role }) => (names?.has(name) ?? true) && (only.roles?.includes(role) ?? true),
+  );
+}
+
+/** The hosts as members behind a VIP. pf does not translate between families, so each needs an address of the VIP's. */
+export function membersBehind(vip: string, hosts: Host[]): Member[] {
+  return hosts.flatMap(({ name, address, address6, drained }) =>
+    present(isIpv6(vip) ? address6 : address).map((address) => ({ name, address, drained })),
+  );
+}

@@ -1,0 +1,81 @@
+// From an inventory and a playbook to the tasks of one gateway.
+import { existsSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { BUILT_IN_PLAYBOOK, loadPlaybook, RECOVERY_ROLE, type Role } from '../../engine/language/playbook.ts';
+import { isCheck } from '../../engine/plan/tasks.ts';
+import { renderTasks } from '../../engine/language/render.ts';
+import type { Task } from '../../engine/modules/task.ts';
+import { Refusal } from '../../lib/errors.ts';
+import type { Inventory } from '../../inventory/schema.ts';
+import { carpVariables, type Side } from '../../features/carp/variables.ts';
+import { type Site, stockSite } from '../../features/types.ts';
+import type { Topology } from '../../inventory/topology/types.ts';
+import { buildVariables } from '../../features/variables.ts';
+
+export interface RecipeOptions {
+  playbook?: string | undefined;
+  templates?: string | undefined;
+  /** With commas between them. */
+  tags?: string | undefined;
+}
+
+export interface Recipe {
+  roles: Role[];
+  tags: string[] | undefined;
+  /** Only a run of the whole built-in playbook knows all that should be there, and so what should not. */
+  partial: boolean;
+}
+
+export function loadRecipe(inventoryPath: string, options: RecipeOptions): Recipe {
+  const { playbook = BUILT_IN_PLAYBOOK, templates = join(dirname(inventoryPath), 'templates') } = options;
+  if (options.templates !== undefined && !existsSync(templates)) {
+    throw new Refusal({
+      place: templates,
+      cause: 'there is no such folder',
+      fix: 'check the path after --templates',
+    });
+  }
+  const roles = loadPlaybook(playbook, templates);
+  const tags = options.tags?.split(',').map((tag) => tag.trim());
+  const known = new Set(
+    roles.flatMap(({ name, definitions }) => [name, ...definitions.flatMap((task) => task.tags)]),
+  );
+  const unknown = tags?.find((tag) => !known.has(tag));
+  if (unknown !== undefined) {
+    throw new Refusal({
+      cause: `no task has the tag "${unknown}"`,
+      fix: `give --tags some of: ${[...known].join(', ')}`,
+    });
+  }
+  return { roles, tags, partial: tags !== undefined || resolve(playbook) !== BUILT_IN_PLAYBOOK };
+}
+
+export function tasksFor(
+  { roles, tags }: Recipe,
+  inventory: Inventory,
+  side: Side,
+  sides: Side[],
+  site: Site,
+) {
+  const variables = {
+    ...buildVariables(inventory, side.topology, site),
+    carp: carpVariables(inventory, side, sides),
+  };
+  const all = renderTasks(roles, variables);
+  const chosen = (task: Task) =>
+    !tags || task.role === RECOVERY_ROLE || task.tags.some((tag) => tags.includes(tag));
+  const wanted = all.filter((task) => !task.handler && chosen(task));
+  // The handlers of a role that does not run stay as the manifest has them, true to that role's files.
+  const needed = ({ role, name }: Task) =>
+    !tags || wanted.some((task) => task.role === role || task.notify.includes(name));
+  const tasks = all.filter((task) => (task.handler ? needed(task) : chosen(task)));
+  // What does not run is verified too, by the check that was applied with it.
+  const storedChecks = side.tasks.filter((task) => isCheck(task) && !chosen(task));
+  return { variables, tasks: [...tasks, ...storedChecks], skipped: all.filter((task) => !chosen(task)) };
+}
+
+/** For a gateway as installed, without looking at it. */
+export function offlineTasks(recipe: Recipe, inventory: Inventory, topology: Topology): Task[] {
+  const side = { topology, interfaces: [], tasks: [] };
+  return tasksFor(recipe, inventory, side, [side], stockSite).tasks;
+}

@@ -1,0 +1,27 @@
+import type { Inventory } from '../../inventory/schema.ts';
+import { putBlock } from '../../openbsd/blocks.ts';
+import { buildTopology } from '../../inventory/topology/topology.ts';
+import { offlineTasks, type Recipe } from './play.ts';
+
+interface Written {
+  path: string;
+  content: string;
+  mode: string;
+  marker?: string;
+}
+
+/** The files and blocks for a gateway as installed. A secret stays its placeholder. */
+export function renderFiles(recipe: Recipe, inventory: Inventory, gateway: string) {
+  const files = new Map<string, { content: string; mode: string }>();
+  for (const { module, params } of offlineTasks(recipe, inventory, buildTopology(inventory, gateway))) {
+    const { path, content, mode, marker } = params as Written;
+    if (module === 'file') files.set(path, { content, mode });
+    if (module !== 'block') continue;
+    const others = files.get(`${path}.block`)?.content ?? '';
+    files.set(`${path}.block`, {
+      content: putBlock(others, { place: path, marker }, content, { position: 'bottom' }),
+      mode,
+    });
+  }
+  return [...files].map(([path, file]) => ({ gateway, path, ...file }));
+}

@@ -1,0 +1,186 @@
+// Times how long a silent node stays in its pools, and how long it takes to come back.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Interrupted, OutcomeUnknown, type Problem, Refusal } from '../lib/errors.ts';
+import type { Fact } from '../openbsd/fact.ts';
+import { tableEntries } from '../openbsd/anchors.ts';
+import { relaydSummary } from '../features/relayd/relayctl.ts';
+import { ConnectionLost } from '../ssh/types.ts';
+import { healthFacts, healthy, lastHealthyIn, poolHealth } from '../features/relayd/health.ts';
+import { mustServe } from './status/served.ts';
+import { addressesOf, type Host } from '../inventory/topology/hosts.ts';
+import type { Pool } from '../inventory/topology/types.ts';
+import type { Session } from '../engine/plan/session.ts';
+import { pendingRun } from '../engine/plan/store.ts';
+import { cutCommand, drillState, liftCommand } from '../features/pf/cut.ts';
+
+/** OpenShift's limit for taking a failed API server out of its pool. */
+export const LIMIT_SECONDS = 30;
+const PATIENCE_SECONDS = LIMIT_SECONDS + 5;
+/** The gateway lifts the cut after this long, whatever has become of us. */
+export const CUT_SECONDS = PATIENCE_SECONDS + 10;
+const POLL_MILLISECONDS = 250;
+
+export const drillFacts = [...healthFacts, drillState];
+
+/** One pool on one gateway, with the node's address in it. */
+export interface Trial {
+  session: Session;
+  pool: Pool;
+  address: string;
+  /** Seconds from the cut, and from its end. Unset if it did not happen. */
+  left?: number | undefined;
+  returned?: number | undefined;
+}
+
+export interface Observer {
+  signal: AbortSignal;
+  note(text: string): void;
+}
+
+function obstacles({ gateway: place, facts }: Session): Problem[] {
+  const drill = facts.get(drillState);
+  const fix = 'try again when it has ended';
+  return [
+    ...(facts.get(pendingRun) ? [{ place, cause: 'a change is under way', fix }] : []),
+    ...(drill?.timed ? [{ place, cause: `another drill has cut ${drill.node} off`, fix }] : []),
+  ];
+}
+
+/** The pools in which the node is healthy. Refuses to take a pool's last healthy member. */
+export function planDrill(sessions: Session[], node: Host): Trial[] {
+  const addresses = addressesOf([node]);
+  const problems = sessions.flatMap(obstacles);
+  const trials = sessions.flatMap((session) => {
+    const pools = poolHealth(mustServe(session).topology.pools, session.facts);
+    const last = lastHealthyIn(pools, addresses).map(({ name }) => name);
+    if (last.length > 0) {
+      const cause = `${node.name} is the last healthy member of ${last.join(', ')}`;
+      problems.push({ place: session.gateway, cause, fix: 'bring another member up first' });
+    }
+    return pools.flatMap((pool) =>
+      healthy(pool)
+        .filter(({ address }) => addresses.includes(address))
+        .map(({ address }) => ({ session, pool, address })),
+    );
+  });
+  if (problems.length > 0) throw new Refusal(problems);
+  if (trials.length > 0) return trials;
+  throw new Refusal({
+    cause: `${node.name} is ${node.drained ? 'drained' : 'healthy in no pool'}, so there is nothing to time`,
+    fix: 'choose a node that "ocpgw-provision status" shows as up',
+  });
+}
+
+/** Who gets new connections: for a redirect that is pf's table, which follows relayd's verdict by up to a round. */
+function receiving({ name, tls }: Pool): Fact<string[]> {
+  if (!tls) return tableEntries(`relayd/${name}`, name);
+  return {
+    command: relaydSummary.command,
+    parse: (output) =>
+      (relaydSummary.parse(output)?.find((service) => service.name === name)?.tables[0]?.hosts ?? [])
+        .filter(({ status }) => status === 'up')
+        .map(({ address }) => address),
+  };
+}
+
+/** Notes when each trial comes about. Stops at once if a pool is left empty, and returns it. */
+async function time(session: Session, trials: Trial[], event: 'left' | 'returned', observer: Observer) {
+  const since = performance.now();
+  const elapsed = () => Math.round((performance.now() - since) / 100) / 10;
+  const open = () => trials.filter((trial) => trial[event] === undefined);
+  while (open().length > 0 && elapsed() < PATIENCE_SECONDS && !observer.signal.aborted) {
+    await sleep(POLL_MILLISECONDS);
+    const facts = await session.read(trials.map(({ pool }) => receiving(pool)));
+    const members = ({ pool }: Trial) => facts.get(receiving(pool));
+    const emptied = trials.find((trial) => members(trial).length === 0);
+    if (emptied && event === 'left') return emptied.pool;
+    const done = open().filter((trial) => members(trial).includes(trial.address) === (event === 'returned'));
+    for (const trial of done) trial[event] = elapsed();
+    const names = done.map(({ pool }) => pool.name).join(', ');
+    if (names)
+      observer.note(
+        `${session.gateway}: ${event === 'left' ? 'out of' : 'back in'} ${names} after ${elapsed()} s`,
+      );
+  }
+  return undefined;
+}
+
+async function drillOn(
+  session: Session,
+  node: Host,
+  trials: Trial[],
+  observer: Observer,
+): Promise<Problem[]> {
+  const { gateway: place, shell } = session;
+  const cut = await shell.run(cutCommand(node.name, addressesOf([node]), CUT_SECONDS), {
+    label: `cut ${node.name} off`,
+  });
+  if (cut.status !== 0) return [{ place, cause: `could not cut ${node.name} off`, detail: cut.stderr }];
+  observer.note(`${place}: ${node.name} is cut off, for ${CUT_SECONDS} s at most`);
+  const emptied = await time(session, trials, 'left', observer);
+  await shell.run(liftCommand(cut.stdout.toString().trim()));
+  observer.note(`${place}: the cut is lifted`);
+  if (emptied)
+    return [{ place, cause: `${emptied.name} lost its other members, so the drill was called off` }];
+  await time(
+    session,
+    trials.filter(({ left }) => left !== undefined),
+    'returned',
+    observer,
+  );
+  return verdict(place, node.name, trials);
+}
+
+export function verdict(
+  place: string,
+  node: string,
+  trials: Pick<Trial, 'pool' | 'left' | 'returned'>[],
+): Problem[] {
+  const names = (test: (trial: (typeof trials)[number]) => boolean) =>
+    trials
+      .filter(test)
+      .map(({ pool }) => pool.name)
+      .join(', ');
+  const slow = names(({ left = Infinity }) => left > LIMIT_SECONDS);
+  const lost = names(({ left, returned }) => left !== undefined && returned === undefined);
+  const problems: Problem[] = [];
+  if (slow) {
+    const cause = `${node} was still in ${slow} after ${LIMIT_SECONDS} s`;
+    problems.push({
+      place,
+      cause,
+      fix: 'run "ocpgw-provision verify", which checks the probes and their timing',
+    });
+  }
+  if (lost) {
+    const cause = `${node} was not back in ${lost} ${PATIENCE_SECONDS} s after the cut`;
+    problems.push({ place, cause, fix: '"ocpgw-provision status" says why it is down' });
+  }
+  return problems;
+}
+
+/** Fills in the trials' times, on all gateways at once, and returns what was wrong. */
+export async function runDrill(node: Host, trials: Trial[], observer: Observer): Promise<Problem[]> {
+  const sessions = [...new Set(trials.map(({ session }) => session))];
+  const results = await Promise.allSettled(
+    sessions.map((session) =>
+      drillOn(
+        session,
+        node,
+        trials.filter((trial) => trial.session === session),
+        observer,
+      ),
+    ),
+  );
+  const problems = results.flatMap((result) => {
+    if (result.status === 'fulfilled') return result.value;
+    if (!(result.reason instanceof ConnectionLost)) throw result.reason;
+    throw new OutcomeUnknown({
+      cause: `lost the connection to ${result.reason.message}`,
+      fix: `the gateway lifts the cut by itself within ${CUT_SECONDS} s; then run "ocpgw-provision status"`,
+    });
+  });
+  if (observer.signal.aborted)
+    throw new Interrupted({ cause: `interrupted; ${node.name} is no longer cut off` });
+  return problems;
+}

@@ -1,0 +1,94 @@
+// The inventory that a gateway's manifest remembers, and what a new one must have in common with it.
+import { isDeepStrictEqual } from 'node:util';
+import { type Manifest, readManifest } from '../../engine/plan/manifest.ts';
+import { messageOf, type Problem, Refusal } from '../../lib/errors.ts';
+import { checkInventory } from '../../inventory/check.ts';
+import type { Gateway, Inventory } from '../../inventory/schema.ts';
+import { fileState } from '../../openbsd/files.ts';
+import { merge } from '../../inventory/learnt/merge.ts';
+import { parseState } from '../../inventory/learnt/state.ts';
+import { Session } from '../../engine/plan/session.ts';
+import { MANIFEST } from '../../engine/plan/store.ts';
+import type { Connector } from './sessions.ts';
+
+/** Checked again, so that one from an earlier release gets today's defaults. */
+export function appliedInventory({ gateway, facts }: Session): Inventory | undefined {
+  const { inventory } = readManifest(gateway, facts);
+  return inventory === undefined ? undefined : checkInventory(inventory);
+}
+
+/** What a manifest has the gateway serve: its inventory, with what sync has learnt. */
+export function inventoryOf(gateway: string, { inventory, sync }: Manifest): Inventory | undefined {
+  if (inventory === undefined) return undefined;
+  return merge(checkInventory(inventory), parseState(gateway, sync)?.clusters ?? {}).inventory;
+}
+
+export function effectiveInventory({ gateway, facts }: Session): Inventory | undefined {
+  return inventoryOf(gateway, readManifest(gateway, facts));
+}
+
+/** How each operator reaches the gateways is their own affair, and no change to them. */
+export function withoutAccess(inventory: Inventory) {
+  const gateways = inventory.gateways.map(({ host, user, port, identityFile, ...rest }) => rest);
+  return { ...inventory, gateways };
+}
+
+export function sameInventory(a: Inventory, b: Inventory): boolean {
+  return sameJson(withoutAccess(a), withoutAccess(b));
+}
+
+/** As the manifest would hold them, where an undefined field is a missing one. */
+export function sameJson(a: unknown, b: unknown): boolean {
+  return isDeepStrictEqual(JSON.parse(JSON.stringify([a])), JSON.parse(JSON.stringify([b])));
+}
+
+export function refuseStranger(session: Session, applied: Inventory | undefined, inventory: Inventory): void {
+  const domains = ({ clusters }: Inventory) =>
+    clusters.map(({ name, baseDomain }) => `${name}.${baseDomain}`);
+  if (!applied || domains(applied).some((domain) => domains(inventory).includes(domain))) return;
+  throw new Refusal({
+    place: session.gateway,
+    cause: `it serves ${domains(applied).join(', ')}, which this inventory would remove, as it has only ${domains(inventory).join(', ')}`,
+    fix: 'list all of its clusters in one inventory; or, if they are to go, add --replace',
+  });
+}
+
+async function stillServing(gateway: Gateway, reach: Connector): Promise<Problem[]> {
+  const fix = `put it back into the inventory, run "ocpgw-provision destroy --limit ${gateway.name}", and then take it out`;
+  let session;
+  try {
+    session = new Session(gateway.name, await reach(gateway));
+    await session.gather([fileState(MANIFEST)]);
+  } catch (error) {
+    return [
+      {
+        place: gateway.name,
+        cause: 'has left the inventory, and cannot be asked whether it still holds the VIPs',
+        detail: messageOf(error),
+        fix: `${fix}\nif it is gone for good, add --forget ${gateway.name}`,
+      },
+    ];
+  } finally {
+    session?.connection.close();
+  }
+  if (readManifest(gateway.name, session.facts).tasks.length === 0) return [];
+  return [{ place: gateway.name, cause: 'has left the inventory, and still holds the VIPs', fix }];
+}
+
+/** A peer that is dropped and not destroyed would fight the other gateway for the VIPs. */
+export async function refuseDropped(
+  sessions: Session[],
+  inventory: Inventory,
+  reach: Connector,
+  forget?: string,
+) {
+  const known = new Map(
+    sessions.flatMap((session) => appliedInventory(session)?.gateways ?? []).map((one) => [one.name, one]),
+  );
+  const stays = (old: Gateway) =>
+    inventory.gateways.some(({ name, address }) => name === old.name || address === old.address);
+  const dropped =
+    known.size < 2 ? [] : [...known.values()].filter((old) => !stays(old) && old.name !== forget);
+  const problems = (await Promise.all(dropped.map((gateway) => stillServing(gateway, reach)))).flat();
+  if (problems.length > 0) throw new Refusal(problems);
+}

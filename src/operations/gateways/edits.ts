@@ -1,0 +1,45 @@
+// How two inventories differ, in the inventory's own terms.
+import { isDeepStrictEqual } from 'node:util';
+import type { Inventory } from '../../inventory/schema.ts';
+import { withoutAccess } from './applied.ts';
+
+export interface Difference {
+  /** Such as `clusters.ocp.nodes.ocp1.drained`. */
+  path: string;
+  text: string;
+}
+
+const isMapping = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** A list of things with names, by name. */
+function keyed(value: unknown): unknown {
+  if (!Array.isArray(value) || !value.every((item) => isMapping(item) && 'name' in item)) return value;
+  const byName = Object.fromEntries((value as { name: string }[]).map((item) => [item.name, item]));
+  return Object.keys(byName).length === value.length ? byName : value;
+}
+
+const show = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value));
+
+function compare(before: unknown, after: unknown, steps: string[]): Difference[] {
+  if (isDeepStrictEqual(before, after)) return [];
+  const path = steps.join('.');
+  const [from, to] = [keyed(before), keyed(after)];
+  if (isMapping(from) && isMapping(to)) {
+    const own = (mapping: Record<string, unknown>, key: string) =>
+      Object.hasOwn(mapping, key) ? mapping[key] : undefined;
+    const found = Object.keys({ ...from, ...to }).flatMap((key) =>
+      compare(own(from, key), own(to, key), [...steps, key]),
+    );
+    return found.length > 0 ? found : [{ path, text: `${path}: in another order` }];
+  }
+  if (before === undefined)
+    return [{ path, text: `${path}: added${isMapping(to) ? '' : ` ${show(after)}`}` }];
+  if (after === undefined) return [{ path, text: `${path}: removed` }];
+  return [{ path, text: `${path}: ${show(before)} -> ${show(after)}` }];
+}
+
+export function differences(before: Inventory, after: Inventory): Difference[] {
+  const plain = (inventory: Inventory) => JSON.parse(JSON.stringify(withoutAccess(inventory))) as unknown;
+  return compare(plain(before), plain(after), []);
+}

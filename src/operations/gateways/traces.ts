@@ -1,0 +1,151 @@
+// What shows that we have set a gateway up, and the manifest that can be pieced together from it.
+import type { Manifest } from '../../engine/plan/manifest.ts';
+import { resourceId, type Task } from '../../engine/modules/task.ts';
+import { modules } from '../../engine/modules/index.ts';
+import { isOurs } from '../../engine/modules/file.ts';
+import { readBlock, removeBlock } from '../../openbsd/blocks.ts';
+import type { Fact, Facts } from '../../openbsd/fact.ts';
+import { type FileState, fileState } from '../../openbsd/files.ts';
+import { type Interface, interfaces } from '../../openbsd/ifconfig.ts';
+import { readHostnameIf } from '../../openbsd/config/hostname-if.ts';
+
+const ZONES = '/var/unbound/etc/ocpgw.conf';
+
+/** The files that have a block of ours, and those of ours that no `destroy` leaves to the owner. */
+export const traces: Fact<string[]> = {
+  command: `grep -ls '^[[:space:]]*# BEGIN ocpgw' /etc/rc.local /etc/daily.local /etc/sysctl.conf /etc/pf.conf \\
+	/etc/relayd.conf /etc/bgpd.conf /var/unbound/etc/unbound.conf /etc/hostname.*[0-9] /etc/hostname.*:?[a-f]
+grep -ls '^# Written by ocpgw-provision' /etc/ocpgw/pf.conf /etc/ocpgw/relayd.conf /etc/ocpgw/bgpd.conf \\
+	${ZONES} /etc/hostname.carp*[0-9]`,
+  parse: ({ stdout }) => [...new Set(stdout.toString().match(/.+/g))],
+};
+
+/** Ours if they say so, but alone no sign that anything is set up. */
+const LESSER_FILES = [
+  '/etc/hostname.pfsync0',
+  '/etc/login.conf.d/relayd',
+  '/etc/ocpgw/boot.sh',
+  '/etc/ocpgw/pf-last.conf',
+  '/etc/ocpgw/served.sh',
+  '/usr/local/bin/ocp_router_check',
+];
+
+const DAEMONS: Record<string, string> = {
+  '/etc/ocpgw/relayd.conf': 'relayd',
+  '/etc/ocpgw/bgpd.conf': 'bgpd',
+  [ZONES]: 'unbound',
+};
+
+const ROLES: [RegExp, string][] = [
+  [/rc\.local/, 'recovery'],
+  [/hostname\.(carp|pfsync)/, 'carp'],
+  [/hostname\.|sysctl|ocpgw$/, 'interfaces'],
+  [/pf(-last)?\.conf/, 'pf'],
+  [/unbound/, 'unbound'],
+  [/bgpd/, 'bgpd'],
+];
+
+/** What the last snapshot knows: the manifest before its run, and the steps of that run. */
+export interface Evidence {
+  earlier: Manifest;
+  steps: string[];
+}
+
+const pathsOf = (facts: Facts) => [...facts.get(traces), ...LESSER_FILES];
+
+export const rebuildFacts = (facts: Facts): Fact<unknown>[] => [interfaces, ...pathsOf(facts).map(fileState)];
+
+function found(path: string, module: Task['module'], params: object, origin: unknown, keepIf?: string): Task {
+  const role = ROLES.find(([pattern]) => pattern.test(path))?.[1] ?? 'relayd';
+  const task = { role, module, params: modules[module].params.parse(params), origin, keepIf };
+  const name = `Keep ${modules[module].resource?.id(task.params)}`;
+  return { ...task, name, handler: false, notify: [], tags: [], builtIn: true, reliedOn: false };
+}
+
+/** With no record of how the daemon was, it counts as ours. It is still kept if the owner's config uses it. */
+function daemonTask(path: string, name: string, evidence: Evidence | undefined): Task {
+  const already = (action: string) => evidence !== undefined && !evidence.steps.includes(`${action} ${name}`);
+  const origin = { enabled: already('enable'), running: already('start') };
+  return found(path, 'service', { name }, origin, `relies.${name}`);
+}
+
+function fileTasks(path: string, file: FileState, live: Interface[], evidence: Evidence | undefined): Task[] {
+  const { mode, owner, group } = file;
+  const pass = '<secret:carp-password>';
+  const content = file.content.toString().replace(/^(vhid .* pass )\S+/m, `$1${pass}`);
+  const tasks = [found(path, 'file', { path, content, mode, owner, group }, null)];
+  const daemon = DAEMONS[path];
+  if (daemon) tasks.push(daemonTask(path, daemon, evidence));
+
+  const { name, carp, syncDevice } = live.find((each) => path === `/etc/hostname.${each.name}`) ?? {};
+  const address = readHostnameIf(path, content)[0]?.address;
+  if (syncDevice) tasks.push(found(path, 'pfsync', { device: syncDevice }, { existed: false }));
+  if (carp && address) {
+    const { device, vhid, advbase, advskew } = carp;
+    tasks.push(found(path, 'carp', { name, device, vhid, advbase, advskew, pass, address }, null));
+  }
+  return tasks;
+}
+
+function aliasTasks(path: string, body: string, live: Interface[]): Task[] {
+  return readHostnameIf(path, body).flatMap(({ address }) => {
+    const holder = live.find(({ addresses }) => addresses.some((held) => held.address === address));
+    return holder ? found(path, 'address', { interface: holder.name, address }, { existed: false }) : [];
+  });
+}
+
+/** Without our block, a boot would leave each as the owner's lines set it, or else off. */
+function sysctlTasks(path: string, body: string, owners: string): Task[] {
+  const settings = (text: string) => [...text.matchAll(/^\s*([\w.]+)=(\w+)/gm)];
+  return settings(body).map(([, name = '', value]) => {
+    const origin = settings(owners).findLast(([, theirs]) => theirs === name)?.[2] ?? '0';
+    return found(
+      path,
+      'sysctl',
+      { name, value },
+      origin,
+      name.endsWith('.forwarding') ? 'relies.forwarding' : undefined,
+    );
+  });
+}
+
+function blockTasks(gateway: string, path: string, text: string, live: Interface[]): Task[] {
+  const place = `${gateway}:${path}`;
+  const blocks = [...text.matchAll(/^\s*# BEGIN ocpgw(?: (\S+))?\s*$/gm)].map(([, marker]) => ({
+    place,
+    marker,
+  }));
+  const owners = blocks.reduce((rest, block) => removeBlock(rest, block), text);
+  return blocks.flatMap((block) => {
+    const { marker } = block;
+    const content = readBlock(text, block) ?? '';
+    return [
+      found(path, 'block', { path, marker, content }, { existed: owners !== '' }),
+      ...(!marker && path.startsWith('/etc/hostname.') ? aliasTasks(path, content, live) : []),
+      ...(!marker && path === '/etc/sysctl.conf' ? sysctlTasks(path, content, owners) : []),
+    ];
+  });
+}
+
+/**
+ * Enough of a manifest for an apply to start from: what is ours, and what was there before it came.
+ * The apply replaces each of these tasks with the real one, or removes what the inventory does not have.
+ */
+export function rebuildManifest(gateway: string, facts: Facts, evidence: Evidence | undefined): Manifest {
+  const live = facts.get(interfaces);
+  const traced = pathsOf(facts).flatMap((path) => {
+    const file = facts.get(fileState(path));
+    if (!file) return [];
+    return isOurs(file.content)
+      ? fileTasks(path, file, live, evidence)
+      : blockTasks(gateway, path, file.content.toString(), live);
+  });
+  const folder = found('/etc/ocpgw', 'directory', { path: '/etc/ocpgw' }, null);
+  const tasks = new Map([folder, ...traced].map((task) => [resourceId(task), task]));
+  // What an earlier manifest recorded is known, and not inferred.
+  for (const task of evidence?.earlier.tasks.filter(resourceId) ?? []) {
+    const params = tasks.get(resourceId(task))?.params ?? task.params;
+    tasks.set(resourceId(task), { ...task, params });
+  }
+  return { history: evidence?.earlier.history ?? [], tasks: [...tasks.values()] };
+}

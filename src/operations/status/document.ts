@@ -1,0 +1,13 @@
+import type { PoolHealth } from '../../features/relayd/health.ts';
+import type { Status } from './types.ts';
+
+function poolOf(pool: PoolHealth) {
+  const { name, kind, cluster, address, protocol, port, targetPort, frontend, hasServed, members } = pool;
+  return { name, kind, cluster, address, protocol, port, targetPort, frontend, hasServed, members };
+}
+
+/** What `status --json` prints, as docs/operating.md describes it: of a pool's settings, only where it leads. */
+export function documentOf(status: Status) {
+  const gateways = status.gateways.map((gateway) => ({ ...gateway, pools: gateway.pools.map(poolOf) }));
+  return { ...status, pools: status.pools.map(poolOf), gateways };
+}

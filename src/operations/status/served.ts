@@ -1,0 +1,90 @@
+// What a gateway has been told to serve, and how far it has strayed from that. The inventory's file may be ahead of both.
+import { isDeepStrictEqual } from 'node:util';
+import type { GatewayPlan } from '../../engine/plan/plan.ts';
+import { readManifest, readStoredSecrets } from '../../engine/plan/manifest.ts';
+import { isCheck } from '../../engine/plan/tasks.ts';
+import { Refusal } from '../../lib/errors.ts';
+import type { Inventory } from '../../inventory/schema.ts';
+import { heldAddresses, peerOf } from '../../features/carp/election.ts';
+import { planPaired } from '../../features/carp/plan.ts';
+import { appliedInventory, effectiveInventory } from '../gateways/applied.ts';
+import { planApply } from '../apply/apply.ts';
+import type { Recipe } from '../apply/play.ts';
+import type { Connector } from '../gateways/sessions.ts';
+
+import { RELEASE } from '../../lib/release.ts';
+import { buildTopology } from '../../inventory/topology/topology.ts';
+import type { Topology } from '../../inventory/topology/types.ts';
+import type { Session } from '../../engine/plan/session.ts';
+import { differences } from '../gateways/edits.ts';
+
+export interface Served {
+  inventory: Inventory;
+  topology: Topology;
+}
+
+/** With what sync has learnt. Undefined until something has been applied under this gateway's name. */
+export function servedBy(session: Session): Served | undefined {
+  const inventory = effectiveInventory(session);
+  if (!inventory?.gateways.some(({ name }) => name === session.gateway)) return undefined;
+  return { inventory, topology: buildTopology(inventory, session.gateway) };
+}
+
+export function mustServe(session: Session): Served {
+  const served = servedBy(session);
+  if (served) return served;
+  throw new Refusal({
+    place: session.gateway,
+    cause: 'nothing has been applied yet',
+    fix: 'run "ocpgw-provision apply"',
+  });
+}
+
+/** How the inventories that the gateways of a pair were last given differ. */
+export function disagreement(sessions: Session[]): string[] {
+  const [first, second] = sessions.map(appliedInventory);
+  return first && second ? differences(first, second).map(({ text }) => text) : [];
+}
+
+const summariesOf = ({ tasks }: GatewayPlan) =>
+  tasks.flatMap(({ task, changes }) => (isCheck(task) ? [] : changes.map(({ summary }) => summary)));
+
+/** Another release renders other files, which is not the owner's doing. So its own tasks are the measure. */
+async function driftFromStoredTasks(session: Session, group: Session[]): Promise<string[]> {
+  const { gateway, facts } = session;
+  const { tasks, ...manifest } = readManifest(gateway, facts);
+  const plan = await planPaired(session, 'inspect', {
+    goal: { tasks, previous: tasks, removes: () => false, variables: {} },
+    host: {
+      secrets: readStoredSecrets(gateway, facts),
+      addresses: heldAddresses(session),
+      peer: peerOf(session, group),
+    },
+    manifest,
+    record: false,
+  });
+  return summariesOf(plan);
+}
+
+/**
+ * For each gateway, the changes that would bring it back to the inventory last applied. It needs no secret at
+ * hand, as the gateway keeps those that were applied. Throws the Refusal that an apply would meet.
+ */
+export async function driftOf(sessions: Session[], recipe: Recipe, reach: Connector) {
+  const found = new Map<string, { drift: string[]; setUpBy?: string | undefined }>();
+  for (const group of disagreement(sessions).length > 0 ? sessions.map((one) => [one]) : [sessions]) {
+    const [first] = group;
+    const inventory = first && appliedInventory(first);
+    if (!inventory) continue;
+    const secrets = readStoredSecrets(first.gateway, first.facts);
+    for (const plan of await planApply(group, { inventory, secrets, recipe }, { reach, inspect: true })) {
+      const { session } = plan;
+      const { release } = readManifest(session.gateway, session.facts);
+      const changes = summariesOf(plan);
+      const drift =
+        release === RELEASE || changes.length === 0 ? changes : await driftFromStoredTasks(session, group);
+      found.set(session.gateway, { drift, setUpBy: isDeepStrictEqual(drift, changes) ? undefined : release });
+    }
+  }
+  return found;
+}

@@ -1,0 +1,141 @@
+// One look at all the gateways.
+import type { Problem } from '../../lib/errors.ts';
+import type { Cluster, Inventory } from '../../inventory/schema.ts';
+import { appliedInventory } from '../gateways/applied.ts';
+import type { Recipe } from '../apply/play.ts';
+import type { Connector } from '../gateways/sessions.ts';
+import { bootstrapOf, domainOf, present } from '../../inventory/topology/hosts.ts';
+import type { Session } from '../../engine/plan/session.ts';
+import { differences } from '../gateways/edits.ts';
+import { certificateFindings, gatewayFindings, merge, pairFindings, when } from './findings.ts';
+import { blankStatus, gatewayStatus, holds, statusFacts } from './gateway.ts';
+import type { PoolHealth } from '../../features/relayd/health.ts';
+import { type Link, problemsOf } from '../gateways/links.ts';
+import { phaseOf, PHASES } from './phase.ts';
+import { poolFindings } from './pool-findings.ts';
+import { disagreement, driftOf, servedBy } from './served.ts';
+import type { ClusterStatus, GatewayStatus, Status } from './types.ts';
+
+export interface Subject {
+  /** As its file has it now. */
+  inventory: Inventory;
+  recipe: Recipe;
+  reach: Connector;
+}
+
+/** Each pool as the gateway that holds its VIP sees it, or failing that any other. */
+function livePools(gateways: GatewayStatus[]): PoolHealth[] {
+  const pools = new Map<string, PoolHealth>();
+  for (const gateway of gateways) {
+    const held = gateway.vips.filter(holds).map(({ address }) => address);
+    for (const pool of gateway.pools)
+      if (!pools.has(pool.name) || held.includes(pool.address)) pools.set(pool.name, pool);
+  }
+  // A gateway that has just replaced a dead one has seen nothing yet, but its peer has.
+  const served = gateways.flatMap((gateway) => gateway.pools).filter(({ hasServed }) => hasServed);
+  return [...pools.values()].map((pool) => ({
+    ...pool,
+    hasServed: served.some(({ name }) => name === pool.name),
+  }));
+}
+
+function clusterStatus(cluster: Cluster, pools: PoolHealth[]): ClusterStatus {
+  const phase = phaseOf(cluster, pools);
+  const hosts = [...cluster.nodes, ...bootstrapOf(cluster).map((host) => ({ ...host, role: 'bootstrap' }))];
+  return {
+    name: cluster.name,
+    domain: domainOf(cluster),
+    phase,
+    summary: PHASES[phase],
+    nodes: hosts.map(({ name, address, role, drained }) => ({ name, address, role, drained })),
+    shards: cluster.shards.map(({ name, domain, vip, vip6 }) => ({ name, domain, vips: present(vip, vip6) })),
+  };
+}
+
+/** Fills in `drift`. What would make an apply refuse is a fault of its own. */
+async function addDrift(
+  gateways: GatewayStatus[],
+  sessions: Session[],
+  subject: Subject,
+): Promise<Problem[]> {
+  if (gateways.some(({ pendingRun }) => pendingRun)) return [];
+  try {
+    const drift = await driftOf(sessions, subject.recipe, subject.reach);
+    for (const gateway of gateways) Object.assign(gateway, drift.get(gateway.name));
+    return [];
+  } catch (error) {
+    return problemsOf(error);
+  }
+}
+
+function observe(link: Link) {
+  const { session } = link;
+  try {
+    const served = session && servedBy(session);
+    if (session) return { session, served, status: gatewayStatus(session, served) };
+  } catch (error) {
+    link.drop(error);
+  }
+  return { status: blankStatus(link.gateway.name, false) };
+}
+
+export async function readStatus(links: Link[], subject: Subject): Promise<Status> {
+  await Promise.all(links.map((link) => link.read(statusFacts)));
+  const now = new Date();
+  const seen = links.map(observe);
+  const gateways = seen.map(({ status }) => status);
+  const sessions = seen.flatMap(({ session, served }) => (served ? session : []));
+  const obstacles = await addDrift(gateways, sessions, subject);
+
+  const { clusters, gateways: listed } =
+    seen.find(({ served }) => served)?.served?.inventory ?? subject.inventory;
+  const pools = livePools(gateways);
+  const phases = clusters.map((cluster) => clusterStatus(cluster, pools));
+  const edits = sessions.flatMap((session) => differences(appliedInventory(session)!, subject.inventory));
+  const pendingEdits = [...new Set(edits.map(({ text }) => text))];
+  const settled = !gateways.some(({ pendingRun }) => pendingRun);
+  const apart = settled ? disagreement(sessions) : [];
+
+  const findings = merge([
+    {
+      faults: links.flatMap(({ gateway, problems }) =>
+        problems.map((one) => ({ place: gateway.name, ...one })),
+      ),
+    },
+    { warnings: links.flatMap(({ session }) => [...(session?.notices ?? [])].map((cause) => ({ cause }))) },
+    ...gateways.map(gatewayFindings),
+    { faults: obstacles },
+    { faults: listed.length > 1 && settled ? pairFindings(gateways, sessions.length === listed.length) : [] },
+    {
+      faults: when(apart.length, {
+        cause: `${sessions.map(({ gateway }) => gateway).join(' and ')} were given different inventories`,
+        detail: apart.join('\n'),
+        fix: 'run "ocpgw-provision apply" on both',
+      }),
+    },
+    ...pools.map((pool) => {
+      const index = clusters.findIndex(({ name }) => name === pool.cluster);
+      return poolFindings(pool, clusters[index], phases[index]?.phase);
+    }),
+    ...gateways.flatMap(({ certificates }) => certificates.map((one) => certificateFindings(one, now))),
+    {
+      warnings: when(pendingEdits.length, {
+        cause: 'the inventory has edits that are not applied',
+        detail: pendingEdits.join('\n'),
+        fix: 'see "ocpgw-provision plan"',
+      }),
+    },
+  ]);
+  const [faults, warnings] = [distinct(findings.faults), distinct(findings.warnings)];
+  const time = now.toISOString().replace(/\.\d+/, '');
+  return { ok: faults.length === 0, time, faults, warnings, clusters: phases, pools, gateways, pendingEdits };
+}
+
+/** The same news from several gateways or pools is told once, with all their names. */
+function distinct(problems: Problem[]): Problem[] {
+  const key = ({ cause, detail, fix }: Problem) => JSON.stringify([cause, detail, fix]);
+  return [...new Map(problems.map((problem) => [key(problem), problem]))].map(([news, problem]) => {
+    const places = problems.flatMap((other) => (key(other) === news && other.place) || []);
+    return { ...problem, place: [...new Set(places)].join(', ') || undefined };
+  });
+}

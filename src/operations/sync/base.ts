@@ -1,0 +1,71 @@
+// What sync builds on: the last apply, as the gateways remember it. Of the inventory file it takes only the way in.
+import { readManifest, readStoredSecrets } from '../../engine/plan/manifest.ts';
+import { BUILT_IN_PLAYBOOK, loadPlaybook } from '../../engine/language/playbook.ts';
+import { Refusal } from '../../lib/errors.ts';
+import type { Inventory } from '../../inventory/schema.ts';
+import { appliedInventory, sameInventory } from '../gateways/applied.ts';
+import type { Desired } from '../apply/apply.ts';
+import type { Recipe } from '../apply/play.ts';
+import type { Session } from '../../engine/plan/session.ts';
+import { sharedState, stateOf, type SyncState } from '../../inventory/learnt/state.ts';
+
+const APPLY = 'run "ocpgw-provision apply" first';
+
+function appliedTo(sessions: Session[], limited: boolean): Inventory {
+  const [first, second] = sessions.map((session) => {
+    const applied = appliedInventory(session);
+    if (applied) return applied;
+    throw new Refusal({ place: session.gateway, cause: 'no inventory has been applied to it', fix: APPLY });
+  });
+  if (second && !sameInventory(first!, second))
+    throw new Refusal({ cause: 'the two gateways were last given different inventories', fix: APPLY });
+  const missing = first!.gateways.find(({ name }) => !sessions.some(({ gateway }) => gateway === name));
+  if (missing && !limited)
+    throw new Refusal({
+      place: missing.name,
+      cause: 'is half of the pair, and has left the inventory',
+      fix: APPLY,
+    });
+  return first!;
+}
+
+/** The built-in roles that have been applied, with the templates that they had then. */
+function recipeOf({ roles: applied }: SyncState): Recipe {
+  const overrides = Object.entries(applied).flatMap(([name, texts]) =>
+    texts === 'own' ? [] : [[name, texts] as const],
+  );
+  const roles = loadPlaybook(BUILT_IN_PLAYBOOK, Object.fromEntries(overrides));
+  const replaced = roles.find(({ name }) => applied[name] === 'own');
+  if (!replaced)
+    return { roles: roles.filter(({ name }) => name in applied), tags: undefined, partial: false };
+  throw new Refusal({
+    cause: `the last apply ran a role "${replaced.name}" of your own, and sync would put the built-in one in its place`,
+    fix: "override that role's templates instead, or give yours another name; then run a plain apply",
+  });
+}
+
+export function baseOf(sessions: Session[], limited: boolean): Desired & { sync: SyncState } {
+  const inventory = appliedTo(sessions, limited);
+  const sync = sharedState(sessions);
+  const isOn = inventory.clusters.some(({ sync }) => sync?.nodes ?? sync?.services ?? sync?.dns ?? sync?.bgp);
+  if (!sync || !isOn) {
+    const fix = `give a cluster a "sync" section with one of its parts, and ${APPLY}`;
+    throw new Refusal({ cause: 'the inventory last applied does not switch sync on', fix });
+  }
+  if (sessions.some((session) => stateOf(session)?.mixed)) {
+    throw new Refusal({
+      cause: 'part of a changed inventory was applied with --tags or --playbook, and sync would undo that',
+      fix: `${APPLY}, without those`,
+    });
+  }
+  const { gateway, facts } = sessions[0]!;
+  return { inventory, sync, recipe: recipeOf(sync), secrets: readStoredSecrets(gateway, facts) };
+}
+
+/** What the user's own roles made stays as it is, and so does not follow the cluster. */
+export function ownRoleWarnings({ gateway, facts }: Session, { roles }: SyncState): string[] {
+  const present = new Set(readManifest(gateway, facts).tasks.map(({ role }) => role));
+  return [...present]
+    .filter((role) => roles[role] === 'own')
+    .map((role) => `the role ${role} is your own; sync does not run it, and leaves its work as it is`);
+}

@@ -1,0 +1,33 @@
+import type { Cluster } from '../../../inventory/schema.ts';
+import type { Reading, Skip } from '../reading.ts';
+import type { Learnt } from '../../../inventory/learnt/state.ts';
+import { assignAddresses, type Probe } from './addresses.ts';
+import { incumbentsFirst } from './checked.ts';
+import { learnNames } from './names.ts';
+import { learnNeighbours, learnNodes } from './nodes.ts';
+import { wishesOf } from './services.ts';
+
+export interface Surroundings {
+  manager: string;
+  /** Addresses that the inventory or a gateway has a use for. */
+  taken: Set<string>;
+  probe: Probe;
+  skip: Skip;
+}
+
+/** What a cluster asks for, each value checked by itself. The merge then judges them together. */
+export async function learn(reading: Reading, cluster: Cluster, before: Learnt, around: Surroundings) {
+  const { manager, taken, probe, skip } = around;
+  const { members, speakers, chosenServices = [] } = reading;
+  const { services: policy, dns } = cluster.sync ?? {};
+  const learnt: Learnt = {};
+  if (members) learnt.nodes = incumbentsFirst(learnNodes(members, cluster, skip), before.nodes);
+  if (speakers) learnt.neighbours = learnNeighbours(speakers, cluster, skip);
+  if (policy) {
+    const wishes = wishesOf(chosenServices, { ...policy, manager }, skip);
+    const ledger = { range: policy.range, before: before.services ?? [], taken };
+    learnt.services = await assignAddresses(wishes, ledger, probe, skip);
+  }
+  if (dns) learnt.names = learnNames(reading, cluster, learnt.services ?? [], before.names ?? [], skip);
+  return learnt;
+}

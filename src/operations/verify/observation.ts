@@ -1,0 +1,84 @@
+// What is read from a gateway, for the clauses to be set against.
+import { contains } from '../../lib/address.ts';
+import type { Cluster } from '../../inventory/schema.ts';
+import type { Fact, Facts } from '../../openbsd/fact.ts';
+import { fileState } from '../../openbsd/files.ts';
+import { interfaces } from '../../openbsd/ifconfig.ts';
+import { pfListing, tableEntries } from '../../openbsd/anchors.ts';
+import { loadedRules, pfEnabled } from '../../openbsd/pfctl.ts';
+import { sysctlValue } from '../../openbsd/sysctl.ts';
+import { sources } from '../../openbsd/config/sources.ts';
+import { healthFacts, healthy, type PoolHealth } from '../../features/relayd/health.ts';
+import { poolsThatServed } from '../../features/relayd/served-pools.ts';
+import type { Topology } from '../../inventory/topology/types.ts';
+import { type Configured, readConfigured } from '../../features/relayd/settings.ts';
+
+export const APPLY = 'run "ocpgw-provision apply"';
+export const CHECK_SCRIPT = '/usr/local/bin/ocp_router_check';
+const POOLS_FILE = '/etc/ocpgw/relayd.conf';
+export const FORWARDING = { inet: 'net.inet.ip.forwarding', inet6: 'net.inet6.ip6.forwarding' };
+
+export const mainRules = loadedRules();
+export const ourRules = loadedRules('ocpgw');
+export const lastRules = loadedRules('ocpgw-last');
+
+/** The redirects that are in force. One without a healthy member has no rule. */
+export const relaydRules: Fact<string[]> = {
+  command: "pfctl -a 'relayd/*' -sr",
+  parse: (output) =>
+    pfListing("relayd's rules", "pfctl -a 'relayd/*' -sr", output).match(/(match|pass) in .* rdr-to .*/g) ??
+    [],
+};
+
+export const tableOf = (name: string) => tableEntries('ocpgw', name);
+
+export const sceneFacts = [
+  ...healthFacts,
+  ...Object.values(FORWARDING).map(sysctlValue),
+  ...[
+    interfaces,
+    pfEnabled,
+    mainRules,
+    ourRules,
+    lastRules,
+    poolsThatServed,
+    relaydRules,
+    sources,
+    ...[CHECK_SCRIPT, POOLS_FILE].map(fileState),
+  ],
+];
+
+/** `sources` has only the owner's files. */
+export function configuredOn(facts: Facts): Map<string, Configured> {
+  const owners = facts.get(sources);
+  const ours = facts.get(fileState(POOLS_FILE))?.content.toString('latin1') ?? '';
+  return readConfigured({ ...owners, files: new Map([...owners.files, [POOLS_FILE, ours]]) });
+}
+
+/** The tables that our rules turn clients away by: a second batch. */
+export function tableFacts(facts: Facts): Fact<unknown>[] {
+  return facts.get(ourRules).flatMap((rule) => /from ! <([^>]+)>/.exec(rule)?.slice(1).map(tableOf) ?? []);
+}
+
+/** One cluster, or the services, on one gateway. */
+export interface Scene {
+  gateway: string;
+  facts: Facts;
+  topology: Topology;
+  cluster?: Cluster | undefined;
+  pools: PoolHealth[];
+  configured: Map<string, Configured>;
+}
+
+/** Whether a rule of pf is for this address and port. */
+export const isFor = (rule: string, address: string, port: number) =>
+  `${rule} `.includes(` to ${address} port = ${port} `);
+
+/** A member that has just come up gets its rule one round of checks later. */
+export const lacksRule = (pool: PoolHealth, facts: Facts) =>
+  !pool.tls &&
+  healthy(pool).length > 0 &&
+  !facts.get(relaydRules).some((rule) => isFor(rule, pool.address, pool.port));
+
+export const allows = (sources: string[] | undefined, address: string) =>
+  sources?.some((source) => contains(source, address)) ?? true;

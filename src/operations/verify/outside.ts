@@ -1,0 +1,118 @@
+// The VIPs as a client finds them. A gateway cannot call its own, so this machine does.
+import { contains } from '../../lib/address.ts';
+import type { Cluster } from '../../inventory/schema.ts';
+import { when } from '../status/findings.ts';
+import { endpoint, type PoolHealth } from '../../features/relayd/health.ts';
+import { clusterPools } from '../../inventory/topology/cluster.ts';
+import { present } from '../../inventory/topology/hosts.ts';
+import { inService } from '../../inventory/topology/pools.ts';
+import type { Pool } from '../../inventory/topology/types.ts';
+import { linkOf } from '../../features/pf/variables/admissions.ts';
+import { sourceFor, tryConnect, tryReadyz } from './calls.ts';
+import { bypasses, decidingBlocks } from './owners-rules.ts';
+import { served, statsPorts } from './path.ts';
+import { allows, mainRules, type Scene } from './observation.ts';
+import { judge, notChecked, type Outcome, type Outcomes, worst } from './types.ts';
+
+/** A pool, with the gateway that holds its VIP. */
+export interface Target {
+  pool: PoolHealth;
+  scene: Scene;
+}
+
+const call = ({ kind }: Pool, address: string, port: number) =>
+  (kind === 'api' ? tryReadyz : tryConnect)(address, port);
+
+const NO_ROUTE = notChecked('this machine has no route to it');
+
+async function reachable({ pool, scene }: Target): Promise<Outcome> {
+  const { address, port, protocol, allowFrom } = pool;
+  const source = await sourceFor(address);
+  if (!source) return NO_ROUTE;
+  if (protocol === 'udp') return notChecked('UDP shows no sign of having arrived');
+  if (!allows(allowFrom, source)) return notChecked(`${source} is not among its clients`);
+  const inside = served(scene, pool);
+  if (inside.result === 'not checked') return inside;
+  const failure = await call(pool, address, port);
+  if (!failure) return judge([]);
+
+  const cause = `from ${source} to ${endpoint(address, port)}, ${failure}`;
+  if (inside.result === 'fail') return judge([{ cause, fix: `mend what fails on ${scene.gateway}` }]);
+  const rules = scene.facts.get(mainRules);
+  const passedByUs = allowFrom !== undefined || contains(linkOf(address, scene.topology).network, source);
+  const blocks = decidingBlocks(rules, pool.tls ? port : pool.targetPort, passedByUs);
+  if (!passedByUs && blocks.length > 0)
+    return notChecked(`${failure}; ${source} is not in allowFrom, and pf.conf may keep it out`);
+  const suspects = [...bypasses(rules), ...blocks];
+  const fix =
+    suspects.length > 0
+      ? `these rules of ${scene.gateway} win over ours; see whether one is meant to take this connection`
+      : `${scene.gateway} has a healthy backend, so mend what else fails here, or look at the way from this machine\n` +
+        'the WAN gets no answer (use --gateway-only there); nodes with another default route need "sourceNat: always"';
+  return judge([{ cause, detail: suspects.join('\n'), fix }]);
+}
+
+/** Only a backend that would answer can show that the port is closed. */
+async function ignitionClosed({ pool, scene }: Target): Promise<Outcome> {
+  const { address, port, allowFrom } = pool;
+  const source = await sourceFor(address);
+  if (!source) return NO_ROUTE;
+  if (allows(allowFrom, source)) return notChecked(`${source} is among its clients`);
+  if (served(scene, pool).result !== 'pass') return notChecked('no backend that could answer');
+  const cause = `${source} is no node, and reaches ${endpoint(address, port)}, which hands out credentials`;
+  const fix = 'run "ocpgw-provision apply", and look for a rule above the ocpgw block that passes it';
+  return judge(when(!(await tryConnect(address, port)), { cause, fix }));
+}
+
+async function statsClosed({ address, port }: { address: string; port: number }): Promise<Outcome> {
+  if (!(await sourceFor(address))) return NO_ROUTE;
+  const problem = {
+    cause: `${endpoint(address, port)} answers`,
+    fix: 'remove the redirect or pf rule that forwards it',
+  };
+  return judge(when(!(await tryConnect(address, port)), problem));
+}
+
+async function each<Item>(items: Item[], check: (item: Item) => Promise<Outcome>) {
+  return worst(await Promise.all(items.map(check)));
+}
+
+export async function outsideOutcomes(targets: Target[]): Promise<Outcomes> {
+  const of = (kind: Pool['kind']) => targets.filter(({ pool }) => pool.kind === kind);
+  const [api, ingress, services, ignition, stats] = await Promise.all([
+    each(of('api'), reachable),
+    each(of('ingress'), reachable),
+    each(of('service'), reachable),
+    each(of('machine-config'), ignitionClosed),
+    each(statsPorts(targets.map(({ pool }) => pool)), statsClosed),
+  ]);
+  return { api, ingress, services, 'ignition-private': ignition, 'stats-private': stats };
+}
+
+/** Of somebody else's load balancer only the outside is known. The nodes themselves say whether there is a backend. */
+export async function foreignOutcomes(cluster: Cluster): Promise<Outcomes> {
+  async function check(pool: Pool): Promise<Outcome> {
+    const { address, port, targetPort } = pool;
+    const source = await sourceFor(address);
+    if (!source) return NO_ROUTE;
+    const failure = await call(pool, address, port);
+    if (!failure) return judge([]);
+    const members = inService(pool).filter((member) => member.address !== address);
+    const failures = await Promise.all(members.map((member) => call(pool, member.address, targetPort)));
+    const up = members.find((_, index) => !failures[index]);
+    const near = present(cluster.network, cluster.network6).some((network) => contains(network, source));
+    if (!up) return notChecked(near ? 'no backend yet' : 'no backend yet, or none within reach');
+    const cause = `no frontend on ${endpoint(address, port)}: ${failure}, although ${up.name} answers`;
+    return judge([{ cause, fix: "set up the site's load balancer, or let the gateway be it" }]);
+  }
+  const pools = clusterPools(cluster, false);
+  const [api, ingress] = await Promise.all(
+    ['api', 'ingress'].map((kind) =>
+      each(
+        pools.filter((pool) => pool.kind === kind),
+        check,
+      ),
+    ),
+  );
+  return { api, ingress };
+}

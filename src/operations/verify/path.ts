@@ -1,0 +1,198 @@
+// The way of a packet through the gateway: the address, pf, the redirect, and back.
+import type { Problem } from '../../lib/errors.ts';
+import { interfaces } from '../../openbsd/ifconfig.ts';
+import { pfEnabled } from '../../openbsd/pfctl.ts';
+import { relaydSummary } from '../../features/relayd/relayctl.ts';
+import { sysctlValue } from '../../openbsd/sysctl.ts';
+import { when } from '../status/findings.ts';
+import { holds, vipStatus } from '../status/gateway.ts';
+import { endpoint, healthy, type PoolHealth } from '../../features/relayd/health.ts';
+import { ALL_LOST } from '../status/pool-findings.ts';
+import { addressesOf, hostsOf } from '../../inventory/topology/hosts.ts';
+import { inService } from '../../inventory/topology/pools.ts';
+import { tagOf } from '../../features/relayd/variables.ts';
+import { bypasses, hookIndex } from './owners-rules.ts';
+import {
+  APPLY,
+  FORWARDING,
+  isFor,
+  lacksRule,
+  lastRules,
+  mainRules,
+  ourRules,
+  type Scene,
+  tableOf,
+} from './observation.ts';
+import { judge, notChecked, type Outcome, type Outcomes, worst } from './types.ts';
+
+const vipsOf = ({ topology, pools }: Scene) =>
+  topology.vips.filter(({ address }) => pools.some((pool) => pool.address === address));
+
+/** `peers` are the other gateways that answer; `alone` says that some do not. */
+function vips(scene: Scene, peers: Scene[], alone: boolean): Outcome {
+  const problems = vipsOf(scene).flatMap((vip): Problem[] => {
+    const [own, ...others] = [scene, ...peers].map(({ facts }) => vipStatus(vip, facts.get(interfaces)));
+    const holders = [own!, ...others].filter(holds).length;
+    if (own!.role === 'missing') return [{ cause: `no interface has ${vip.address}`, fix: APPLY }];
+    if (own!.role === 'init')
+      return [
+        {
+          cause: `${own!.interface}, with ${vip.address}, is down or has no link`,
+          fix: `see to the cable, then ${APPLY}`,
+        },
+      ];
+    return when(holders > 1 || (holders === 0 && !alone), {
+      cause: `${vip.address} has ${holders > 1 ? 'two masters' : 'no master'}`,
+      fix: 'see that the switch and your own pf rules pass CARP (protocol 112, to 224.0.0.18)',
+    });
+  });
+  return judge(problems);
+}
+
+function anchorProblems({ facts }: Scene): Problem[] {
+  const main = facts.get(mainRules);
+  const anchors = { ocpgw: facts.get(ourRules), 'ocpgw-last': facts.get(lastRules) };
+  const above = bypasses(main);
+  return [
+    ...Object.entries(anchors).flatMap(([name, rules]) => [
+      ...when(hookIndex(main, name) < 0, {
+        cause: `the rules that pf has loaded do not call the anchor "${name}"`,
+        fix: APPLY,
+      }),
+      ...when(rules.length === 0, { cause: `the pf anchor "${name}" is empty`, fix: APPLY }),
+    ]),
+    ...when(above.length, {
+      cause: 'rules above the anchor "ocpgw" can take packets past its blocks and redirects',
+      detail: above.join('\n'),
+      fix: `${APPLY}, which moves its hook above them`,
+    }),
+  ];
+}
+
+function forwarding(scene: Scene): Outcome {
+  const { facts } = scene;
+  const names = [...new Set(scene.pools.map(({ family }) => FORWARDING[family]))];
+  return judge([
+    ...when(!facts.get(pfEnabled), { cause: 'pf is disabled', fix: 'run "pfctl -e" there' }),
+    ...anchorProblems(scene),
+    ...names.flatMap((name) =>
+      when(facts.get(sysctlValue(name)) === '0', { cause: `${name} is off`, fix: APPLY }),
+    ),
+  ]);
+}
+
+/** A frontend is the gateway's affair. A backend that has never been up is the cluster's, and no failure. */
+export function served({ facts, configured, cluster }: Scene, pool: PoolHealth): Outcome {
+  const { name, address, port } = pool;
+  const where = endpoint(address, port);
+  if (inService(pool).length === 0) return notChecked(`no member in service for ${port}`);
+  const missing = (why: string, fix = APPLY) => judge([{ cause: `no frontend on ${where}: ${why}`, fix }]);
+  if (!facts.get(relaydSummary)) return missing('relayd is not running');
+  if (facts.get(relaydSummary)?.some((service) => service.name === name) && !pool.frontend)
+    return missing(`${name} has been disabled with relayctl`, 'run "rcctl restart relayd" there');
+  if (!pool.frontend) return missing(`relayd does not serve ${name}`);
+  const listens = configured.get(name);
+  if (listens?.address && (listens.address !== address || listens.port !== port))
+    return missing(`${name} listens on ${endpoint(listens.address, listens.port)}`);
+
+  if (healthy(pool).length > 0) {
+    if (lacksRule(pool, facts)) return missing(`pf has no rule for ${name}`);
+    return judge([], [...new Set(healthy(pool).map((member) => member.name))].join(', '));
+  }
+  if (!pool.hasServed || cluster?.bootstrap) return notChecked('the frontend is there; no backend yet');
+  const lost = pool.members.filter(({ drained, name }) => !drained && name !== 'bootstrap');
+  const detail = lost.map((member) => `${member.name}: ${member.why ?? member.state}`).join('\n');
+  return judge([{ cause: `${where} has a frontend, and has lost every backend`, detail, fix: ALL_LOST }]);
+}
+
+/** A node answers its neighbour directly, past the gateway, unless the neighbour's address is translated. */
+function hairpin(scene: Scene): Outcome {
+  const rules = scene.facts.get(ourRules);
+  const translated = (address: string) =>
+    rules.some((rule) => `${rule} `.includes(` tagged ${tagOf(address)} nat-to ${address} `));
+  const addresses = scene.pools
+    .filter((pool) => !pool.tls && inService(pool).length > 0)
+    .map(({ address }) => address);
+  return judge(
+    [...new Set(addresses)].flatMap((address) =>
+      when(!translated(address), {
+        cause: `pf does not translate the nodes' neighbours to ${address}, so the answers would pass the gateway by`,
+        fix: APPLY,
+      }),
+    ),
+  );
+}
+
+function ignitionPrivate({ facts, pools, cluster }: Scene): Outcome {
+  const rules = facts.get(ourRules);
+  const redirects = rules.findIndex((rule) => rule.startsWith('anchor') && rule.includes('relayd/'));
+  const guards = rules
+    .slice(0, redirects < 0 ? undefined : redirects)
+    .filter((rule) => /^block \w+ in quick (?!on)/.test(rule));
+  const bare = (source: string) => source.replace(source.includes(':') ? /\/128$/ : /\/32$/, '');
+  const problems = pools
+    .filter(({ kind }) => kind === 'machine-config')
+    .flatMap(({ address, port, allowFrom = [] }) => {
+      const where = endpoint(address, port);
+      const table = /from ! <([^>]+)>/.exec(guards.find((rule) => isFor(rule, address, port)) ?? '')?.[1];
+      if (!table)
+        return [{ cause: `no pf rule keeps others from ${where}, which hands out credentials`, fix: APPLY }];
+      const admitted = facts.get(tableOf(table));
+      const strangers = admitted.filter((source) => !allowFrom.map(bare).includes(source));
+      const barred = addressesOf(hostsOf(cluster!)).filter((host) => !admitted.includes(host));
+      const fix = `${APPLY}, or "pfctl -a ocpgw -f /etc/ocpgw/pf.conf" there`;
+      return [
+        ...when(strangers.length, { cause: `pf also lets ${strangers.join(', ')} reach ${where}`, fix }),
+        ...when(barred.length, { cause: `pf keeps ${barred.join(', ')} from ${where}`, fix }),
+      ];
+    });
+  return judge(problems);
+}
+
+export const statsPorts = (pools: PoolHealth[]) =>
+  pools
+    .filter(({ kind, follows }) => kind === 'ingress' && !follows)
+    .map(({ address, check }) => ({ address, port: check.port }));
+
+function statsPrivate({ facts, pools, configured }: Scene): Outcome {
+  const ports = new Set(statsPorts(pools).map(({ port }) => port));
+  const nodes = pools.flatMap(({ members }) => members.map(({ address }) => address));
+  const vips = pools.map(({ address }) => address);
+  const ours = (rule: string) => [...vips, ...nodes].some((address) => `${rule} `.includes(` ${address} `));
+  const rules = [...facts.get(mainRules), ...facts.get(ourRules)].filter(
+    (rule) =>
+      ours(rule) &&
+      [...ports].some((port) => new RegExp(` rdr-to .*port ${port}\\b|port = ${port} .*rdr-to`).test(rule)),
+  );
+  const redirects = [...configured].filter(
+    ([, one]) => ports.has(one.targetPort) && vips.includes(one.address ?? ''),
+  );
+  return judge([
+    ...redirects.map(([name, { place, targetPort }]) => ({
+      place,
+      cause: `relayd's ${name} forwards to the routers' statistics on ${targetPort}`,
+      fix: 'remove it, and restart relayd',
+    })),
+    ...rules.map((detail) => ({
+      cause: "a pf rule forwards to the routers' statistics",
+      detail,
+      fix: 'remove it',
+    })),
+  ]);
+}
+
+export function pathOutcomes(scene: Scene, peers: Scene[], alone: boolean): Outcomes {
+  const servedAll = (wanted: PoolHealth['kind']) =>
+    worst(scene.pools.filter(({ kind }) => kind === wanted).map((pool) => served(scene, pool)));
+  const common = { vips: vips(scene, peers, alone), forwarding: forwarding(scene) };
+  if (!scene.cluster) return { ...common, services: servedAll('service') };
+  return {
+    ...common,
+    api: servedAll('api'),
+    'machine-config': servedAll('machine-config'),
+    ingress: servedAll('ingress'),
+    hairpin: hairpin(scene),
+    'ignition-private': ignitionPrivate(scene),
+    'stats-private': statsPrivate(scene),
+  };
+}

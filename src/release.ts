@@ -1,4 +1,0 @@
-import metadata from '../package.json' with { type: 'json' };
-
-/** The version of this tool. Manifests and snapshots record it. */
-export const RELEASE = metadata.version;
