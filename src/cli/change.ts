@@ -1,11 +1,12 @@
 // What every command that changes a gateway does with its plans: show, ask, roll out, recap.
 import { hostname, userInfo } from 'node:os';
-import type { Finished } from '../engine/run/events.ts';
 import type { GatewayPlan } from '../engine/plan/plan.ts';
+import { Session } from '../engine/plan/session.ts';
+import type { Finished } from '../engine/run/events.ts';
 import { rollOut, type RolloutOptions } from '../engine/run/rollout.ts';
-import { scheduleOf } from '../engine/run/schedule.ts';
-import { Refusal } from '../lib/errors.ts';
+import { runningOrder } from '../engine/run/schedule.ts';
 import { electionCheck } from '../features/carp/election.ts';
+import { Refusal } from '../lib/errors.ts';
 import type { ConnectFlags } from './gateways.ts';
 import { paint, print, printable, printJson, say, warn } from './output.ts';
 import { describePlan, formatPlans } from './plan-view.ts';
@@ -42,7 +43,7 @@ export async function approve(question: string, { yes }: ChangeFlags): Promise<v
 }
 
 function warnOf(plans: GatewayPlan[]): void {
-  for (const { session, warnings } of plans) [...session.notices, ...warnings].forEach(warn);
+  for (const { warnings } of plans) warnings.forEach(warn);
 }
 
 function recapOf(gateway: string, finished: Finished[]) {
@@ -53,21 +54,21 @@ function recapOf(gateway: string, finished: Finished[]) {
 }
 
 function printRecap(plans: GatewayPlan[], finished: Finished[]): void {
-  for (const { session } of plans) {
-    const { ok, changed, failed, notes } = recapOf(session.gateway, finished);
+  for (const { gateway } of plans) {
+    const { ok, changed, failed, notes } = recapOf(gateway, finished);
     const counts = [
       paint('green', `ok=${ok}`),
       paint(changed > 0 ? 'yellow' : 'dim', `changed=${changed}`),
       paint(failed > 0 ? 'red' : 'dim', `failed=${failed}`),
     ];
-    print(`${paint('bold', session.gateway)}: ${counts.join(' ')}`);
+    print(`${paint('bold', gateway)}: ${counts.join(' ')}`);
     for (const note of notes) print(`  ${printable(note)}`);
   }
 }
 
 function reportUnchanged(plan: GatewayPlan, progress: Progress): void {
-  const { gateway } = plan.session;
-  for (const { title, plan: task } of Object.values(scheduleOf(plan, []).turns).flat()) {
+  const { gateway } = plan;
+  for (const { title, plan: task } of runningOrder(plan)) {
     if (!task) continue;
     progress.start(gateway, title);
     progress.finish({ gateway, title, status: 'ok', task: true, seconds: 0 });
@@ -87,7 +88,13 @@ export function showPlans(plans: GatewayPlan[], { json }: ChangeFlags, more: obj
 }
 
 /** Prints the recap, or with --json one document that `more` adds to. Returns the run's id, if there was a run. */
-export async function carryOut(plans: GatewayPlan[], intent: Intent, flags: ChangeFlags, more: object = {}) {
+export async function carryOut(
+  sessions: Session[],
+  plans: GatewayPlan[],
+  intent: Intent,
+  flags: ChangeFlags,
+  more: object = {},
+) {
   const changing = plans.some(({ changed }) => changed);
   if (changing) (flags.json ? say : print)(`${formatPlans(plans)}\n`);
   warnOf(plans);
@@ -109,7 +116,11 @@ export async function carryOut(plans: GatewayPlan[], intent: Intent, flags: Chan
   try {
     if (changing)
       run = await interruptibly((interruption) =>
-        rollOut(plans, { ...options, ...interruption, verifyTogether: electionCheck(plans) }),
+        rollOut(sessions, plans, {
+          ...options,
+          ...interruption,
+          verifyTogether: electionCheck(sessions, plans),
+        }),
       );
   } finally {
     await progress.flush();
@@ -120,7 +131,7 @@ export async function carryOut(plans: GatewayPlan[], intent: Intent, flags: Chan
   if (flags.json) {
     const gateways = plans.map((plan) => ({
       ...describePlan(plan),
-      recap: recapOf(plan.session.gateway, progress.finished),
+      recap: recapOf(plan.gateway, progress.finished),
     }));
     printJson({ changed: changing, run: run ?? null, ...more, gateways, tasks: progress.finished });
   } else if (!changing) print('Nothing to do.');

@@ -47,7 +47,7 @@ export const commands: Command[] = [
     args: '[inventory]',
     help: 'check an inventory, without connecting',
     example: 'validate inventory.yaml',
-    options: [...flag.recipe, flag.json],
+    options: [...flag.play, flag.json],
     load: () => import('./commands/validate.ts'),
   },
   {
@@ -57,7 +57,7 @@ export const commands: Command[] = [
     example: 'render --out rendered',
     options: [
       { flags: '-o, --out <dir>', help: 'write them to DIR/GATEWAY/PATH' },
-      ...flag.recipe,
+      ...flag.play,
       flag.limit,
       flag.json,
     ],
@@ -70,7 +70,7 @@ export const commands: Command[] = [
     example: 'plan --check',
     options: [
       { flags: '--check', help: 'exit 2 if there are changes' },
-      ...flag.recipe,
+      ...flag.play,
       ...flag.takingOver,
       flag.force,
       flag.forcePf,
@@ -83,7 +83,7 @@ export const commands: Command[] = [
     args: '[inventory]',
     help: 'make the gateways match the inventory',
     example: 'apply inventory.yaml',
-    options: [...flag.recipe, ...flag.takingOver, flag.force, ...flag.changing],
+    options: [...flag.play, ...flag.takingOver, flag.force, ...flag.changing],
     load: () => import('./commands/apply.ts'),
   },
   {
@@ -124,7 +124,7 @@ export const commands: Command[] = [
       { flags: '-w, --watch', help: 'keep it up to date' },
       { flags: '--interval <seconds>', help: 'between looks, with --watch (default: 3)', range: [1, 3600] },
       { flags: '--format <format>', help: 'text, json or prometheus' },
-      ...flag.recipe,
+      ...flag.play,
       ...flag.connecting,
     ],
     load: () => import('./commands/status.ts'),

@@ -1,7 +1,7 @@
+import type { Session } from '../engine/plan/session.ts';
 import type { Inventory } from '../inventory/schema.ts';
 import { chosenGateways } from '../operations/gateways/limit.ts';
-import { closeSessions, type Connector, connector, openSessions } from '../operations/gateways/sessions.ts';
-import type { Session } from '../engine/plan/session.ts';
+import { closeSessions, connector, type Connector, openSessions } from '../operations/gateways/sessions.ts';
 import { paint, printable, say } from './output.ts';
 import { terminalPrompts } from './prompts.ts';
 

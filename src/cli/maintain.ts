@@ -1,18 +1,18 @@
 // What drain, undrain and bootstrap share: the inventory and the gateways change together, or neither does.
-import { Failure, OutcomeUnknown, type Problem, Refusal } from '../lib/errors.ts';
+import type { Session } from '../engine/plan/session.ts';
 import { type Edit, editInventory } from '../inventory/edit.ts';
-import type { Operation } from '../operations/maintenance/operations.ts';
-import { planOperation } from '../operations/maintenance/plan.ts';
-import { loadRecipe, type RecipeOptions } from '../operations/apply/play.ts';
+import { Failure, OutcomeUnknown, type Problem, Refusal } from '../lib/errors.ts';
+import { loadPlay, type PlayOptions } from '../operations/apply/play.ts';
 import { differences } from '../operations/gateways/edits.ts';
 import { problemsOf } from '../operations/gateways/links.ts';
-import type { Session } from '../engine/plan/session.ts';
+import type { Operation } from '../operations/maintenance/operations.ts';
+import { planOperation } from '../operations/maintenance/plan.ts';
 import { carryOut, type ChangeFlags } from './change.ts';
 import { withGateways } from './gateways.ts';
 import { print } from './output.ts';
 import { holdSignals } from './signals.ts';
 
-export interface MaintainFlags extends ChangeFlags, RecipeOptions {
+export interface MaintainFlags extends ChangeFlags, PlayOptions {
   cluster?: string;
   force?: boolean;
 }
@@ -77,7 +77,7 @@ export async function maintain(
     operation,
     path,
     inventory: edit.after,
-    recipe: loadRecipe(path, flags),
+    play: loadPlay(path, flags),
     force: flags.force,
   };
   const edits = differences(edit.before, edit.after).map(({ text }) => text);
@@ -85,7 +85,7 @@ export async function maintain(
     const plans = await planOperation(sessions, { ...request, reach });
     const question = edits.length > 0 ? `Make these changes, and record them in ${path}?` : undefined;
     await withEdit(edit, path, (approved) =>
-      carryOut(plans, { command: operation.command, question, approved }, flags, { edits }),
+      carryOut(sessions, plans, { command: operation.command, question, approved }, flags, { edits }),
     );
     if (flags.json) return;
     for (const text of edits) print(`${path}: ${text}`);

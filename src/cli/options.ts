@@ -35,7 +35,7 @@ export const templates: Option = {
   help: 'template overrides (default: templates/ beside the inventory)',
 };
 
-export const recipe: Option[] = [
+export const play: Option[] = [
   { flags: '--playbook <file>', help: 'run these roles instead of the built-in ones' },
   { flags: '-t, --tags <tags>', help: 'only the tasks with one of these tags, such as pf,unbound' },
   templates,

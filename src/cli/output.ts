@@ -51,3 +51,13 @@ export function table(rows: string[][]): string {
     cell + ' '.repeat(Math.max((widths[column] ?? 0) - width(cell), 0));
   return rows.map((row) => row.map(pad).join('  ').trimEnd()).join('\n');
 }
+
+export function colourDiff(diff: string): string {
+  return printable(diff.trimEnd())
+    .split('\n')
+    .map((line, index) => {
+      const style = index < 2 ? 'bold' : ({ '+': 'green', '-': 'red', '@': 'cyan' } as const)[line.charAt(0)];
+      return style ? paint(style, line) : line;
+    })
+    .join('\n');
+}

@@ -1,20 +1,16 @@
-import type { GatewayPlan } from '../engine/plan/plan.ts';
-import { readManifest, readStoredSecrets } from '../engine/plan/manifest.ts';
+import { digestOf, type GatewayPlan, type PlannedChange } from '../engine/plan/plan.ts';
 import { isCheck } from '../engine/plan/tasks.ts';
-import { scheduleOf } from '../engine/run/schedule.ts';
-import { resourceId } from '../engine/modules/task.ts';
-import type { Change } from '../engine/modules/module.ts';
-import { type FileState, sameAttributes } from '../openbsd/files.ts';
+import { runningOrder } from '../engine/run/schedule.ts';
 import { type Origin, origins } from '../inventory/learnt/origins.ts';
-import { parseState, stateOf } from '../inventory/learnt/state.ts';
-import { colourDiff, viewFile } from '../engine/plan/diff.ts';
-import { paint, plural, printable, table } from './output.ts';
+import { type Attributes, sameAttributes } from '../openbsd/files.ts';
+import { parseState } from '../operations/gateways/sync-record.ts';
+import { colourDiff, paint, plural, printable, table } from './output.ts';
 
 const ORIGINS_SHOWN = 30;
 
-function summaryOf({ summary, file, irreversible }: Change, note: string | undefined): string {
-  const attributes = ({ mode, owner, group }: FileState) => `${mode} ${owner}:${group}`;
-  const { before, after } = file ?? {};
+function summaryOf({ summary, file, irreversible }: PlannedChange): string {
+  const attributes = ({ mode, owner, group }: Attributes) => `${mode} ${owner}:${group}`;
+  const { before, after, note } = file ?? {};
   const notes = [
     after && !before && attributes(after),
     after && before && !sameAttributes(before, after) && `${attributes(before)} -> ${attributes(after)}`,
@@ -25,8 +21,8 @@ function summaryOf({ summary, file, irreversible }: Change, note: string | undef
 }
 
 /** What the plan holds that is not in the inventory, and the object that each thing came from. */
-export function learntIn({ session, manifest }: GatewayPlan): Origin[] {
-  return origins(stateOf(session), parseState(session.gateway, manifest.sync));
+export function learntIn({ gateway, previous, manifest }: GatewayPlan): Origin[] {
+  return origins(parseState(gateway, previous.sync), parseState(gateway, manifest.sync));
 }
 
 export function formatOrigins(all: Origin[]): string {
@@ -40,29 +36,20 @@ export function formatOrigins(all: Origin[]): string {
 
 /** A plan as data, in the order of the run. This is what --json prints. */
 export function describePlan(plan: GatewayPlan) {
-  const items = Object.values(scheduleOf(plan, []).turns).flat();
-  const { gateway, facts } = plan.session;
-  const previous = new Map(readManifest(gateway, facts).tasks.map((task) => [resourceId(task), task]));
-  const secrets = [plan.secrets, readStoredSecrets(gateway, facts)].flatMap((some) => Object.values(some));
   return {
-    name: plan.session.gateway,
+    name: plan.gateway,
     changed: plan.changed,
-    changes: items.flatMap(({ plan: planned, steps }) =>
+    digest: digestOf(plan),
+    changes: runningOrder(plan).flatMap(({ plan: planned, steps }) =>
       !planned || isCheck(planned.task)
         ? []
-        : steps.map(({ change }) => {
-            const { task } = planned;
-            const { diff, note } = change.file
-              ? viewFile(change.file, task, previous.get(resourceId(task)), secrets)
-              : {};
-            return {
-              role: task.role,
-              task: task.name,
-              summary: summaryOf(change, note),
-              path: change.file?.path,
-              diff,
-            };
-          }),
+        : steps.map(({ change }) => ({
+            role: planned.task.role,
+            task: planned.task.name,
+            summary: summaryOf(change),
+            path: change.file?.path,
+            diff: change.file?.diff,
+          })),
     ),
     learnt: learntIn(plan),
     warnings: plan.warnings,

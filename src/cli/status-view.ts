@@ -1,5 +1,5 @@
-import { describeProblem, type Problem } from '../lib/errors.ts';
 import { endpoint, type MemberHealth, type PoolHealth } from '../features/relayd/health.ts';
+import { describeProblem, type Problem } from '../lib/errors.ts';
 import type { Phase } from '../operations/status/phase.ts';
 import type { ClusterStatus, GatewayStatus, Status, VipStatus } from '../operations/status/types.ts';
 import { paint, plural, printable, type Style, table } from './output.ts';

@@ -1,5 +1,5 @@
-import type { Announcement } from '../operations/sync/announce.ts';
 import type { Origin } from '../inventory/learnt/origins.ts';
+import type { Announcement } from '../operations/sync/announce.ts';
 import type { Round } from '../operations/sync/round.ts';
 import { learntIn } from './plan-view.ts';
 

@@ -1,9 +1,9 @@
 // sync --watch: rounds without end, and a log that says each thing once.
 import { silent } from '../engine/run/events.ts';
 import { rollOut } from '../engine/run/rollout.ts';
-import { describeProblem, Failure, messageOf, type Problem } from '../lib/errors.ts';
-import type { Inventory } from '../inventory/schema.ts';
 import { electionCheck } from '../features/carp/election.ts';
+import type { Inventory } from '../inventory/schema.ts';
+import { describeProblem, Failure, messageOf, type Problem } from '../lib/errors.ts';
 import { chosenGateways } from '../operations/gateways/limit.ts';
 import { closeSessions, openSessions } from '../operations/gateways/sessions.ts';
 import { announce, type Announcement } from '../operations/sync/announce.ts';
@@ -66,12 +66,12 @@ export async function watch(path: string, local: Inventory, flags: SyncFlags): P
       if (plans.length > 0) {
         // The first signal lets a change that has begun finish.
         const run = await interruptibly(({ confirming }) =>
-          rollOut(plans, {
+          rollOut(sessions, plans, {
             ...intentOf(plans),
             who: operator(),
             reporter: silent,
             revertAfter: flags.revertAfter,
-            verifyTogether: electionCheck(plans),
+            verifyTogether: electionCheck(sessions, plans),
             confirming,
           }),
         );

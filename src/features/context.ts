@@ -1,7 +1,7 @@
-import type { Facts } from '../openbsd/fact.ts';
 import type { Topology } from '../inventory/topology/types.ts';
-import type { Owner } from '../openbsd/config/owner.ts';
+import type { OwnerConfig } from '../openbsd/config/owner.ts';
 import { linesOf, readable, type Span } from '../openbsd/config/sources.ts';
+import type { Facts } from '../openbsd/fact.ts';
 
 export interface PreflightContext {
   adopt: boolean;
@@ -16,30 +16,30 @@ export interface PreflightContext {
 }
 
 /** What every check looks at. */
-export interface Subject extends PreflightContext {
+export interface FeatureContext extends PreflightContext {
   topology: Topology;
   facts: Facts;
-  owner: Owner;
+  owner: OwnerConfig;
 }
 
-export function placeOf({ topology }: Subject, { path, line }: Span): string {
+export function placeOf({ topology }: FeatureContext, { path, line }: Span): string {
   return `${topology.gateway.name}:${readable(path)}:${line}`;
 }
 
 /** The start of a problem with a statement: where it is, and its first line. */
-export function at(subject: Subject, span: Span): { place: string; detail: string } {
-  const [first = ''] = linesOf(subject.owner.sources, span);
-  return { place: placeOf(subject, span), detail: readable(first).trim() };
+export function locate(context: FeatureContext, span: Span): { place: string; detail: string } {
+  const [first = ''] = linesOf(context.owner.sources, span);
+  return { place: placeOf(context, span), detail: readable(first).trim() };
 }
 
-export function warningAt(subject: Subject, span: Span, text: string): string {
-  const lines = linesOf(subject.owner.sources, span).map((line) => readable(line).replace(/\\$/, '').trim());
-  return `${placeOf(subject, span)}: ${text}: ${lines.join(' ')}`;
+export function warningAt(context: FeatureContext, span: Span, text: string): string {
+  const lines = linesOf(context.owner.sources, span).map((line) => readable(line).replace(/\\$/, '').trim());
+  return `${placeOf(context, span)}: ${text}: ${lines.join(' ')}`;
 }
 
-export const isPair = ({ carp, peerLladdrs }: Subject) => carp !== undefined || peerLladdrs.length > 0;
+export const isPair = ({ carp, peerLladdrs }: FeatureContext) => carp !== undefined || peerLladdrs.length > 0;
 
 /** Whether it is the address of a pool, rather than the nodes' default route. */
-export function isServed({ topology }: Subject, address: string): boolean {
+export function isServed({ topology }: FeatureContext, address: string): boolean {
   return topology.vips.some((vip) => vip.address === address && vip.purpose !== 'router');
 }

@@ -2,7 +2,7 @@ import type { Problem } from '../lib/errors.ts';
 import type { Facts } from '../openbsd/fact.ts';
 import { startedByHand } from '../openbsd/processes.ts';
 import { system } from '../openbsd/uname.ts';
-import { at, type Subject } from './context.ts';
+import { type FeatureContext, locate } from './context.ts';
 
 const OLDEST_RELEASE = 7.6;
 
@@ -23,20 +23,25 @@ export function checkSystem(gateway: string, facts: Facts): Problem[] {
 }
 
 /** A daemon must be one that rcctl can restart, reading the file that we hook into. */
-export function checkDaemon(subject: Subject, daemon: string, option: string, path: string): Problem[] {
+export function checkDaemon(
+  context: FeatureContext,
+  daemon: string,
+  option: string,
+  path: string,
+): Problem[] {
   const problems: Problem[] = [];
-  if (subject.facts.get(startedByHand(daemon))) {
+  if (context.facts.get(startedByHand(daemon))) {
     problems.push({
-      place: subject.topology.gateway.name,
+      place: context.topology.gateway.name,
       cause: `${daemon} was started by hand or with other flags, so rcctl cannot see it and would start a second copy`,
       fix: `hand it over to rcctl, which interrupts it for a moment:\npkill -x ${daemon}; rcctl enable ${daemon}; rcctl start ${daemon}`,
     });
   }
-  const flags = subject.owner.rc.get(`${daemon}_flags`);
+  const flags = context.owner.rc.get(`${daemon}_flags`);
   const other = new RegExp(`(?:^|\\s)-[dnpv]*${option}\\s*["']?([^\\s"']+)`).exec(flags?.value ?? '')?.[1];
   if (flags && other !== undefined && other !== path) {
     problems.push({
-      ...at(subject, flags),
+      ...locate(context, flags),
       cause: `${daemon} reads ${other}, and would never see what is added to ${path}`,
       fix: `move the file to ${path}, and take -${option} out of the flags with "rcctl set ${daemon} flags"`,
     });

@@ -1,20 +1,20 @@
+import type { Topology } from '../inventory/topology/types.ts';
 import type { Problem } from '../lib/errors.ts';
+import { readOwner } from '../openbsd/config/owner.ts';
 import type { Fact, Facts } from '../openbsd/fact.ts';
 import { answering } from '../openbsd/neighbours.ts';
-import type { Topology } from '../inventory/topology/types.ts';
-import { absentVips, addressWarnings, checkInterfaces, checkVips } from './network/checks.ts';
+import type { PreflightContext } from './context.ts';
+import { checkSystem } from './daemon.ts';
 import { checkDhcpd, dhcpdFacts, dhcpdWarnings } from './dhcpd/checks.ts';
-import { checkDormant, dormantFacts } from './unbound/dormant.ts';
-import { adoptionWarnings, findHandMade, handMadeProblem } from './relayd/hand-made.ts';
+import { absentVips, addressWarnings, checkInterfaces, checkVips } from './network/checks.ts';
 import { checkPf } from './pf/checks/index.ts';
 import { pfWarnings } from './pf/checks/warnings.ts';
 import { checkRelayd } from './relayd/checks.ts';
-import type { PreflightContext } from './context.ts';
-import { checkSystem } from './daemon.ts';
-import { checkUnbound } from './unbound/checks.ts';
-import { readOwner } from '../openbsd/config/owner.ts';
+import { adoptionWarnings, findHandMade, handMadeProblem } from './relayd/hand-made.ts';
 import { siteOf } from './survey.ts';
-import { stockSite, type Site } from './types.ts';
+import { type Site, stockSite } from './types.ts';
+import { checkUnbound } from './unbound/checks.ts';
+import { checkDormant, dormantFacts } from './unbound/dormant.ts';
 
 export { checkSystem, type PreflightContext };
 

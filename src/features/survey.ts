@@ -1,14 +1,14 @@
+import { isLoopback, networkOf } from '../lib/address.ts';
+import { type OwnerConfig, readOwner } from '../openbsd/config/owner.ts';
+import { hasAdoptedLines, readable, sources, type Span } from '../openbsd/config/sources.ts';
 import type { Fact, Facts } from '../openbsd/fact.ts';
 import { interfaces } from '../openbsd/ifconfig.ts';
-import { startedByHand, running } from '../openbsd/processes.ts';
+import { running, startedByHand } from '../openbsd/processes.ts';
 import { system } from '../openbsd/uname.ts';
 import { pfFacts } from './pf/checks/index.ts';
-import { isLoopback, networkOf } from '../lib/ports.ts';
-import { readOwner, type Owner } from '../openbsd/config/owner.ts';
-import { pfSiteOf } from './pf/owner.ts';
-import { hasAdoptedLines, readable, sources, type Span } from '../openbsd/config/sources.ts';
+import { ownersPf } from './pf/owner.ts';
 import type { Site } from './types.ts';
-import { unboundAddresses, unboundSiteOf } from './unbound/owner.ts';
+import { ownersUnbound, unboundAddresses } from './unbound/owner.ts';
 
 const RELAYD_DEFAULT_INTERVAL = 10;
 
@@ -27,7 +27,7 @@ export function survey(facts: Facts): Site {
   return siteOf(readOwner(facts), []);
 }
 
-export function siteOf(owner: Owner, adopting: Span[]): Site {
+export function siteOf(owner: OwnerConfig, adopting: Span[]): Site {
   const { relayd } = owner;
   const hasChecks = relayd.tables.length > 0 || relayd.timeout !== undefined;
   const egress = owner.interfaces.filter(({ groups }) => groups.includes('egress'));
@@ -39,18 +39,18 @@ export function siteOf(owner: Owner, adopting: Span[]): Site {
     sharedAddresses: owner.interfaces
       .filter(({ name }) => /^carp\d/.test(name))
       .flatMap(({ addresses }) => addresses.map(({ address }) => address)),
-    pf: pfSiteOf(owner),
+    pf: ownersPf(owner),
     relayd: {
       interval: relayd.interval?.value ?? (hasChecks ? RELAYD_DEFAULT_INTERVAL : undefined),
       services: relayd.services.filter(({ type }) => type !== 'router').map(({ name }) => name),
     },
-    unbound: unboundSiteOf(owner),
+    unbound: ownersUnbound(owner),
     relies: reliesOf(owner),
     adopted: adoptedOf(owner, adopting),
   };
 }
 
-function networksOf(owner: Owner): Site['networks'] {
+function networksOf(owner: OwnerConfig): Site['networks'] {
   const networks: Site['networks'] = {};
   for (const { name, up, groups, addresses } of owner.interfaces) {
     const blocks = addresses
@@ -63,7 +63,7 @@ function networksOf(owner: Owner): Site['networks'] {
   return networks;
 }
 
-function reliesOf(owner: Owner): Site['relies'] {
+function reliesOf(owner: OwnerConfig): Site['relies'] {
   const { pf, relayd, unbound, sysctl } = owner;
   const redirects = relayd.services.some(({ type }) => type === 'redirect');
   const resolvers = owner.sources.files.get('/etc/resolv.conf')?.match(/(?<=^nameserver\s+)\S+/gm) ?? [];
@@ -87,7 +87,7 @@ function reliesOf(owner: Owner): Site['relies'] {
   };
 }
 
-function adoptedOf(owner: Owner, adopting: Span[]): Site['adopted'] {
+function adoptedOf(owner: OwnerConfig, adopting: Span[]): Site['adopted'] {
   const { files, readers } = owner.sources;
   return [...readers].flatMap(([path, reader]) => {
     const lines = adopting

@@ -1,5 +1,5 @@
-import { type PfSite, stockPf } from './pf/owner.ts';
-import { stockUnbound, type UnboundSite } from './unbound/owner.ts';
+import { type OwnersPf, stockPf } from './pf/owner.ts';
+import { type OwnersUnbound, stockUnbound } from './unbound/owner.ts';
 
 /** What the owner of a gateway already has there, outside our files and blocks. Our files must fit around it. */
 export interface Site {
@@ -13,14 +13,14 @@ export interface Site {
   networks: Record<string, string[]>;
   /** The addresses of the owner's own carp interfaces. */
   sharedAddresses: string[];
-  pf: PfSite;
+  pf: OwnersPf;
   relayd: {
     /** The global interval in seconds that the owner's part of the file sets or, with tables of its own, relies on. */
     interval?: number | undefined;
     /** Names of the owner's redirects and relays. */
     services: string[];
   };
-  unbound: UnboundSite;
+  unbound: OwnersUnbound;
   /** Prerequisites that the owner's own configuration relies on, so that removing ours would break theirs. */
   relies: Record<'relayd' | 'relaydAnchor' | 'unbound' | 'bgpd' | 'forwarding' | 'carp' | 'preempt', boolean>;
   /** Files that hold a hand-made setup, with the numbers of the lines that `--adopt` has yet to comment out. */

@@ -1,10 +1,10 @@
 import type { Inventory } from '../inventory/schema.ts';
-import type { Site } from './types.ts';
 import { domainOf } from '../inventory/topology/hosts.ts';
 import type { Topology } from '../inventory/topology/types.ts';
 import { interfaceVariables } from './network/variables.ts';
 import { pfVariables } from './pf/variables/index.ts';
 import { relaydVariables } from './relayd/variables.ts';
+import type { Site } from './types.ts';
 import { unboundVariables } from './unbound/variables.ts';
 
 /** Plain data for the roles, fitted around what the owner has. docs/roles.md lists it. */

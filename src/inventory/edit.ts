@@ -1,7 +1,7 @@
 // Edits from text to text that keep comments, layout and line ends.
 import { Refusal } from '../lib/errors.ts';
-import { type Path, valueAt } from './finding.ts';
 import { nearest } from '../lib/nearest.ts';
+import { type Path, valueAt } from './finding.ts';
 import { parseInventory, readInventoryBytes } from './read.ts';
 import { rewrite } from './rewrite.ts';
 import type { Inventory } from './schema.ts';

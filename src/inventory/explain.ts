@@ -1,7 +1,7 @@
 // The schema's complaints in a person's words.
 import * as z from 'zod';
-import { type Finding, isMapping, type Path, showPath, valueAt } from './finding.ts';
 import { nearest } from '../lib/nearest.ts';
+import { type Finding, isMapping, type Path, showPath, valueAt } from './finding.ts';
 import { inventorySchema } from './schema.ts';
 import { shown } from './values.ts';
 

@@ -1,6 +1,7 @@
 // The shape of an inventory. What involves more than one field is in rules/; check.ts runs both.
 import * as z from 'zod';
 import * as field from './fields.ts';
+import { REMOVAL_LIMIT } from './openshift.ts';
 
 export const VERSION = 1;
 
@@ -43,8 +44,11 @@ const carpSchema = z.strictObject({
 });
 
 const healthChecksSchema = z.strictObject({
-  interval: field.integer(1, 30).default(5).describe('Seconds between probes.'),
-  timeout: field.integer(100, 30000).default(2000).describe('Milliseconds that a probe may take.'),
+  interval: field.integer(1, REMOVAL_LIMIT).default(5).describe('Seconds between probes.'),
+  timeout: field
+    .integer(100, REMOVAL_LIMIT * 1000)
+    .default(2000)
+    .describe('Milliseconds that a probe may take.'),
   retry: field.integer(0, 30).default(2).describe('Failures forgiven before a node leaves its pool.'),
 });
 

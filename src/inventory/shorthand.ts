@@ -1,5 +1,5 @@
 // Short forms for a prompt or a flag.
-import { addressesIn, span } from '../lib/address.ts';
+import { addressesIn, rangeOf } from '../lib/address.ts';
 import type { Role } from './schema.ts';
 import * as values from './values.ts';
 
@@ -18,7 +18,7 @@ export function nodeList(text: string): { name?: string; address: string }[] {
     const [, name, address] = /^(.*)=(.*)$/.exec(word) ?? [];
     if (name !== undefined) return [{ name: values.domain(name), address: values.address(address!) }];
     const range = values.range(/[-–]/.test(word) ? word : values.address(word));
-    const { first, last } = span(range);
+    const { first, last } = rangeOf(range);
     if (last - first >= MAX_NODES) {
       throw new values.BadValue(
         `${range} is more than ${MAX_NODES} addresses`,

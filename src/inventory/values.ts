@@ -1,7 +1,7 @@
 // From what a person typed to the one spelling that the rest of the program sees.
 // Whatever passes here is safe in a config line and as a shell word.
 import { isIPv4, isIPv6 } from 'node:net';
-import { fromNumber, isIpv6, span, toNumber } from '../lib/address.ts';
+import { fromNumber, isIpv6, rangeOf, toNumber } from '../lib/address.ts';
 
 export class BadValue extends Error {
   readonly fix: string;
@@ -70,7 +70,7 @@ export function network(text: string): string {
   if (prefix > most) {
     throw new BadValue(`${shown(text)} has an impossible prefix length`, `use a length from 0 to ${most}`);
   }
-  return `${fromNumber(span(`${base}/${prefix}`).first)}/${prefix}`;
+  return `${fromNumber(rangeOf(`${base}/${prefix}`).first)}/${prefix}`;
 }
 
 /** An address or a network that clients come from, always as a CIDR block. */
@@ -92,7 +92,7 @@ export function ofFamily(version: 4 | 6, parse: (text: string) => string) {
 /** `192.0.2.200-220`, `192.0.2.200-192.0.2.220`, a CIDR block or one address, as `first-last`. */
 export function range(text: string): string {
   if (text.includes('/')) {
-    const { first, last } = span(network(text));
+    const { first, last } = rangeOf(network(text));
     return `${address(fromNumber(first))}-${address(fromNumber(last))}`;
   }
   const [from = '', to = from, ...rest] = text.split(/[-–]/).map((part) => part.trim());

@@ -1,7 +1,8 @@
+import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 
 /** The addresses from `first` to `last`, as numbers. IPv6 lies above all of IPv4, so the families never meet. */
-export interface Span {
+export interface AddressRange {
   first: bigint;
   last: bigint;
 }
@@ -23,7 +24,7 @@ export function fromNumber(value: bigint): string {
 }
 
 /** What an address, a network or a range (`first-last`) covers. The text must have passed its field's check. */
-export function span(text: string): Span {
+export function rangeOf(text: string): AddressRange {
   const [from = '', to] = text.split('-');
   if (to) return { first: toNumber(from), last: toNumber(to) };
   const [address = '', prefix] = text.split('/');
@@ -33,21 +34,51 @@ export function span(text: string): Span {
   return { first: value & ~mask, last: value | mask };
 }
 
-export function within({ first, last }: Span, address: string): boolean {
+export function inAddressRange({ first, last }: AddressRange, address: string): boolean {
   const value = toNumber(address);
   return first <= value && value <= last;
 }
 
 export function contains(network: string, address: string): boolean {
-  return within(span(network), address);
+  return inAddressRange(rangeOf(network), address);
 }
 
-export function overlap(a: Span, b: Span): boolean {
+export function overlap(a: AddressRange, b: AddressRange): boolean {
   return a.first <= b.last && b.first <= a.last;
 }
 
 /** The addresses of a range, lowest first. */
 export function* addressesIn(range: string): Generator<string> {
-  const { first, last } = span(range);
+  const { first, last } = rangeOf(range);
   for (let value = first; value <= last; value++) yield fromNumber(value);
 }
+
+/** One spelling for each address. Anything else stays as it is. */
+export function canonical(word: string): string {
+  return ipaddr.IPv6.isValid(word) ? ipaddr.parse(word).toString() : word;
+}
+
+export function networkOf(address: string, prefix: number): string {
+  const family = address.includes(':') ? ipaddr.IPv6 : ipaddr.IPv4;
+  return `${family.networkAddressFromCIDR(`${address}/${prefix}`).toString()}/${prefix}`;
+}
+
+export const isLoopback = (address: string) => address === '::1' || address.startsWith('127.');
+
+/** Each once, and a single address without its prefix length. */
+export function distinctSources(sources: string[]): string[] {
+  return [...new Set(sources.map((source) => (isSingle(source) ? source.split('/')[0]! : source)))];
+}
+
+export function isSingle(network: string): boolean {
+  return network.endsWith(isIpv6(network) ? '/128' : '/32');
+}
+
+/** Whether one address, network or range has every address of another. */
+export function covers(outer: string, inner: string): boolean {
+  const [wide, narrow] = [rangeOf(outer), rangeOf(inner)];
+  return wide.first <= narrow.first && narrow.last <= wide.last;
+}
+
+/** Whether a word of a config file is an address or a network, and not a name. */
+export const isNumeric = (word: string) => isIP(word.replace(/\/\d{1,3}$/, '')) !== 0;

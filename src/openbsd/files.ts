@@ -28,7 +28,7 @@ function unreadable(path: string, stderr: string): Refusal {
     place: path,
     cause: 'cannot be read on the gateway',
     detail: stderr,
-    fix: 'move what is there out of the way, or mend the link',
+    fix: 'move what is there out of the way, or fix the link',
   });
 }
 

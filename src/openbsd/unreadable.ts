@@ -7,7 +7,7 @@ export function cannotRead(what: string, command: string, { status, stderr }: Ou
   return new Refusal({
     cause: `cannot read ${what} on the gateway`,
     detail: stderr.trim() || `exit status ${status}`,
-    fix: `run "${command}" there as root, and mend what makes it fail`,
+    fix: `run "${command}" there as root, and fix what makes it fail`,
   });
 }
 

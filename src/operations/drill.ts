@@ -1,21 +1,20 @@
 // Times how long a silent node stays in its pools, and how long it takes to come back.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Interrupted, OutcomeUnknown, type Problem, Refusal } from '../lib/errors.ts';
-import type { Fact } from '../openbsd/fact.ts';
-import { tableEntries } from '../openbsd/anchors.ts';
-import { relaydSummary } from '../features/relayd/relayctl.ts';
-import { ConnectionLost } from '../ssh/types.ts';
-import { healthFacts, healthy, lastHealthyIn, poolHealth } from '../features/relayd/health.ts';
-import { mustServe } from './status/served.ts';
-import { addressesOf, type Host } from '../inventory/topology/hosts.ts';
-import type { Pool } from '../inventory/topology/types.ts';
 import type { Session } from '../engine/plan/session.ts';
 import { pendingRun } from '../engine/plan/store.ts';
 import { cutCommand, drillState, liftCommand } from '../features/pf/cut.ts';
+import { healthFacts, healthy, lastHealthyIn, poolHealth } from '../features/relayd/health.ts';
+import { relaydSummary } from '../features/relayd/relayctl.ts';
+import { REMOVAL_LIMIT } from '../inventory/openshift.ts';
+import { addressesOf, type ClusterHost } from '../inventory/topology/hosts.ts';
+import type { Pool } from '../inventory/topology/types.ts';
+import { Interrupted, OutcomeUnknown, type Problem, Refusal } from '../lib/errors.ts';
+import { tableEntries } from '../openbsd/anchors.ts';
+import type { Fact } from '../openbsd/fact.ts';
+import { ConnectionLost } from '../ssh/types.ts';
+import { mustServe } from './status/served.ts';
 
-/** OpenShift's limit for taking a failed API server out of its pool. */
-export const LIMIT_SECONDS = 30;
-const PATIENCE_SECONDS = LIMIT_SECONDS + 5;
+const PATIENCE_SECONDS = REMOVAL_LIMIT + 5;
 /** The gateway lifts the cut after this long, whatever has become of us. */
 export const CUT_SECONDS = PATIENCE_SECONDS + 10;
 const POLL_MILLISECONDS = 250;
@@ -47,7 +46,7 @@ function obstacles({ gateway: place, facts }: Session): Problem[] {
 }
 
 /** The pools in which the node is healthy. Refuses to take a pool's last healthy member. */
-export function planDrill(sessions: Session[], node: Host): Trial[] {
+export function planDrill(sessions: Session[], node: ClusterHost): Trial[] {
   const addresses = addressesOf([node]);
   const problems = sessions.flatMap(obstacles);
   const trials = sessions.flatMap((session) => {
@@ -107,7 +106,7 @@ async function time(session: Session, trials: Trial[], event: 'left' | 'returned
 
 async function drillOn(
   session: Session,
-  node: Host,
+  node: ClusterHost,
   trials: Trial[],
   observer: Observer,
 ): Promise<Problem[]> {
@@ -141,11 +140,11 @@ export function verdict(
       .filter(test)
       .map(({ pool }) => pool.name)
       .join(', ');
-  const slow = names(({ left = Infinity }) => left > LIMIT_SECONDS);
+  const slow = names(({ left = Infinity }) => left > REMOVAL_LIMIT);
   const lost = names(({ left, returned }) => left !== undefined && returned === undefined);
   const problems: Problem[] = [];
   if (slow) {
-    const cause = `${node} was still in ${slow} after ${LIMIT_SECONDS} s`;
+    const cause = `${node} was still in ${slow} after ${REMOVAL_LIMIT} s`;
     problems.push({
       place,
       cause,
@@ -160,7 +159,7 @@ export function verdict(
 }
 
 /** Fills in the trials' times, on all gateways at once, and returns what was wrong. */
-export async function runDrill(node: Host, trials: Trial[], observer: Observer): Promise<Problem[]> {
+export async function runDrill(node: ClusterHost, trials: Trial[], observer: Observer): Promise<Problem[]> {
   const sessions = [...new Set(trials.map(({ session }) => session))];
   const results = await Promise.allSettled(
     sessions.map((session) =>

@@ -1,33 +1,22 @@
 // Moves the VIPs by demoting their holder. The demotion lasts until --restore, or until that gateway reboots.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readManifest } from '../engine/plan/manifest.ts';
-import { OutcomeUnknown, type Problem, Refusal, RolledBack } from '../lib/errors.ts';
-import type { Change } from '../engine/modules/module.ts';
-import { demoteCommand, demotedFor, FAILOVER, promoteCommand } from '../openbsd/carp.ts';
-import { carpDemotion, interfaces } from '../openbsd/ifconfig.ts';
-import { serviceRunning } from '../openbsd/rcctl.ts';
-import { relaydSummary } from '../features/relayd/relayctl.ts';
-import { sh } from '../openbsd/shell.ts';
-import { ConnectionLost } from '../ssh/types.ts';
 import type { Session } from '../engine/plan/session.ts';
 import { pendingRun } from '../engine/plan/store.ts';
+import { DEMOTION, failedOver } from '../features/carp/demotion.ts';
 import { isMasterOf, readInterfaces } from '../features/carp/election.ts';
 import { leadOf } from '../features/carp/lead.ts';
 import { carpTasks } from '../features/carp/variables.ts';
+import { relaydSummary } from '../features/relayd/relayctl.ts';
+import { OutcomeUnknown, type Problem, Refusal, RolledBack } from '../lib/errors.ts';
+import { demoteCommand, FAILOVER, promoteCommand } from '../openbsd/carp.ts';
+import { carpDemotion, interfaces } from '../openbsd/ifconfig.ts';
+import { serviceRunning } from '../openbsd/rcctl.ts';
+import { sh } from '../openbsd/shell.ts';
+import { ConnectionLost } from '../ssh/types.ts';
 
-const DEMOTION = 50;
 const PATIENCE_SECONDS = 10;
 
-export const failedOver = demotedFor(FAILOVER);
 export const failoverFacts = [interfaces, carpDemotion, failedOver, relaydSummary, serviceRunning('unbound')];
-
-/** For a run that takes the last of our carp interfaces away. */
-export const endFailover: Change = {
-  summary: 'end the demotion that "failover" left',
-  stage: 'last',
-  run: promoteCommand(FAILOVER),
-  undo: demoteCommand(FAILOVER, DEMOTION),
-};
 
 export interface Move {
   from: Session;
@@ -36,7 +25,7 @@ export interface Move {
   demote: boolean;
 }
 
-const tasksOf = ({ gateway, facts }: Session) => readManifest(gateway, facts).tasks;
+const tasksOf = ({ state }: Session) => state.manifest.tasks;
 const carpOf = (session: Session) => carpTasks(tasksOf(session));
 const vipsOf = ({ from, to }: Move) => [...new Set([from, to].flatMap(carpOf).map(({ address }) => address))];
 const serves = (session: Session) =>

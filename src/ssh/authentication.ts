@@ -1,7 +1,7 @@
 import ssh2, { type AnyAuthMethod, type AuthHandlerMiddleware, type ParsedKey } from 'ssh2';
 import { Interrupted, messageOf, Refusal } from '../lib/errors.ts';
 import type { Attempt } from './attempt.ts';
-import { identities, unusableIdentities, type Identity } from './identities.ts';
+import { identities, type Identity, unusableIdentities } from './identities.ts';
 import { isTooShort, typeSigning } from './restrictions.ts';
 import type { Settings } from './settings.ts';
 

@@ -1,19 +1,19 @@
 import { messageOf, Refusal } from '../lib/errors.ts';
 import { Attempt } from './attempt.ts';
-import { Host } from './host.ts';
+import { SshServer } from './host.ts';
 import { resolveTarget } from './settings.ts';
 import { RootShell } from './shell.ts';
-import { ConnectionLost, type Connection, type ConnectOptions, type Target } from './types.ts';
+import { type Connection, ConnectionLost, type ConnectOptions, type Target } from './types.ts';
 
 const RECONNECT_TIMEOUT = 10;
 
 /** Logs in as ssh would. Rejects with a Refusal, or with Interrupted from a prompt. */
 export async function connect(target: Target, { prompts, trace }: ConnectOptions = {}): Promise<Connection> {
   const settings = resolveTarget(target);
-  return open(new Host(settings), new Attempt(settings.connectTimeout, prompts), trace);
+  return open(new SshServer(settings), new Attempt(settings.connectTimeout, prompts), trace);
 }
 
-async function open(host: Host, attempt: Attempt, trace: ConnectOptions['trace']): Promise<Connection> {
+async function open(host: SshServer, attempt: Attempt, trace: ConnectOptions['trace']): Promise<Connection> {
   const { alias, hostName, port, user } = host.settings;
   const since = performance.now();
   const client = await host.logIn(attempt).catch((error: unknown) => {

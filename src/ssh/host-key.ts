@@ -60,7 +60,7 @@ export class HostKeyCheck {
         if (!isRevoked(file, key)) continue;
       } catch (error) {
         const cause = `cannot tell from ${file} whether the host key is revoked: ${messageOf(error)}`;
-        throw this.#refusal(cause, key, 'mend that file, or RevokedHostKeys in ssh_config');
+        throw this.#refusal(cause, key, 'fix that file, or RevokedHostKeys in ssh_config');
       }
       throw this.#refusal(`the host key is revoked in ${file}`, key, NEW_KEY);
     }
@@ -99,7 +99,7 @@ export class HostKeyCheck {
         this.#name,
       );
     } catch (error) {
-      throw this.#refusal(`KnownHostsCommand failed: ${messageOf(error)}`, key, 'mend it in ssh_config');
+      throw this.#refusal(`KnownHostsCommand failed: ${messageOf(error)}`, key, 'fix it in ssh_config');
     }
   }
 

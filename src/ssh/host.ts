@@ -18,15 +18,15 @@ const FIXES: Record<string, string> = {
 };
 
 /** A gateway or a jump host. It remembers the host key and the credentials of its first login. */
-export class Host {
+export class SshServer {
   readonly settings: Settings;
-  readonly #jump: Host | undefined;
+  readonly #jump: SshServer | undefined;
   readonly #hostKey: HostKeyCheck;
   #proven: Credential[] | undefined;
 
   constructor(settings: Settings) {
     this.settings = settings;
-    this.#jump = settings.jump && new Host(settings.jump);
+    this.#jump = settings.jump && new SshServer(settings.jump);
     this.#hostKey = new HostKeyCheck(settings);
   }
 

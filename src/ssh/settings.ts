@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
 import { Refusal } from '../lib/errors.ts';
-import { expandHome, expandTokens, localUser, readOptions, type Options } from './config-file.ts';
+import { expandHome, expandTokens, localUser, type Options, readOptions } from './config-file.ts';
 import { type Restrictions, restrictionsOf } from './restrictions.ts';
 import type { Target } from './types.ts';
 

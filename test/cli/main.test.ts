@@ -3,8 +3,8 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:f
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { asset } from '../../src/lib/assets.ts';
 import { commands } from '../../src/cli/commands.ts';
+import { asset } from '../../src/lib/assets.ts';
 
 const run = (args, env = {}) =>
   spawnSync(process.execPath, [asset('bin/ocpgw-provision.js'), ...args], {

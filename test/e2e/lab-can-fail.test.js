@@ -91,7 +91,7 @@ describe('a correct setup', () => {
   });
 });
 
-describe('the mistakes of the hand recipe', () => {
+describe('the mistakes of the hand play', () => {
   test('`inet ADDRESS alias` makes no address, and netstart exits 0', async () => {
     const addresses = async (line) => {
       await lab.write('gw1', '/etc/hostname.igc2', `inet 203.0.113.129 255.255.255.192\n${line}\n`);

@@ -100,7 +100,7 @@ test.each([
     '/healthz',
     { 'ingress-probe@gw1': 'does not ask for /healthz/ready' },
   ],
-  ["the hand recipe's timing", POOLS, 'interval 3', 'interval 15', { 'timing@gw1': 'for 30.9 s' }],
+  ["the hand play's timing", POOLS, 'interval 3', 'interval 15', { 'timing@gw1': 'for 30.9 s' }],
   ['a short idle timeout', PASSES, /86400/g, '600', { 'idle-timeout@gw1': 'after 600 s' }],
   [
     'a short idle timeout for a "pass quick"',

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { readManifest, readStoredSecrets } from '../../src/engine/plan/manifest.ts';
-import { checkInventory } from '../../src/inventory/check.ts';
 import { modules } from '../../src/engine/modules/index.ts';
+import { readManifest, readStoredSecrets } from '../../src/engine/plan/manifest.ts';
 import { MANIFEST, SECRETS } from '../../src/engine/plan/store.ts';
+import { checkInventory } from '../../src/inventory/check.ts';
 import { holds, hostWith } from './modules/host.ts';
 
 const read = (text) => readManifest('gw1', hostWith([holds(MANIFEST, text)]).facts);

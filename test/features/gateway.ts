@@ -1,7 +1,7 @@
-import { Facts } from '../../src/openbsd/fact.ts';
 import { pfExpansion } from '../../src/features/pf/expansion.ts';
-import { sources } from '../../src/openbsd/config/sources.ts';
 import { surveyFacts } from '../../src/features/survey.ts';
+import { sources } from '../../src/openbsd/config/sources.ts';
+import { Facts } from '../../src/openbsd/fact.ts';
 import { printed } from '../openbsd/capture.ts';
 import { labExpansion } from './expansion.ts';
 

@@ -1,11 +1,11 @@
+import { MANIFEST } from '../../src/engine/plan/store.ts';
+import { preflight, probeFacts } from '../../src/features/preflight.ts';
+import { buildTopology } from '../../src/inventory/topology/topology.ts';
 import { describeProblem } from '../../src/lib/errors.ts';
 import { fileState } from '../../src/openbsd/files.ts';
 import { running } from '../../src/openbsd/processes.ts';
-import { preflight, probeFacts } from '../../src/features/preflight.ts';
-import { buildTopology } from '../../src/inventory/topology/topology.ts';
-import { MANIFEST } from '../../src/engine/plan/store.ts';
-import { printed } from '../openbsd/capture.ts';
 import { compact } from '../inventory/topology/inventories.ts';
+import { printed } from '../openbsd/capture.ts';
 import { gateway } from './gateway.ts';
 
 /** Preflight with both batches of facts, for a gateway on which only `processes` run. */

@@ -1,10 +1,10 @@
 // A router with a WAN, an office that holds the cluster, and a guest network.
-import { describeProblem } from '../../src/lib/errors.ts';
-import { skippedInterfaces } from '../../src/openbsd/pfctl.ts';
 import { checkPf } from '../../src/features/pf/checks/index.ts';
 import { pfWarnings } from '../../src/features/pf/checks/warnings.ts';
-import { readOwner } from '../../src/openbsd/config/owner.ts';
 import { pfExpansion } from '../../src/features/pf/expansion.ts';
+import { describeProblem } from '../../src/lib/errors.ts';
+import { readOwner } from '../../src/openbsd/config/owner.ts';
+import { skippedInterfaces } from '../../src/openbsd/pfctl.ts';
 import { printed } from '../openbsd/capture.ts';
 import { alias, gateway, HOSTNAME, PF, stock } from './gateway.ts';
 import { capturedExpansion } from './pf-captures.ts';

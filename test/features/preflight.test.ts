@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { describeProblem } from '../../src/lib/errors.ts';
-import { pfEnabled } from '../../src/openbsd/pfctl.ts';
-import { answering } from '../../src/openbsd/neighbours.ts';
-import { running, startedByHand } from '../../src/openbsd/processes.ts';
-import { system } from '../../src/openbsd/uname.ts';
 import { preflight, probeFacts } from '../../src/features/preflight.ts';
 import { survey } from '../../src/features/survey.ts';
+import { describeProblem } from '../../src/lib/errors.ts';
+import { answering } from '../../src/openbsd/neighbours.ts';
+import { pfEnabled } from '../../src/openbsd/pfctl.ts';
+import { running, startedByHand } from '../../src/openbsd/processes.ts';
+import { system } from '../../src/openbsd/uname.ts';
 import { printed } from '../openbsd/capture.ts';
 import { alias, gateway, HOSTNAME, PF, RC, RELAYD, stock, UNBOUND } from './gateway.ts';
 

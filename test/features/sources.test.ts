@@ -3,8 +3,8 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, truncateSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { sources } from '../../src/openbsd/config/sources.ts';
 import { readUnboundConf } from '../../src/features/unbound/conf.ts';
+import { sources } from '../../src/openbsd/config/sources.ts';
 import { printed } from '../openbsd/capture.ts';
 
 const PF = '/etc/pf.conf';

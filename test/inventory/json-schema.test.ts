@@ -4,9 +4,9 @@ import { format, resolveConfig } from 'prettier';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import * as z from 'zod';
-import { asset } from '../../src/lib/assets.ts';
 import { inventorySchema } from '../../src/inventory/schema.ts';
 import { IGNORED_KEYS } from '../../src/inventory/tidy.ts';
+import { asset } from '../../src/lib/assets.ts';
 import { example } from './examples.ts';
 
 const file = asset('inventory', 'schema.json');

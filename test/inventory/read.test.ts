@@ -2,9 +2,9 @@ import { writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { Refusal } from '../../src/lib/errors.ts';
 import { put } from '../../src/inventory/edit.ts';
 import { checkInventory, parseInventory, readInventory } from '../../src/inventory/read.ts';
+import { Refusal } from '../../src/lib/errors.ts';
 import { example, problemsOf, scratch } from './examples.ts';
 
 const compact = example('compact');

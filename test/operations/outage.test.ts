@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { poolsAtRisk } from '../../src/operations/apply/outage.ts';
 import { buildTopology } from '../../src/inventory/topology/topology.ts';
-import { poolsOf } from './status/pools.ts';
+import { poolsAtRisk } from '../../src/operations/apply/outage.ts';
 import { compact, node } from '../inventory/topology/inventories.ts';
+import { poolsOf } from './status/pools.ts';
 
 test.each([
   ['a healthy member stays', 'Udd', { nodes: [node(1)] }, []],

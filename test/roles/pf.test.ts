@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { stockPf } from '../../src/features/pf/owner.ts';
 import { stockSite } from '../../src/features/types.ts';
-import { fakePf } from '../lab/pf/fake-pf.js';
 import { compact, everything, fleet, node, pair } from '../inventory/topology/inventories.ts';
+import { fakePf } from '../lab/pf/fake-pf.js';
 import { render } from './render.ts';
 
 const FIRST = '/etc/ocpgw/pf.conf';

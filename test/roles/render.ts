@@ -1,8 +1,8 @@
 import { loadPlaybook } from '../../src/engine/language/playbook.ts';
 import { renderTasks } from '../../src/engine/language/render.ts';
 import { stockSite } from '../../src/features/types.ts';
-import { buildTopology } from '../../src/inventory/topology/topology.ts';
 import { buildVariables } from '../../src/features/variables.ts';
+import { buildTopology } from '../../src/inventory/topology/topology.ts';
 
 const roles = loadPlaybook(new URL('playbook.yaml', import.meta.url).pathname);
 

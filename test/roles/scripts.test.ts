@@ -5,8 +5,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { quote } from '../../src/openbsd/shell.ts';
-import { captured } from '../openbsd/capture.ts';
 import { compact, node, pair } from '../inventory/topology/inventories.ts';
+import { captured } from '../openbsd/capture.ts';
 import { render } from './render.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'ocpgw-roles-'));

@@ -5,7 +5,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import ssh2 from 'ssh2';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Attempt } from '../../src/ssh/attempt.ts';
-import { Host } from '../../src/ssh/host.ts';
+import { SshServer } from '../../src/ssh/host.ts';
 import { resolveTarget } from '../../src/ssh/settings.ts';
 import { sshDirectory } from './home.ts';
 
@@ -39,7 +39,7 @@ async function logIn() {
   const attempt = new Attempt(10, { secret: async () => 'password', trustHostKey: async () => true });
   try {
     const settings = resolveTarget({ host: 'gw', port: server.address().port });
-    await new Host({ ...settings, agent: undefined }).logIn(attempt);
+    await new SshServer({ ...settings, agent: undefined }).logIn(attempt);
     return 'logged in';
   } catch (error) {
     return error.message;

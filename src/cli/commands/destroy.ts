@@ -13,7 +13,7 @@ export async function run([path = DEFAULT_INVENTORY]: string[], flags: ChangeFla
     const names = sessions.map(({ gateway }) => gateway).join(' and ');
     const question = `Remove all of this from ${names}, and the snapshots with it?`;
     const intent = { command: 'destroy', unrecorded: true, purge: true, question };
-    const id = await carryOut(plans, intent, flags);
+    const id = await carryOut(sessions, plans, intent, flags);
     if (id && !flags.json) print(`Removed all that ocpgw-provision added to ${names}.`);
   });
 }

@@ -1,15 +1,15 @@
-import { readInventory } from '../../inventory/read.ts';
+import type { Session } from '../../engine/plan/session.ts';
 import { openConnections } from '../../features/pf/connections.ts';
+import { readInventory } from '../../inventory/read.ts';
+import { addressesOf, type ClusterHost } from '../../inventory/topology/hosts.ts';
 import { clustersNamed, findHost } from '../../operations/maintenance/find.ts';
 import { setDrain } from '../../operations/maintenance/operations.ts';
 import { ConnectionLost } from '../../ssh/types.ts';
-import { addressesOf, type Host } from '../../inventory/topology/hosts.ts';
-import type { Session } from '../../engine/plan/session.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { maintain, type MaintainFlags } from '../maintain.ts';
 
 /** On a pair both gateways have the same states. */
-async function stillOpen(sessions: Session[], host: Host): Promise<string> {
+async function stillOpen(sessions: Session[], host: ClusterHost): Promise<string> {
   const fact = openConnections(addressesOf([host]));
   try {
     const counts = await Promise.all(sessions.map(async (session) => (await session.read([fact])).get(fact)));

@@ -1,16 +1,10 @@
-import {
-  CUT_SECONDS,
-  drillFacts,
-  LIMIT_SECONDS,
-  planDrill,
-  runDrill,
-  type Trial,
-} from '../../operations/drill.ts';
-import { describeProblem } from '../../lib/errors.ts';
-import { readInventory } from '../../inventory/read.ts';
-import { clustersNamed, findHost } from '../../operations/maintenance/find.ts';
-import { forEachGateway, readGateway } from '../../operations/gateways/sessions.ts';
 import { endpoint } from '../../features/relayd/health.ts';
+import { REMOVAL_LIMIT } from '../../inventory/openshift.ts';
+import { readInventory } from '../../inventory/read.ts';
+import { describeProblem } from '../../lib/errors.ts';
+import { CUT_SECONDS, drillFacts, planDrill, runDrill, type Trial } from '../../operations/drill.ts';
+import { forEachGateway, readGateway } from '../../operations/gateways/sessions.ts';
+import { clustersNamed, findHost } from '../../operations/maintenance/find.ts';
 import { mustServe } from '../../operations/status/served.ts';
 import { approve, type ChangeFlags } from '../change.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
@@ -25,7 +19,7 @@ function rowOf({ session, pool, left, returned }: Trial): string[] {
       ? paint('red', 'no')
       : paint(seconds > limit ? 'red' : 'green', `${seconds.toFixed(1)} s`);
   const back = left === undefined ? '' : time(returned, Infinity);
-  return [session.gateway, pool.name, endpoint(pool.address, pool.port), time(left, LIMIT_SECONDS), back];
+  return [session.gateway, pool.name, endpoint(pool.address, pool.port), time(left, REMOVAL_LIMIT), back];
 }
 
 export async function run(
@@ -33,8 +27,8 @@ export async function run(
   flags: ChangeFlags & { cluster?: string },
 ): Promise<number> {
   return withGateways(path, readInventory(path), flags, async (sessions) => {
-    const look = () => forEachGateway(sessions, (session) => readGateway(session, drillFacts));
-    await look();
+    const read = () => forEachGateway(sessions, (session) => readGateway(session, drillFacts));
+    await read();
     const { host } = findHost(clustersNamed(mustServe(sessions[0]!).inventory, flags.cluster), word);
     const pools = new Set(planDrill(sessions, host).map(({ pool }) => pool.name));
     say(`${host.name} (${host.address}) serves ${[...pools].join(', ')}.`);
@@ -43,7 +37,7 @@ export async function run(
 
     // The answer may have been a long time coming.
     for (const session of sessions) session.forget();
-    await look();
+    await read();
     const trials = planDrill(sessions, host);
     const faults = await untilSignalled((signal) => runDrill(host, trials, { signal, note: say }));
     const ok = faults.length === 0;
@@ -55,7 +49,7 @@ export async function run(
         leftAfter: left,
         returnedAfter: returned,
       }));
-      printJson({ ok, node: host.name, limit: LIMIT_SECONDS, pools: results, faults });
+      printJson({ ok, node: host.name, limit: REMOVAL_LIMIT, pools: results, faults });
     } else {
       print(`\n${table([heading('GATEWAY', 'POOL', 'ON', 'LEFT', 'RETURNED'), ...trials.map(rowOf)])}\n`);
       for (const fault of faults) print(`${paint('red', 'fault:')} ${printable(describeProblem(fault))}`);
@@ -63,7 +57,7 @@ export async function run(
         print(
           paint(
             'green',
-            `${host.name} left every pool within the limit of ${LIMIT_SECONDS} s, and came back.`,
+            `${host.name} left every pool within the limit of ${REMOVAL_LIMIT} s, and came back.`,
           ),
         );
     }

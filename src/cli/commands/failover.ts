@@ -1,5 +1,6 @@
-import { Refusal } from '../../lib/errors.ts';
+import type { Session } from '../../engine/plan/session.ts';
 import { readInventory } from '../../inventory/read.ts';
+import { Refusal } from '../../lib/errors.ts';
 import {
   alreadyMoved,
   failOver,
@@ -9,7 +10,6 @@ import {
   refuseUnready,
 } from '../../operations/failover.ts';
 import { forEachGateway, readGateway } from '../../operations/gateways/sessions.ts';
-import type { Session } from '../../engine/plan/session.ts';
 import { approve, type ChangeFlags } from '../change.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { withGateways } from '../gateways.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { Refusal } from '../../lib/errors.ts';
 import { type ImportFlags, importInventory } from '../../inventory/import/inventory.ts';
 import { writeAtomically } from '../../inventory/write.ts';
+import { Refusal } from '../../lib/errors.ts';
 import { quote } from '../../openbsd/shell.ts';
 import { print, say } from '../output.ts';
 

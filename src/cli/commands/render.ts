@@ -1,14 +1,14 @@
 import { chmodSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { messageOf, Refusal } from '../../lib/errors.ts';
 import { readInventory } from '../../inventory/read.ts';
-import { chosenGateways } from '../../operations/gateways/limit.ts';
-import { loadRecipe, type RecipeOptions } from '../../operations/apply/play.ts';
+import { messageOf, Refusal } from '../../lib/errors.ts';
+import { loadPlay, type PlayOptions } from '../../operations/apply/play.ts';
 import { renderFiles } from '../../operations/apply/render.ts';
+import { chosenGateways } from '../../operations/gateways/limit.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { paint, print, printJson } from '../output.ts';
 
-interface Flags extends RecipeOptions {
+interface Flags extends PlayOptions {
   out?: string;
   limit?: string;
   json?: boolean;
@@ -32,9 +32,9 @@ function write(path: string, content: string, mode: string): void {
 
 export function run([path = DEFAULT_INVENTORY]: string[], flags: Flags): void {
   const inventory = readInventory(path);
-  const recipe = loadRecipe(path, flags);
+  const play = loadPlay(path, flags);
   const files = chosenGateways(inventory, flags.limit).flatMap(({ name }) =>
-    renderFiles(recipe, inventory, name),
+    renderFiles(play, inventory, name),
   );
   for (const file of files) {
     const name = join(flags.out ?? '', file.gateway, file.path);

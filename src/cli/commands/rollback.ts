@@ -1,15 +1,15 @@
 import { stringify } from 'yaml';
-import type { GatewayPlan } from '../../engine/plan/plan.ts';
+import { unifiedDiff } from '../../engine/plan/diff.ts';
+import { type GatewayPlan, sessionOf } from '../../engine/plan/plan.ts';
 import { checkInventory, readInventory } from '../../inventory/read.ts';
 import type { Inventory } from '../../inventory/schema.ts';
-import { refuseDropped, withoutAccess } from '../../operations/gateways/applied.ts';
 import { warnOfOutages } from '../../operations/apply/outage.ts';
 import { planRollback, readHistory } from '../../operations/apply/rollback.ts';
+import { refuseDropped, withoutAccess } from '../../operations/gateways/applied.ts';
 import { carryOut, type ChangeFlags, showPlans } from '../change.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
-import { colourDiff, unifiedDiff } from '../../engine/plan/diff.ts';
 import { withGateways } from '../gateways.ts';
-import { print } from '../output.ts';
+import { colourDiff, print } from '../output.ts';
 
 /** What the next apply would do again. Undefined if the gateways are left with no inventory at all. */
 function difference(plans: GatewayPlan[], inventory: Inventory, path: string): string | undefined {
@@ -33,13 +33,13 @@ export async function run(
     const inventoryDiff = difference(plans, inventory, path);
     const intent = { command: 'rollback', unrecorded: true, question: `Go back to before run ${id}?` };
     const syncPaused = plans.some(({ changed, manifest }) => changed && manifest.sync);
-    await Promise.all(plans.map(warnOfOutages));
+    await Promise.all(plans.map((plan) => warnOfOutages(sessionOf(plan, sessions), plan)));
     if (flags.dryRun) return showPlans(plans, flags, { undone: id, inventoryDiff, syncPaused });
-    await carryOut(plans, intent, flags, { undone: id, inventoryDiff, syncPaused });
+    await carryOut(sessions, plans, intent, flags, { undone: id, inventoryDiff, syncPaused });
     if (flags.json) return;
     print(`Rolled back to before run ${id}.`);
     if (syncPaused) print('Sync is paused until "ocpgw-provision sync --resume".');
-    const names = plans.flatMap(({ changed, session }) => (changed ? session.gateway : [])).join(' and ');
+    const names = plans.flatMap(({ changed, gateway }) => (changed ? gateway : [])).join(' and ');
     if (inventoryDiff === undefined)
       print(`Nothing of ${path} is applied to ${names} now; the next apply would set it up again.`);
     else if (inventoryDiff)

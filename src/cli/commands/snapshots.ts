@@ -1,8 +1,7 @@
-import { readManifest } from '../../engine/plan/manifest.ts';
-import { readInventory } from '../../inventory/read.ts';
-import { forEachGateway, readGateway } from '../../operations/gateways/sessions.ts';
 import type { Session } from '../../engine/plan/session.ts';
 import { intact, type Snapshot, snapshots } from '../../engine/plan/store.ts';
+import { readInventory } from '../../inventory/read.ts';
+import { forEachGateway, readGateway } from '../../operations/gateways/sessions.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { type ConnectFlags, withGateways } from '../gateways.ts';
 import { paint, print, printable, printJson, table } from '../output.ts';
@@ -14,11 +13,11 @@ const STATES: Record<string, string> = {
   stuck: 'restore failed',
 };
 
-function statusOf({ id, state, command }: Snapshot, { gateway, facts }: Session): string {
-  if (state !== 'open' && !facts.get(intact(id))) return 'damaged';
+function statusOf({ id, state, command }: Snapshot, session: Session): string {
+  if (state !== 'open' && !session.facts.get(intact(id))) return 'damaged';
   if (state !== 'confirmed') return STATES[state] ?? 'damaged';
   if (command === 'rollback') return 'done';
-  return readManifest(gateway, facts).history.includes(id) ? 'applied' : 'undone';
+  return session.state.manifest.history.includes(id) ? 'applied' : 'undone';
 }
 
 async function list(session: Session) {

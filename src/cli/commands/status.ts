@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Refusal } from '../../lib/errors.ts';
 import { readInventory } from '../../inventory/read.ts';
+import { Refusal } from '../../lib/errors.ts';
+import { loadPlay, type PlayOptions } from '../../operations/apply/play.ts';
 import { chosenGateways } from '../../operations/gateways/limit.ts';
-import { loadRecipe, type RecipeOptions } from '../../operations/apply/play.ts';
+import { OptionalSession, problemsOf } from '../../operations/gateways/links.ts';
 import { connector } from '../../operations/gateways/sessions.ts';
 import { documentOf } from '../../operations/status/document.ts';
-import { Link, problemsOf } from '../../operations/gateways/links.ts';
 import { formatMetrics } from '../../operations/status/metrics.ts';
 import { readStatus } from '../../operations/status/status.ts';
 import type { Status } from '../../operations/status/types.ts';
@@ -14,7 +14,7 @@ import { type ConnectFlags, reachFor } from '../gateways.ts';
 import { paint, plural, print } from '../output.ts';
 import { formatStatus } from '../status-view.ts';
 
-interface Flags extends ConnectFlags, RecipeOptions {
+interface Flags extends ConnectFlags, PlayOptions {
   format?: string;
   watch?: boolean;
   interval?: number;
@@ -76,16 +76,16 @@ function changes(format: Format): (status: Status) => void {
 
 export async function run([path = DEFAULT_INVENTORY]: string[], flags: Flags): Promise<number> {
   const format = formatOf(flags);
-  const subject = {
+  const request = {
     inventory: readInventory(path),
-    recipe: loadRecipe(path, flags),
+    play: loadPlay(path, flags),
     reach: reachFor(path, flags),
   };
-  const links = chosenGateways(subject.inventory, flags.limit).map(
-    (gateway) => new Link(gateway, subject.reach, flags.watch ? connector(path, {}) : undefined),
+  const links = chosenGateways(request.inventory, flags.limit).map(
+    (gateway) => new OptionalSession(gateway, request.reach, flags.watch ? connector(path, {}) : undefined),
   );
   try {
-    let status = await readStatus(links, subject);
+    let status = await readStatus(links, request);
     if (!flags.watch) {
       print(format(status));
       return status.ok ? 0 : 2;
@@ -103,11 +103,11 @@ export async function run([path = DEFAULT_INVENTORY]: string[], flags: Flags): P
       await sleep(interval * 1000);
       const unreadable = [];
       try {
-        subject.inventory = readInventory(path);
+        request.inventory = readInventory(path);
       } catch (error) {
         unreadable.push(...problemsOf(error));
       }
-      status = await readStatus(links, subject);
+      status = await readStatus(links, request);
       status.warnings.push(...unreadable);
     }
   } finally {

@@ -1,15 +1,15 @@
 import { readInventory } from '../../inventory/read.ts';
 import { checkSecretsAtHand } from '../../inventory/secrets.ts';
-import { loadRecipe, offlineTasks, type RecipeOptions } from '../../operations/apply/play.ts';
 import { buildTopology } from '../../inventory/topology/topology.ts';
+import { loadPlay, offlineTasks, type PlayOptions } from '../../operations/apply/play.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { plural, print, printJson, warn } from '../output.ts';
 
-export function run([path = DEFAULT_INVENTORY]: string[], flags: RecipeOptions & { json?: boolean }): void {
+export function run([path = DEFAULT_INVENTORY]: string[], flags: PlayOptions & { json?: boolean }): void {
   const inventory = readInventory(path);
   const { gateways, clusters } = inventory;
-  const recipe = loadRecipe(path, flags);
-  for (const { name } of gateways) offlineTasks(recipe, inventory, buildTopology(inventory, name));
+  const play = loadPlay(path, flags);
+  for (const { name } of gateways) offlineTasks(play, inventory, buildTopology(inventory, name));
   for (const name of checkSecretsAtHand(inventory, path))
     warn(`${name} is not here to check; apply needs it`);
   if (flags.json) return printJson({ valid: true, inventory });

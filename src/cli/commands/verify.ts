@@ -1,11 +1,11 @@
 import { getServers } from 'node:dns';
 import { isIP } from 'node:net';
-import { Refusal } from '../../lib/errors.ts';
 import { readInventory } from '../../inventory/read.ts';
-import { clustersNamed } from '../../operations/maintenance/find.ts';
-import { chosenGateways } from '../../operations/gateways/limit.ts';
-import { Link } from '../../operations/gateways/links.ts';
 import { domainOf } from '../../inventory/topology/hosts.ts';
+import { Refusal } from '../../lib/errors.ts';
+import { chosenGateways } from '../../operations/gateways/limit.ts';
+import { OptionalSession } from '../../operations/gateways/links.ts';
+import { clustersNamed } from '../../operations/maintenance/find.ts';
 import { verify } from '../../operations/verify/verify.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { type ConnectFlags, reachFor } from '../gateways.ts';
@@ -34,7 +34,7 @@ export async function run([path = DEFAULT_INVENTORY]: string[], flags: Flags): P
   const only = flags.cluster === undefined ? undefined : clustersNamed(inventory, flags.cluster)[0]?.name;
   const options = { only, servers: serversOf(flags) };
   const reach = reachFor(path, flags);
-  const links = chosenGateways(inventory, flags.limit).map((gateway) => new Link(gateway, reach));
+  const links = chosenGateways(inventory, flags.limit).map((gateway) => new OptionalSession(gateway, reach));
   try {
     const checks = await verify(links, inventory, options);
     const ok = checks.every(({ result }) => result !== 'fail');

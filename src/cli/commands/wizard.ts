@@ -1,10 +1,10 @@
-import { Refusal } from '../../lib/errors.ts';
 import { importCluster } from '../../inventory/import/cluster.ts';
+import { Refusal } from '../../lib/errors.ts';
 import { quote } from '../../openbsd/shell.ts';
-import { remark, say } from '../wizard/screen.ts';
-import { runWizard } from '../wizard/wizard.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { isInteractive } from '../prompts.ts';
+import { remark, say } from '../wizard/screen.ts';
+import { runWizard } from '../wizard/wizard.ts';
 
 export async function run(
   [path = DEFAULT_INVENTORY]: string[],

@@ -2,12 +2,12 @@ import { nodeList, showAddresses } from '../../inventory/shorthand.ts';
 import * as values from '../../inventory/values.ts';
 import { addressesOf, type Group, regroup, rename } from './nodes.ts';
 import { askChoice, askText, type TextQuestion } from './questions.ts';
-import type { Session, Shape, Step } from './session.ts';
+import type { WizardSession, Shape, Step } from './session.ts';
 import { linksOf } from './suggest.ts';
 
 const section = 'Cluster';
 
-function textStep(session: Session, answer: string | undefined, question: TextQuestion): Step {
+function textStep(session: WizardSession, answer: string | undefined, question: TextQuestion): Step {
   return {
     section,
     label: question.message,
@@ -16,7 +16,7 @@ function textStep(session: Session, answer: string | undefined, question: TextQu
   };
 }
 
-function identitySteps(session: Session): Step[] {
+function identitySteps(session: WizardSession): Step[] {
   const { cluster, draft } = session;
   const [{ address } = {}] = draft.data.gateways;
   const onGateway = linksOf(session.interfaces).find((link) => link.address === address)?.network;
@@ -43,7 +43,7 @@ function identitySteps(session: Session): Step[] {
   ];
 }
 
-function shapeStep(session: Session): Step {
+function shapeStep(session: WizardSession): Step {
   return {
     section,
     label: 'Kind of cluster',
@@ -58,7 +58,7 @@ function shapeStep(session: Session): Step {
   };
 }
 
-function groupStep(session: Session, group: Group): Step {
+function groupStep(session: WizardSession, group: Group): Step {
   const { cluster, shape } = session;
   const example = (ending: string) => (cluster.network ?? '192.0.2.0/24').replace(/\d+\/\d+$/, ending);
   const single = shape === 'single' && cluster.nodes.length <= 1;
@@ -92,7 +92,7 @@ function groupStep(session: Session, group: Group): Step {
 }
 
 /** Dual stack is set up in the file, but a node that is added here needs its second address. */
-function ipv6Steps(session: Session): Step[] {
+function ipv6Steps(session: WizardSession): Step[] {
   const { nodes, apiVip6, ingressVip6, network6 } = session.cluster;
   if (!apiVip6 && !ingressVip6) return [];
   return nodes.flatMap(({ name, address6 }, index) => {
@@ -105,7 +105,7 @@ function ipv6Steps(session: Session): Step[] {
   });
 }
 
-export function clusterSteps(session: Session): Step[] {
+export function clusterSteps(session: WizardSession): Step[] {
   const { cluster, shape } = session;
   const names = cluster.nodes.map(({ name, hostname }) => hostname ?? name).join(' ');
   const fresh = cluster.nodes.length === 0;

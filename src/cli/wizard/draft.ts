@@ -4,7 +4,7 @@ import { type Finding, type Path, showPath, valueAt } from '../../inventory/find
 import type { Carp, Cluster, ClusterNode, Gateway, Service } from '../../inventory/schema.ts';
 
 /** Undefined removes what is at the path. */
-export type Change = [path: Path, value: unknown];
+export type DraftEdit = [path: Path, value: unknown];
 
 export type DraftNode = Partial<ClusterNode>;
 export type DraftCluster = Partial<Omit<Cluster, 'nodes' | 'ingress'>> & {
@@ -24,7 +24,7 @@ export interface Data {
 export class Draft {
   readonly data: Data;
   /** Every change so far, to be made again in the text of an existing file. */
-  readonly history: Change[] = [];
+  readonly history: DraftEdit[] = [];
 
   constructor(data: Data) {
     this.data = data;
@@ -34,7 +34,7 @@ export class Draft {
     return examine(this.data).findings;
   }
 
-  commit(changes: Change[]): void {
+  commit(changes: DraftEdit[]): void {
     for (const [path, value] of changes) {
       if (JSON.stringify(valueAt(this.data, path)) === JSON.stringify(value)) continue;
       put(this.data, path, structuredClone(value));
@@ -44,9 +44,9 @@ export class Draft {
 
   /**
    * What the inventory's rules have against some changes. What is not answered yet is no objection.
-   * With `only`, nor is anything outside those paths: it waits for the review, where it can be mended.
+   * With `only`, nor is anything outside those paths: it waits for the review, where it can be repaired.
    */
-  objection(changes: Change[], only?: Path[]): Finding | undefined {
+  objection(changes: DraftEdit[], only?: Path[]): Finding | undefined {
     const trial = new Draft(structuredClone(this.data));
     trial.commit(changes);
     const under = (paths: Path[], { path }: Finding) =>

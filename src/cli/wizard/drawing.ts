@@ -1,5 +1,5 @@
-import { toNumber } from '../../lib/address.ts';
 import { showAddresses } from '../../inventory/shorthand.ts';
+import { toNumber } from '../../lib/address.ts';
 import type { Data, DraftCluster, DraftNode } from './draft.ts';
 import { paint } from './screen.ts';
 

@@ -2,7 +2,6 @@
 import { randomInt } from 'node:crypto';
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { Refusal } from '../../lib/errors.ts';
 import { editInventory, put } from '../../inventory/edit.ts';
 import { formatInventory, spelled } from '../../inventory/format.ts';
 import {
@@ -15,6 +14,7 @@ import { rewrite } from '../../inventory/rewrite.ts';
 import { decode } from '../../inventory/text.ts';
 import { tidy } from '../../inventory/tidy.ts';
 import { writeAtomically } from '../../inventory/write.ts';
+import { Refusal } from '../../lib/errors.ts';
 import { type Data, Draft } from './draft.ts';
 import { keepOutOfGit } from './gitignore.ts';
 

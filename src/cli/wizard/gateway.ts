@@ -1,16 +1,16 @@
 import { isIPv4 } from 'node:net';
-import { printable } from '../output.ts';
-import { describeProblem, messageOf, Refusal } from '../../lib/errors.ts';
 import { besideInventory } from '../../inventory/read.ts';
 import type { Gateway } from '../../inventory/schema.ts';
 import { destination } from '../../inventory/shorthand.ts';
 import * as values from '../../inventory/values.ts';
+import { describeProblem, messageOf, Refusal } from '../../lib/errors.ts';
 import { resolveTarget } from '../../ssh/settings.ts';
 import { ConnectionLost } from '../../ssh/types.ts';
-import type { Change } from './draft.ts';
+import { printable } from '../output.ts';
+import type { DraftEdit } from './draft.ts';
 import { askChoice, askText } from './questions.ts';
 import { dropTypeAhead, paint, remark, say } from './screen.ts';
-import type { Session, Step } from './session.ts';
+import type { WizardSession, Step } from './session.ts';
 import { likelyLan, linksOf } from './suggest.ts';
 import { Survey } from './survey.ts';
 
@@ -29,7 +29,7 @@ function showLogin({ host, user, port }: Partial<Gateway>): string | undefined {
   return host && `${user ? `${user}@` : ''}${address}${port ? `:${port}` : ''}`;
 }
 
-async function askLogin(session: Session, index: number): Promise<void> {
+async function askLogin(session: WizardSession, index: number): Promise<void> {
   const { draft } = session;
   const gateway = draft.data.gateways[index]!;
   const at = (key: string) => ['gateways', index, key];
@@ -58,7 +58,7 @@ async function askLogin(session: Session, index: number): Promise<void> {
 }
 
 /** Connects when first needed. Gives nothing if the person would rather go on offline. */
-export async function surveyOf(session: Session, index: number): Promise<Survey | undefined> {
+export async function surveyOf(session: WizardSession, index: number): Promise<Survey | undefined> {
   while (!session.surveys.has(index)) {
     const { host, user, port, identityFile } = session.draft.data.gateways[index]!;
     remark(`Connecting to ${host}...`);
@@ -85,10 +85,10 @@ export async function surveyOf(session: Session, index: number): Promise<Survey 
   return session.surveys.get(index) ?? undefined;
 }
 
-function renaming(session: Session, index: number, name: string): Change[] {
+function renaming(session: WizardSession, index: number, name: string): DraftEdit[] {
   const { gateways, clusters } = session.draft.data;
   const old = gateways[index]!.name ?? name;
-  const moves = clusters.flatMap(({ gatewayAddresses: addresses }, cluster): Change[] => {
+  const moves = clusters.flatMap(({ gatewayAddresses: addresses }, cluster): DraftEdit[] => {
     const at = (key: string) => ['clusters', cluster, 'gatewayAddresses', key];
     return addresses?.[old] && old !== name
       ? [
@@ -101,7 +101,7 @@ function renaming(session: Session, index: number, name: string): Change[] {
 }
 
 /** The name is for people, so it is not worth a question: the review can change it. */
-function nameGateway(session: Session, index: number, survey: Survey | undefined): void {
+function nameGateway(session: WizardSession, index: number, survey: Survey | undefined): void {
   const { draft } = session;
   const { name, host = '' } = draft.data.gateways[index]!;
   const names = [survey?.hostname, /^[a-z][^.:]*(?=\.|$)/.exec(host.toLowerCase())?.[0], 'gw1', 'gw2'];
@@ -109,7 +109,7 @@ function nameGateway(session: Session, index: number, survey: Survey | undefined
   if (!name) draft.commit(renaming(session, index, free!));
 }
 
-async function askLink(session: Session, index: number): Promise<void> {
+async function askLink(session: WizardSession, index: number): Promise<void> {
   const { draft, cluster } = session;
   const [first] = draft.data.gateways;
   const gateway = draft.data.gateways[index]!;
@@ -150,7 +150,7 @@ async function askLink(session: Session, index: number): Promise<void> {
   });
 }
 
-export function gatewaySteps(session: Session, index: number): Step[] {
+export function gatewaySteps(session: WizardSession, index: number): Step[] {
   const gateway = session.draft.data.gateways[index]!;
   const section = 'Gateway';
   const title = index === 0 ? 'Gateway' : 'Second gateway';

@@ -2,7 +2,7 @@
 import type { Path } from '../../inventory/finding.ts';
 import { namesOf, nodeList, takeName, words } from '../../inventory/shorthand.ts';
 import { BadValue, domain } from '../../inventory/values.ts';
-import type { Change, DraftCluster, DraftNode } from './draft.ts';
+import type { DraftEdit, DraftCluster, DraftNode } from './draft.ts';
 
 export type Group = 'control-plane' | 'worker';
 
@@ -14,7 +14,7 @@ export function addressesOf({ nodes }: DraftCluster, group: Group): string[] {
   return nodes.filter((node) => inGroup(node, group)).flatMap(({ address }) => address ?? []);
 }
 
-export function regroup(cluster: DraftCluster, path: Path, group: Group, answer: string): Change[] {
+export function regroup(cluster: DraftCluster, path: Path, group: Group, answer: string): DraftEdit[] {
   const { nodes } = cluster;
   const typed = nodeList(answer);
   const names = namesOf(
@@ -29,7 +29,7 @@ export function regroup(cluster: DraftCluster, path: Path, group: Group, answer:
   const mine = nodes.filter((node) => inGroup(node, group) || !node.role);
   const spare = mine.filter(({ role, address }) => !address || (role && !listed.has(address)));
   const taken = new Set([...nodes, ...wanted].map(({ name }) => name));
-  const changes: Change[] = [];
+  const changes: DraftEdit[] = [];
   let end = nodes.length;
   for (const { name, hostname, address } of wanted) {
     const node = mine.find((one) => one.address === address) ?? spare.shift();
@@ -53,10 +53,10 @@ export function regroup(cluster: DraftCluster, path: Path, group: Group, answer:
   );
   const gone = [...spare.filter(({ role }) => role ?? group === 'worker'), ...leftOut];
   const indexes = gone.map((node) => nodes.indexOf(node)).sort((a, b) => b - a);
-  return [...changes, ...indexes.map((index): Change => [[...path, index], undefined])];
+  return [...changes, ...indexes.map((index): DraftEdit => [[...path, index], undefined])];
 }
 
-export function rename({ name, baseDomain, nodes }: DraftCluster, path: Path, answer: string): Change[] {
+export function rename({ name, baseDomain, nodes }: DraftCluster, path: Path, answer: string): DraftEdit[] {
   const names = namesOf(words(answer).map(domain), `${name}.${baseDomain}`);
   if (names.length !== nodes.length) {
     throw new BadValue(
@@ -64,7 +64,7 @@ export function rename({ name, baseDomain, nodes }: DraftCluster, path: Path, an
       'give one name for each, in order',
     );
   }
-  return names.flatMap((one, index): Change[] => {
+  return names.flatMap((one, index): DraftEdit[] => {
     const node = nodes[index]!;
     // An answer that repeats a node's host name leaves the node as it is.
     if (one.hostname && one.hostname === node.hostname) return [];

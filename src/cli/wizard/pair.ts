@@ -1,35 +1,35 @@
 import { words } from '../../inventory/shorthand.ts';
 import * as values from '../../inventory/values.ts';
 import type { Interface } from '../../openbsd/ifconfig.ts';
-import type { Change } from './draft.ts';
+import type { DraftEdit } from './draft.ts';
 import { surveyOf } from './gateway.ts';
 import { askChoice, askText } from './questions.ts';
 import { remark } from './screen.ts';
-import type { Session, Step } from './session.ts';
+import type { WizardSession, Step } from './session.ts';
 import { linksOf, syncCandidates, takeVhid } from './suggest.ts';
 import { followVhid, inUse } from './vips.ts';
 
 const section = 'CARP';
 const PASSWORD_FILE = 'carp.secret';
 
-function vipsOf({ cluster, draft }: Session): string[] {
+function vipsOf({ cluster, draft }: WizardSession): string[] {
   const own = cluster.loadBalancer === false ? [] : [cluster.apiVip, cluster.ingressVip];
   return [...new Set([...own, draft.data.carp?.routerVip].flatMap((vip) => vip ?? []))];
 }
 
 /** The carp interfaces that hold none of our VIPs. */
-function ownersCarp(session: Session): Interface[] {
+function ownersCarp(session: WizardSession): Interface[] {
   const ours = vipsOf(session);
   return session.interfaces.filter(
     ({ carp, addresses }) => carp && !addresses.some(({ address }) => ours.includes(address)),
   );
 }
 
-async function surveyBoth(session: Session) {
+async function surveyBoth(session: WizardSession) {
   return [await surveyOf(session, 0), await surveyOf(session, 1)].flatMap((survey) => survey ?? []);
 }
 
-async function askPair(session: Session): Promise<void> {
+async function askPair(session: WizardSession): Promise<void> {
   const { draft } = session;
   const paired = draft.data.gateways.length === 2;
   const running = ownersCarp(session).map(({ name, carp }) => `${name} (vhid ${carp!.vhid})`);
@@ -55,7 +55,7 @@ async function askPair(session: Session): Promise<void> {
     remark(
       `If the pair is already set up, run "ocpgw-provision destroy --limit ${name}" before you save this.`,
     );
-    const addresses = draft.data.clusters.map((_, index): Change => [
+    const addresses = draft.data.clusters.map((_, index): DraftEdit => [
       ['clusters', index, 'gatewayAddresses', name!],
       undefined,
     ]);
@@ -64,7 +64,7 @@ async function askPair(session: Session): Promise<void> {
   }
 }
 
-export function pairStep(session: Session): Step {
+export function pairStep(session: WizardSession): Step {
   const { gateways } = session.draft.data;
   const known = gateways[0]?.host !== undefined;
   const answer = gateways.length === 2 ? 'two' : 'one';
@@ -76,7 +76,7 @@ export function pairStep(session: Session): Step {
   };
 }
 
-async function askSync(session: Session): Promise<void> {
+async function askSync(session: WizardSession): Promise<void> {
   const { draft } = session;
   const path = ['carp', 'syncInterface'];
   const current = draft.data.carp?.syncInterface;
@@ -106,7 +106,7 @@ async function askSync(session: Session): Promise<void> {
   draft.commit([[path, (await askChoice('Sync interface', [...choices, none], current)) || undefined]]);
 }
 
-async function askRouterVip(session: Session): Promise<void> {
+async function askRouterVip(session: WizardSession): Promise<void> {
   const { draft, cluster } = session;
   const current = draft.data.carp?.routerVip;
   await surveyBoth(session);
@@ -132,7 +132,7 @@ async function askRouterVip(session: Session): Promise<void> {
   });
 }
 
-async function askVhids(session: Session): Promise<void> {
+async function askVhids(session: WizardSession): Promise<void> {
   const { draft } = session;
   await surveyBoth(session);
   const vips = vipsOf(session);
@@ -158,7 +158,7 @@ async function askVhids(session: Session): Promise<void> {
       const clash = vhids.find((vhid) => users.has(vhid));
       if (clash) throw new values.BadValue(`${users.get(clash)} already has vhid ${clash}`, 'choose another');
       let end = pinned.length;
-      return vips.map((address, position): Change => {
+      return vips.map((address, position): DraftEdit => {
         const index = pinned.findIndex((entry) => entry.address === address);
         const vhid = vhids[position];
         return index < 0
@@ -169,7 +169,7 @@ async function askVhids(session: Session): Promise<void> {
   });
 }
 
-export function carpSteps(session: Session): Step[] {
+export function carpSteps(session: WizardSession): Step[] {
   const { gateways, carp } = session.draft.data;
   if (gateways.length < 2) return [];
   const vhids = carp?.vips?.flatMap(({ vhid }) => vhid ?? []).join(' ');

@@ -1,7 +1,7 @@
-import { ask } from '../prompts.ts';
 import type { Path } from '../../inventory/finding.ts';
 import { BadValue } from '../../inventory/values.ts';
-import type { Change, Draft } from './draft.ts';
+import { ask } from '../prompts.ts';
+import type { DraftEdit, Draft } from './draft.ts';
 import { fold, paint } from './screen.ts';
 
 export interface TextQuestion {
@@ -9,7 +9,7 @@ export interface TextQuestion {
   help: string;
   initial?: string | undefined;
   /** What an answer would change. Throws BadValue. An optional question left empty, or "none", gives ''. */
-  changes: (answer: string) => Change[];
+  changes: (answer: string) => DraftEdit[];
   optional?: boolean;
   /** As for Draft.objection. */
   only?: Path[];

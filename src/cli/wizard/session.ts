@@ -17,7 +17,7 @@ export interface Step {
   ask(): Promise<void>;
 }
 
-export class Session {
+export class WizardSession {
   /** The inventory's file. */
   readonly path: string;
   readonly draft: Draft;

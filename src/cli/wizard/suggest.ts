@@ -1,6 +1,6 @@
 // Defaults worked out from what the gateways have.
-import { contains, fromNumber, span, toNumber } from '../../lib/address.ts';
 import { network as networkOf } from '../../inventory/values.ts';
+import { contains, fromNumber, rangeOf, toNumber } from '../../lib/address.ts';
 import type { Interface } from '../../openbsd/ifconfig.ts';
 
 export interface Link {
@@ -43,7 +43,7 @@ export function likelyLan(links: Link[], onCluster: string | undefined, host: st
 /** Interfaces that all gateways have on one network, other than the LAN and the WAN. */
 export function syncCandidates([first = [], ...others]: Link[][], lan: string | undefined): Link[] {
   const same = (a: Link, b: Link) => a.interface === b.interface && a.network === b.network;
-  const size = ({ network }: Link) => span(network).last - span(network).first;
+  const size = ({ network }: Link) => rangeOf(network).last - rangeOf(network).first;
   return first
     .filter((link) => !link.wan && link.interface !== lan)
     .filter((link) => others.every((links) => links.some((other) => same(link, other))))
@@ -52,7 +52,7 @@ export function syncCandidates([first = [], ...others]: Link[][], lan: string | 
 
 /** Addresses for VIPs, next to the nodes: first just below them, then upwards, then downwards. */
 export function nearbyAddresses(network: string, near: string, taken: Set<unknown>, count: number): string[] {
-  const { first, last } = span(network);
+  const { first, last } = rangeOf(network);
   const found: string[] = [];
   const consider = (value: bigint) => {
     if (first < value && value < last && !taken.has(fromNumber(value))) found.push(fromNumber(value));

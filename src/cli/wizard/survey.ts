@@ -1,9 +1,9 @@
-import { terminalPrompts } from '../prompts.ts';
 import type { Fact } from '../../openbsd/fact.ts';
 import { type Interface, interfaces } from '../../openbsd/ifconfig.ts';
 import { answering } from '../../openbsd/neighbours.ts';
 import { connect } from '../../ssh/connect.ts';
 import { type Connection, ConnectionLost, type Shell, type Target } from '../../ssh/types.ts';
+import { terminalPrompts } from '../prompts.ts';
 
 const system: Fact<string[]> = {
   command: 'uname -s; uname -r; uname -n',

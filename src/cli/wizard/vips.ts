@@ -1,9 +1,9 @@
 import * as values from '../../inventory/values.ts';
-import type { Change, Data } from './draft.ts';
+import type { DraftEdit, Data } from './draft.ts';
 import { surveyOf } from './gateway.ts';
 import { askChoice, askText } from './questions.ts';
 import { meanwhile } from './screen.ts';
-import type { Session, Step } from './session.ts';
+import type { WizardSession, Step } from './session.ts';
 import { nearbyAddresses } from './suggest.ts';
 
 const section = 'Virtual addresses';
@@ -19,11 +19,11 @@ function mentioned(data: Data): string[] {
   return JSON.stringify(data).match(/\d+\.\d+\.\d+\.\d+/g) ?? [];
 }
 
-function onGateways(session: Session): string[] {
+function onGateways(session: WizardSession): string[] {
   return session.interfaces.flatMap(({ addresses }) => addresses.map(({ address }) => address));
 }
 
-async function freeAddress(session: Session): Promise<string | undefined> {
+async function freeAddress(session: WizardSession): Promise<string | undefined> {
   const { cluster, draft } = session;
   const survey = await surveyOf(session, 0);
   const taken = new Set([...mentioned(draft.data), ...onGateways(session)]);
@@ -33,7 +33,7 @@ async function freeAddress(session: Session): Promise<string | undefined> {
 }
 
 /** Objects to an address that another host has. `trusted` ones are not asked about. */
-export function inUse(session: Session, ...trusted: (string | undefined)[]) {
+export function inUse(session: WizardSession, ...trusted: (string | undefined)[]) {
   return async (answer: string): Promise<string | undefined> => {
     if (answer === '' || [...trusted, ...onGateways(session)].includes(answer)) return undefined;
     const mac = (await session.surveys.get(0)?.answering([answer]))?.[answer];
@@ -42,14 +42,14 @@ export function inUse(session: Session, ...trusted: (string | undefined)[]) {
 }
 
 /** A VIP's vhid follows it to its new address, and goes when the VIP does. */
-export function followVhid({ carp }: Data, from: string | undefined, to: string | undefined): Change[] {
+export function followVhid({ carp }: Data, from: string | undefined, to: string | undefined): DraftEdit[] {
   const pinned = carp?.vips?.map(({ address }) => address) ?? [];
   if (!from || from === to || !pinned.includes(from)) return [];
   const path = ['carp', 'vips', pinned.indexOf(from)];
   return [to && !pinned.includes(to) ? [[...path, 'address'], to] : [path, undefined]];
 }
 
-async function askVip(session: Session, key: keyof typeof VIPS): Promise<void> {
+async function askVip(session: WizardSession, key: keyof typeof VIPS): Promise<void> {
   const { cluster, draft } = session;
   const current = cluster[key];
   const ours = cluster.loadBalancer !== false;
@@ -69,7 +69,7 @@ async function askVip(session: Session, key: keyof typeof VIPS): Promise<void> {
   });
 }
 
-async function askDirect(session: Session): Promise<void> {
+async function askDirect(session: WizardSession): Promise<void> {
   const { cluster, draft } = session;
   const direct = await askChoice(
     'The names point at',
@@ -85,7 +85,7 @@ async function askDirect(session: Session): Promise<void> {
   }
 }
 
-export function vipSteps(session: Session): Step[] {
+export function vipSteps(session: WizardSession): Step[] {
   const { cluster } = session;
   const direct = cluster.loadBalancer === false && !cluster.apiVip;
   const choice: Step = {

@@ -7,13 +7,13 @@ import { gatewaySteps } from './gateway.ts';
 import { carpSteps, pairStep } from './pair.ts';
 import { askChoice, type Choice } from './questions.ts';
 import { fold, heading, paint, remark, say } from './screen.ts';
-import { Session, type Step } from './session.ts';
+import { WizardSession, type Step } from './session.ts';
 import { vipSteps } from './vips.ts';
 
 export type Ending = 'apply' | 'save' | 'quit';
 
 /** The steps that apply to the answers so far, in the order of asking. */
-function stepsOf(session: Session): Step[] {
+function stepsOf(session: WizardSession): Step[] {
   return [
     ...gatewaySteps(session, 0),
     pairStep(session),
@@ -25,7 +25,7 @@ function stepsOf(session: Session): Step[] {
 }
 
 /** Asks whatever is not settled. An answer may bring more steps, or make some moot. */
-async function askOpenSteps(session: Session, settled: Set<string>): Promise<void> {
+async function askOpenSteps(session: WizardSession, settled: Set<string>): Promise<void> {
   let section: string | undefined;
   for (;;) {
     const steps = stepsOf(session);
@@ -42,7 +42,7 @@ function labelsOf(steps: Step[]): Set<string> {
   return new Set(steps.map(({ label }) => label));
 }
 
-async function changeAnswer(session: Session): Promise<void> {
+async function changeAnswer(session: WizardSession): Promise<void> {
   const { clusters } = session.draft.data;
   if (clusters.length > 1) {
     const choices = clusters.map(({ name }, value) => ({ label: name!, value }));
@@ -59,7 +59,7 @@ async function changeAnswer(session: Session): Promise<void> {
   await askOpenSteps(session, labelsOf(steps));
 }
 
-async function review(session: Session, editing: boolean): Promise<Ending> {
+async function review(session: WizardSession, editing: boolean): Promise<Ending> {
   for (;;) {
     const { draft, path } = session;
     const { findings } = draft;
@@ -103,7 +103,10 @@ export async function runWizard(path: string, imported?: Data['clusters'][number
     });
   }
   const blank = { version: 1, gateways: [{}], clusters: [imported ?? { nodes: [] }] };
-  const session = new Session(path, original === undefined ? new Draft(blank) : draftOf(original, path));
+  const session = new WizardSession(
+    path,
+    original === undefined ? new Draft(blank) : draftOf(original, path),
+  );
   say(paint('bold', original === undefined ? `A new inventory: ${path}` : `Editing ${path}`));
   remark('Enter takes the suggestion. Ctrl-C leaves, and writes nothing.');
   try {

@@ -1,8 +1,8 @@
 // Roles and variables in, tasks out.
 import { Refusal } from '../../lib/errors.ts';
 import { modules } from '../modules/index.ts';
-import type { Definition, Role } from './playbook.ts';
 import { resourceId, type Task } from '../modules/task.ts';
+import type { Definition, Role } from './playbook.ts';
 import { describeIssue, SEE_MANUAL } from './yaml-file.ts';
 
 export type Variables = Record<string, unknown>;

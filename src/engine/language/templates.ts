@@ -87,7 +87,7 @@ export class Templates {
         return template(variables, { helpers, partials: this.files });
       } catch (error) {
         if (error instanceof Failure) throw error;
-        const fix = 'mend the template; docs/roles.md lists the variables';
+        const fix = 'fix the template; docs/roles.md lists the variables';
         throw new Refusal({ place, cause: messageOf(error).replace(' in [object Object]', ''), fix });
       }
     };

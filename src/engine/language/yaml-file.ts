@@ -26,7 +26,7 @@ function parse(file: string, text: string) {
   const broken = document.errors.map(({ pos, message }) => ({
     place: at(pos[0]),
     cause: message,
-    fix: 'mend the YAML; a value that starts with {{ needs quotes',
+    fix: 'fix the YAML; a value that starts with {{ needs quotes',
   }));
   if (broken.length > 0) throw new Refusal(broken);
   return { data: document.toJS() as unknown, locate };

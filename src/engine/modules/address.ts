@@ -1,13 +1,13 @@
 import * as z from 'zod';
 import { interfaces } from '../../openbsd/ifconfig.ts';
 import { sh } from '../../openbsd/shell.ts';
-import type { Host, Module } from './module.ts';
+import type { Module, ModuleContext } from './module.ts';
 import { address as ipAddress, word } from './params.ts';
 
 const params = z.strictObject({ interface: word, address: ipAddress });
 type Params = z.infer<typeof params>;
 
-function configured({ interface: name, address }: Params, { facts }: Host) {
+function configured({ interface: name, address }: Params, { facts }: ModuleContext) {
   const found = facts.get(interfaces).find((candidate) => candidate.name === name);
   return found?.addresses.find((candidate) => candidate.address === address);
 }
@@ -32,8 +32,8 @@ export const address: Module<Params, { existed: boolean }> = {
   params,
   facts: () => [interfaces],
 
-  apply(params, host) {
-    if (configured(params, host)) return [];
+  apply(params, context) {
+    if (configured(params, context)) return [];
     const { add, remove } = commands(params);
     return [{ summary: `add ${params.address} to ${params.interface}`, run: add, undo: remove }];
   },
@@ -41,10 +41,10 @@ export const address: Module<Params, { existed: boolean }> = {
   resource: {
     id: (params) => `${params.interface} ${params.address}`,
     claims: ({ address }) => [address],
-    origin: (params, host) => ({ existed: configured(params, host) !== undefined }),
+    origin: (params, context) => ({ existed: configured(params, context) !== undefined }),
 
-    remove(params, host, { existed }, keep) {
-      const found = configured(params, host);
+    remove(params, context, { existed }, keep) {
+      const found = configured(params, context);
       if (!found || existed || keep) return [];
       const { add, remove } = commands(params, found.prefix);
       return [{ summary: `remove ${params.address} from ${params.interface}`, run: remove, undo: add }];

@@ -42,13 +42,13 @@ export const block: Module<BlockParams, BlockOrigin> = {
   params,
   facts: ({ path }) => [fileState(path)],
 
-  apply(params, host) {
-    const recorded = host.recorded as { params: BlockParams; origin: BlockOrigin } | undefined;
+  apply(params, context) {
+    const recorded = context.recorded as { params: BlockParams; origin: BlockOrigin } | undefined;
     const { path, content, position, before, pinned, mode } = params;
-    const ours = blockOf(host.name, params);
-    const found = plannedFile(host, path);
+    const ours = blockOf(context.name, params);
+    const found = plannedFile(context, path);
     const original = found?.content.toString('latin1') ?? '';
-    const marked = withMarkers(original, host.name, recorded?.params ?? params, recorded?.origin);
+    const marked = withMarkers(original, context.name, recorded?.params ?? params, recorded?.origin);
     if (readBlock(marked, ours) === undefined)
       refuseStrays(marked, ours, asBytes((recorded?.params ?? params).content));
     // A rollback to before a block was pinned takes it back to where it stood then.
@@ -56,7 +56,7 @@ export const block: Module<BlockParams, BlockOrigin> = {
     const text = putBlock(
       unpinned ? removeBlock(marked, ours) : marked,
       ours,
-      asBytes(fillSecrets(content, host.secrets)),
+      asBytes(fillSecrets(content, context.secrets)),
       {
         position,
         before: before || undefined,
@@ -67,7 +67,7 @@ export const block: Module<BlockParams, BlockOrigin> = {
     const attributes = found ?? { target: path, mode, owner: 'root', group: 'wheel' };
     const after = { ...attributes, content: Buffer.from(text, 'latin1') };
     // A restore could not tell unmarked lines of ours from the owner's.
-    return changeFile(host, path, after, holdsSecret(content), marked === original ? {} : undefined);
+    return changeFile(context, path, after, holdsSecret(content), marked === original ? {} : undefined);
   },
 
   resource: {
@@ -75,19 +75,25 @@ export const block: Module<BlockParams, BlockOrigin> = {
     // As the run found it: a file that an earlier block has just made is not the owner's.
     origin: ({ path }, { facts }) => ({ existed: facts.get(fileState(path)) !== undefined }),
 
-    remove(params, host, origin, keep) {
+    remove(params, context, origin, keep) {
       const { path, content } = params;
-      const found = plannedFile(host, path);
+      const found = plannedFile(context, path);
       if (!found) return [];
-      const ours = blockOf(host.name, params);
+      const ours = blockOf(context.name, params);
       const original = found.content.toString('latin1');
-      const marked = withMarkers(original, host.name, params, origin);
+      const marked = withMarkers(original, context.name, params, origin);
       refuseStrays(marked, ours, asBytes(content));
       const left = keep ? (params.keep ?? '') : '';
       const text = removeBlock(marked, ours, asBytes(left));
       const after =
         text === '' && !origin.existed ? undefined : { ...found, content: Buffer.from(text, 'latin1') };
-      return changeFile(host, path, after, holdsSecret(content), marked === original ? { left } : undefined);
+      return changeFile(
+        context,
+        path,
+        after,
+        holdsSecret(content),
+        marked === original ? { left } : undefined,
+      );
     },
   },
 };

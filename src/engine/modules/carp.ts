@@ -13,7 +13,7 @@ import {
 import { fileState } from '../../openbsd/files.ts';
 import { type Interface, interfaces } from '../../openbsd/ifconfig.ts';
 import { sh } from '../../openbsd/shell.ts';
-import type { Change, Host, Module } from './module.ts';
+import type { Change, Module, ModuleContext } from './module.ts';
 import { address, word } from './params.ts';
 import { fillSecrets } from './secrets.ts';
 
@@ -35,7 +35,7 @@ const holder = (all: Interface[], address: string) =>
   all.find(({ addresses }) => addresses.some((held) => held.address === address));
 
 /** The interface as it is now. ifconfig never shows the password, so the boot file speaks for that. */
-function inspect(name: string, { facts }: Host) {
+function inspect(name: string, { facts }: ModuleContext) {
   const live = facts.get(interfaces).find((candidate) => candidate.name === name);
   if (!live?.carp) return undefined;
   const pass = /\bpass (\S+)/.exec(facts.get(fileState(bootFile(name)))?.content.toString() ?? '')?.[1];
@@ -63,32 +63,32 @@ function bringUp(name: string, master: boolean, stage?: 'last'): Change {
   return { summary: `bring ${name} up`, stage, run: upCommand(name, master), undo };
 }
 
-function refuseAlone(name: string, host: Host): never {
+function refuseAlone(name: string, context: ModuleContext): never {
   throw new Refusal({
-    place: host.name,
+    place: context.name,
     cause: `changing the password or address of ${name} on one gateway alone would leave two masters`,
     fix: 'run this without --limit',
   });
 }
 
-function apply(params: Params, host: Host): Change[] {
+function apply(params: Params, context: ModuleContext): Change[] {
   const { name, address } = params;
-  const current = inspect(name, host);
+  const current = inspect(name, context);
   const { advbase, advskew } = params.led && current ? current : params;
-  const wanted = { ...params, advbase, advskew, pass: fillSecrets(params.pass, host.secrets) };
-  const standby = host.peer?.standby ?? false;
-  const peers = holder(host.peer?.interfaces ?? [], address);
+  const wanted = { ...params, advbase, advskew, pass: fillSecrets(params.pass, context.secrets) };
+  const standby = context.peer?.standby ?? false;
+  const peers = holder(context.peer?.interfaces ?? [], address);
   // With the standby out of the way there is nobody to wait for.
-  const unopposed = host.peer !== undefined && !standby && !(peers?.up && peers.carp?.state === 'MASTER');
+  const unopposed = context.peer !== undefined && !standby && !(peers?.up && peers.carp?.state === 'MASTER');
 
   if (
     current?.vhid !== wanted.vhid ||
     current.device !== wanted.device ||
     current.addresses.join() !== address
   ) {
-    if (current && !host.peer) refuseAlone(name, host);
+    if (current && !context.peer) refuseAlone(name, context);
     // An address that this gateway serves already must not wait for the end of the run.
-    const serving = !standby && holder(host.facts.get(interfaces), address) !== undefined;
+    const serving = !standby && holder(context.facts.get(interfaces), address) !== undefined;
     return [
       ...(current && standby ? stepAside(current) : []),
       {
@@ -103,7 +103,7 @@ function apply(params: Params, host: Host): Change[] {
   const settings = { run: settingsCommand(wanted), undo: settingsCommand(current) };
   const twoMasters = current.master && peers?.carp?.state === 'MASTER';
   if (current.pass !== wanted.pass || twoMasters) {
-    if (current.pass !== undefined && !host.peer) refuseAlone(name, host);
+    if (current.pass !== undefined && !context.peer) refuseAlone(name, context);
     const rekey = { summary: `set the password of ${name}`, ...settings };
     if (standby) return [...stepAside(current), { ...rekey, stage: 'last' }, bringUp(name, false, 'last')];
     return [rekey, ...(current.up ? [] : [bringUp(name, false, 'last')])];
@@ -125,11 +125,11 @@ export const carp: Module<Params, null> = {
     origin: () => null,
     lasting: ({ led, ...rest }) => rest,
 
-    remove({ name }, host) {
-      const current = inspect(name, host);
+    remove({ name }, context) {
+      const current = inspect(name, context);
       if (!current) return [];
       // Under --limit it leaves the addresses to its peer before its daemons stop.
-      const standby = host.peer?.standby ?? true;
+      const standby = context.peer?.standby ?? true;
       return [
         ...(standby ? stepAside(current) : []),
         { summary: `destroy ${name}`, run: destroyCommand(name), undo: bringBack(current, name, standby) },

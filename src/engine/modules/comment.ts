@@ -1,25 +1,25 @@
 import * as z from 'zod';
 import { fileState } from '../../openbsd/files.ts';
-import { changeFile, type Host, type Module, plannedFile } from './module.ts';
+import { changeFile, type Module, type ModuleContext, plannedFile } from './module.ts';
 import { path } from './params.ts';
 
 const PREFIX = '#ocpgw-adopted# ';
 
 const params = z.strictObject({ path, lines: z.array(z.int().positive()) });
 
-function editLines(host: Host, path: string, edit: (line: string, number: number) => string) {
-  const found = plannedFile(host, path);
+function editLines(context: ModuleContext, path: string, edit: (line: string, number: number) => string) {
+  const found = plannedFile(context, path);
   if (!found) return [];
   const lines = found.content.toString('latin1').split('\n');
   const text = lines.map((line, index) => edit(line, index + 1)).join('\n');
-  return changeFile(host, path, { ...found, content: Buffer.from(text, 'latin1') }, false, {});
+  return changeFile(context, path, { ...found, content: Buffer.from(text, 'latin1') }, false, {});
 }
 
 export const comment: Module<z.infer<typeof params>, null> = {
   params,
   facts: ({ path }) => [fileState(path)],
-  apply: ({ path, lines }, host) =>
-    editLines(host, path, (line, number) =>
+  apply: ({ path, lines }, context) =>
+    editLines(context, path, (line, number) =>
       lines.includes(number) && !line.startsWith(PREFIX) ? PREFIX + line : line,
     ),
   resource: {
@@ -27,7 +27,7 @@ export const comment: Module<z.infer<typeof params>, null> = {
     origin: () => null,
     // Line numbers go stale; the prefix says which lines they were.
     lasting: ({ path }) => ({ path, lines: [] }),
-    remove: ({ path }, host) =>
-      editLines(host, path, (line) => (line.startsWith(PREFIX) ? line.slice(PREFIX.length) : line)),
+    remove: ({ path }, context) =>
+      editLines(context, path, (line) => (line.startsWith(PREFIX) ? line.slice(PREFIX.length) : line)),
   },
 };

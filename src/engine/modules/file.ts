@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { isOurFile } from '../../openbsd/config/sources.ts';
 import { type Attributes, fileState } from '../../openbsd/files.ts';
 import { changeFile, type Module, plannedFile } from './module.ts';
 import { mode, ownership, path, script } from './params.ts';
@@ -15,37 +16,33 @@ const params = z.strictObject({
 /** The file that ours replaced, with its content in base64. */
 type Origin = (Attributes & { content: string }) | null;
 
-export function isOurs(content: Buffer): boolean {
-  return /^(#!.*\n)?# Written by ocpgw-provision/.test(content.toString('latin1', 0, 100));
-}
-
 export const file: Module<z.infer<typeof params>, Origin> = {
   params,
   facts: ({ path }) => [fileState(path)],
 
-  apply({ path, content, mode, owner, group }, host) {
-    const target = plannedFile(host, path)?.target ?? path;
-    const bytes = Buffer.from(fillSecrets(content, host.secrets));
-    return changeFile(host, path, { target, content: bytes, mode, owner, group }, holdsSecret(content));
+  apply({ path, content, mode, owner, group }, context) {
+    const target = plannedFile(context, path)?.target ?? path;
+    const bytes = Buffer.from(fillSecrets(content, context.secrets));
+    return changeFile(context, path, { target, content: bytes, mode, owner, group }, holdsSecret(content));
   },
 
   resource: {
     id: ({ path }) => path,
 
-    origin({ path }, host) {
-      const found = plannedFile(host, path);
-      if (!found || isOurs(found.content)) return null;
+    origin({ path }, context) {
+      const found = plannedFile(context, path);
+      if (!found || isOurFile(found.content.toString())) return null;
       const { mode, owner, group, content } = found;
       return { mode, owner, group, content: content.toString('base64') };
     },
 
-    remove({ path, content }, host, origin, keep) {
+    remove({ path, content }, context, origin, keep) {
       if (keep) return [];
-      const target = plannedFile(host, path)?.target ?? path;
+      const target = plannedFile(context, path)?.target ?? path;
       const after = origin
         ? { ...origin, target, content: Buffer.from(origin.content, 'base64') }
         : undefined;
-      return changeFile(host, path, after, holdsSecret(content));
+      return changeFile(context, path, after, holdsSecret(content));
     },
   },
 };

@@ -1,3 +1,4 @@
+import { unbound } from '../../features/unbound/handler.ts';
 import { address } from './address.ts';
 import { block } from './block.ts';
 import { carp } from './carp.ts';
@@ -12,7 +13,6 @@ import { pf } from './pf.ts';
 import { pfsync } from './pfsync.ts';
 import { service } from './service.ts';
 import { sysctl } from './sysctl.ts';
-import { unbound } from '../../features/unbound/handler.ts';
 
 const all = {
   directory,

@@ -6,7 +6,7 @@ import { PREEMPT, type Timing, timingCommand } from '../../openbsd/carp.ts';
 import { interfaces } from '../../openbsd/ifconfig.ts';
 import { sh } from '../../openbsd/shell.ts';
 import { sysctlCommand, sysctlValue } from '../../openbsd/sysctl.ts';
-import type { Change, Host, Module } from './module.ts';
+import type { Change, Module, ModuleContext } from './module.ts';
 
 const advskew = z.int().min(0).max(254);
 
@@ -30,7 +30,7 @@ export function bootCommands(lead: Lead): string[] {
 }
 
 /** An interface that is missing now may be made or destroyed by the same run, so each command looks first. */
-function retime(wanted: Timing[], otherwise: Timing[], { facts }: Host): Change[] {
+function retime(wanted: Timing[], otherwise: Timing[], { facts }: ModuleContext): Change[] {
   const command = (timing: Timing) =>
     sh`! ifconfig ${timing.name} >/dev/null 2>&1 || ` + timingCommand(timing);
   return wanted.flatMap((timing, index): Change[] => {
@@ -48,7 +48,7 @@ function retime(wanted: Timing[], otherwise: Timing[], { facts }: Host): Change[
   });
 }
 
-function preempt(value: '0' | '1', { preempts }: Lead, { facts }: Host): Change[] {
+function preempt(value: '0' | '1', { preempts }: Lead, { facts }: ModuleContext): Change[] {
   const before = facts.get(sysctlValue(PREEMPT)) ?? '0';
   if (preempts || before === value) return [];
   const [run, undo] = [sysctlCommand(PREEMPT, value), sysctlCommand(PREEMPT, before)];
@@ -58,14 +58,14 @@ function preempt(value: '0' | '1', { preempts }: Lead, { facts }: Host): Change[
 export const lead: Module<Lead, null> = {
   params,
   facts: () => [interfaces, sysctlValue(PREEMPT)],
-  apply: (lead, host) => [...retime(leading(lead), lead.usual, host), ...preempt('1', lead, host)],
+  apply: (lead, context) => [...retime(leading(lead), lead.usual, context), ...preempt('1', lead, context)],
   resource: {
     id: () => 'carp',
     origin: () => null,
-    remove(lead, host) {
-      const changes = [...preempt('0', lead, host), ...retime(lead.usual, leading(lead), host)];
+    remove(lead, context) {
+      const changes = [...preempt('0', lead, context), ...retime(lead.usual, leading(lead), context)];
       // Where both lead, the standby slows down before the master does, or it would take over for a moment.
-      return host.peer?.standby ? changes.map(({ stage, ...change }) => change) : changes;
+      return context.peer?.standby ? changes.map(({ stage, ...change }) => change) : changes;
     },
   },
 };

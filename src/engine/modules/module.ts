@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import type { Fact, Facts } from '../../openbsd/fact.ts';
-import { type FileState, fileState, sameFile } from '../../openbsd/files.ts';
+import { fileState, type FileState, sameFile } from '../../openbsd/files.ts';
 import type { Interface } from '../../openbsd/ifconfig.ts';
 
 export interface FileChange {
@@ -44,7 +44,7 @@ export interface Peer {
 }
 
 /** A gateway as a module sees it. */
-export interface Host {
+export interface ModuleContext {
   name: string;
   facts: Facts;
   /** What the tasks before this one will change. */
@@ -63,15 +63,15 @@ export interface Host {
 export interface Module<Params, Origin = undefined> {
   params: z.ZodType<Params>;
   facts(params: Params): Fact<unknown>[];
-  apply(params: Params, host: Host): Change[];
+  apply(params: Params, context: ModuleContext): Change[];
   /** What it does as a handler. Most simply apply when notified. */
-  handle?(params: Params, host: Host, notified: boolean): Change[];
+  handle?(params: Params, context: ModuleContext, notified: boolean): Change[];
   /** Present if the task leaves something behind that the manifest must track. */
   resource?: {
     id(params: Params): string;
-    origin(params: Params, host: Host): Origin;
+    origin(params: Params, context: ModuleContext): Origin;
     /** With `keep`, the owner has come to rely on it. */
-    remove(params: Params, host: Host, origin: Origin, keep: boolean): Change[];
+    remove(params: Params, context: ModuleContext, origin: Origin, keep: boolean): Change[];
     /** What only one resource can hold: one that leaves goes before one that claims the same. */
     claims?(params: Params): string[];
     /** The parameters to record, if some hold for this run only. */
@@ -80,19 +80,19 @@ export interface Module<Params, Origin = undefined> {
 }
 
 /** A file as it will be once the earlier changes are made. */
-export function plannedFile(host: Host, path: string): FileState | undefined {
-  const change = host.earlier.findLast(({ file }) => file?.path === path)?.file;
-  return change ? change.after : host.facts.get(fileState(path));
+export function plannedFile(context: ModuleContext, path: string): FileState | undefined {
+  const change = context.earlier.findLast(({ file }) => file?.path === path)?.file;
+  return change ? change.after : context.facts.get(fileState(path));
 }
 
 export function changeFile(
-  host: Host,
+  context: ModuleContext,
   path: string,
   after: FileState | undefined,
   secret = false,
   shared?: FileChange['shared'],
 ): Change[] {
-  const before = plannedFile(host, path);
+  const before = plannedFile(context, path);
   if (sameFile(before, after)) return [];
   const verb = !before ? 'create' : !after ? 'remove' : 'update';
   return [{ summary: `${verb} ${path}`, file: { path, before, after, secret, shared } }];

@@ -5,7 +5,7 @@ import { demoteCommand, destroyCommand, promoteCommand } from '../../openbsd/car
 import { fileState } from '../../openbsd/files.ts';
 import { carpDemotion, type Interface, interfaces } from '../../openbsd/ifconfig.ts';
 import { sh } from '../../openbsd/shell.ts';
-import { type Change, changeFile, type Host, type Module, plannedFile } from './module.ts';
+import { type Change, changeFile, type Module, type ModuleContext, plannedFile } from './module.ts';
 import { word } from './params.ts';
 
 const NAME = 'pfsync0';
@@ -52,11 +52,11 @@ function awaitBulkTransfer(demotion: number): Change {
 }
 
 /** The boot file is the owner's from now on, and must not say otherwise. */
-function handOver(host: Host): Change[] {
-  const file = plannedFile(host, BOOT_FILE);
+function handOver(context: ModuleContext): Change[] {
+  const file = plannedFile(context, BOOT_FILE);
   if (!file) return [];
   const text = file.content.toString('latin1').replace(/^# Written by ocpgw-provision.*\n/, '');
-  return changeFile(host, BOOT_FILE, { ...file, content: Buffer.from(text, 'latin1') });
+  return changeFile(context, BOOT_FILE, { ...file, content: Buffer.from(text, 'latin1') });
 }
 
 export const pfsync: Module<z.infer<typeof params>, { existed: boolean }> = {
@@ -80,9 +80,9 @@ export const pfsync: Module<z.infer<typeof params>, { existed: boolean }> = {
     id: () => NAME,
     origin: (_, { facts }) => ({ existed: find(facts.get(interfaces)) !== undefined }),
 
-    remove(_, host, { existed }, keep) {
-      if (keep) return handOver(host);
-      const current = find(host.facts.get(interfaces));
+    remove(_, context, { existed }, keep) {
+      if (keep) return handOver(context);
+      const current = find(context.facts.get(interfaces));
       if (!current) return [];
       const run = command(existed ? { up: false } : undefined);
       return [{ summary: 'stop syncing states', run, undo: command(current) }];

@@ -10,7 +10,7 @@ import {
   startWait,
   stopCommand,
 } from '../../openbsd/rcctl.ts';
-import type { Change, Host, Module } from './module.ts';
+import type { Change, Module, ModuleContext } from './module.ts';
 import { script, word } from './params.ts';
 
 const params = z.strictObject({
@@ -21,7 +21,7 @@ const params = z.strictObject({
 });
 type Params = z.infer<typeof params>;
 
-function state(name: string, { facts }: Host) {
+function state(name: string, { facts }: ModuleContext) {
   return { enabled: facts.get(serviceEnabled(name)), running: facts.get(serviceRunning(name)) };
 }
 
@@ -42,17 +42,17 @@ export const service: Module<Params, { enabled: boolean; running: boolean }> = {
   params,
   facts: ({ name }) => [serviceEnabled(name), serviceRunning(name), fileState(RC_CONF_LOCAL)],
 
-  apply(params, host) {
+  apply(params, context) {
     const { name } = params;
-    const { enabled, running } = state(name, host);
+    const { enabled, running } = state(name, context);
     const start = step('start', name, { run: serviceCommand('start', name), undo: stopCommand(name) });
     return [...(enabled ? [] : [setting('enable', name)]), ...(running ? [] : [start, ...waitFor(params)])];
   },
 
-  handle(params, host, notified) {
+  handle(params, context, notified) {
     const { name, action = 'restart', before } = params;
-    const { enabled, running } = state(name, host);
-    const done = host.earlier.flatMap(({ service }) => (service?.name === name ? [service.action] : []));
+    const { enabled, running } = state(name, context);
+    const done = context.earlier.flatMap(({ service }) => (service?.name === name ? [service.action] : []));
     if (!notified || !running || ['start', 'stop', 'restart'].some((other) => done.includes(other)))
       return [];
     // Without -f, rcctl does not start a daemon that was running although it is disabled.
@@ -70,11 +70,11 @@ export const service: Module<Params, { enabled: boolean; running: boolean }> = {
 
   resource: {
     id: ({ name }) => name,
-    origin: ({ name }, host) => state(name, host),
+    origin: ({ name }, context) => state(name, context),
 
-    remove({ name, after = '' }, host, origin, keep) {
+    remove({ name, after = '' }, context, origin, keep) {
       if (keep) return [];
-      const { enabled, running } = state(name, host);
+      const { enabled, running } = state(name, context);
       const undo = `${serviceCommand('start', name, !enabled)}\n${after}`;
       return [
         ...(running && !origin.running ? [step('stop', name, { run: stopCommand(name), undo })] : []),

@@ -1,11 +1,10 @@
 // What a plan shows of a file. Plans end up in logs and in pull requests, so it never shows a line of the owner's
 // that stays, nor anything read from a file that others may not read.
 import { FILE_HEADERS_ONLY, formatPatch, structuredPatch } from 'diff';
-import type { Task } from '../modules/task.ts';
+import type { FileState } from '../../openbsd/files.ts';
 import type { FileChange } from '../modules/module.ts';
 import { hideSecrets, holdsSecret } from '../modules/secrets.ts';
-import type { FileState } from '../../openbsd/files.ts';
-import { paint, printable } from '../../cli/output.ts';
+import type { Task } from '../modules/task.ts';
 
 const DIFF_MILLISECONDS = 2000;
 
@@ -34,16 +33,6 @@ function patch(names: [string, string], before: Excerpt, after: Excerpt, context
 
 export function unifiedDiff(oldName: string, newName: string, before: string, after: string): string {
   return patch([oldName, newName], { text: before }, { text: after }, 3);
-}
-
-export function colourDiff(diff: string): string {
-  return printable(diff.trimEnd())
-    .split('\n')
-    .map((line, index) => {
-      const style = index < 2 ? 'bold' : ({ '+': 'green', '-': 'red', '@': 'cyan' } as const)[line.charAt(0)];
-      return style ? paint(style, line) : line;
-    })
-    .join('\n');
 }
 
 const paramsOf = (task: Task | undefined) => (task?.params ?? {}) as { content?: string; marker?: string };

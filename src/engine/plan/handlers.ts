@@ -1,7 +1,7 @@
 import { modules } from '../modules/index.ts';
-import type { Change, Host } from '../modules/module.ts';
-import type { Goal, TaskPlan } from './tasks.ts';
+import type { Change, ModuleContext } from '../modules/module.ts';
 import type { Task } from '../modules/task.ts';
+import type { Goal, TaskPlan } from './tasks.ts';
 
 /** The goal's handlers, and those of the manifest that only a removal can still notify. */
 export function handlersOf(goal: Goal): Task[] {
@@ -12,9 +12,9 @@ export function handlersOf(goal: Goal): Task[] {
   return [...current, ...gone];
 }
 
-function handle({ module, params }: Task, host: Host, notified: boolean): Change[] {
+function handle({ module, params }: Task, context: ModuleContext, notified: boolean): Change[] {
   const type = modules[module];
-  return type.handle?.(params, host, notified) ?? (notified ? type.apply(params, host) : []);
+  return type.handle?.(params, context, notified) ?? (notified ? type.apply(params, context) : []);
 }
 
 /**
@@ -28,7 +28,7 @@ function endOfRole(plans: TaskPlan[], index: number): number {
 }
 
 /** Puts each handler, once, at the end of its role or of the last change that notifies it. */
-export function planHandlers(plans: TaskPlan[], goal: Goal, host: Host): TaskPlan[] {
+export function planHandlers(plans: TaskPlan[], goal: Goal, context: ModuleContext): TaskPlan[] {
   const slots: TaskPlan[][] = [[], ...plans.map((plan) => [plan])];
   const reached = new Map<string, number>();
   for (const task of handlersOf(goal)) {
@@ -38,10 +38,10 @@ export function planHandlers(plans: TaskPlan[], goal: Goal, host: Host): TaskPla
     const own = plans.findLastIndex((plan) => !plan.removal && plan.task.role === task.role);
     if (notifier < 0 && own < 0) continue;
 
-    const changes = handle(task, host, notifier >= 0);
+    const changes = handle(task, context, notifier >= 0);
     const earlier = goal.previous.find(({ handler, name }) => handler && name === task.name) ?? task;
-    const replay = changes.length > 0 ? handle(earlier, { ...host, forcePf: true }, true) : [];
-    host.earlier.push(...changes);
+    const replay = changes.length > 0 ? handle(earlier, { ...context, forcePf: true }, true) : [];
+    context.earlier.push(...changes);
 
     const slot = Math.max(endOfRole(plans, Math.max(notifier, own)), reached.get(task.role) ?? 0);
     if (changes.length > 0) reached.set(task.role, slot);

@@ -1,12 +1,12 @@
 // What the tool owns on a gateway. docs/recovery.md describes the format.
 import * as z from 'zod';
 import { messageOf, Refusal } from '../../lib/errors.ts';
+import type { Facts } from '../../openbsd/fact.ts';
+import { fileState, type FileState } from '../../openbsd/files.ts';
 import { moduleNames } from '../modules/index.ts';
 import type { Change } from '../modules/module.ts';
-import type { Facts } from '../../openbsd/fact.ts';
-import { type FileState, fileState } from '../../openbsd/files.ts';
-import { MANIFEST, SECRETS } from './store.ts';
 import type { Task } from '../modules/task.ts';
+import { MANIFEST, SECRETS } from './store.ts';
 
 const MANIFEST_VERSION = 2;
 
@@ -82,7 +82,7 @@ function readStored<T>(gateway: string, facts: Facts, path: string, schema: z.Zo
       place,
       cause: 'is damaged',
       detail,
-      fix: 'run "ocpgw-provision apply", which mends it or says how to',
+      fix: 'run "ocpgw-provision apply", which repairs it or says how to',
     });
   }
   throw new Refusal({ place, cause: 'was written by a later release', fix: 'upgrade ocpgw-provision' });
@@ -107,6 +107,16 @@ export function manifestFault(facts: Facts, path = MANIFEST): 'missing' | 'damag
 
 export function readStoredSecrets(gateway: string, facts: Facts, path = SECRETS): Secrets {
   return readStored(gateway, facts, path, secretsSchema)?.secrets ?? {};
+}
+
+/** What a gateway has recorded of us. */
+export interface GatewayState {
+  manifest: Manifest;
+  secrets: Secrets;
+}
+
+export function readState(gateway: string, facts: Facts): GatewayState {
+  return { manifest: readManifest(gateway, facts), secrets: readStoredSecrets(gateway, facts) };
 }
 
 function storedFile(target: string, data: object): FileState {

@@ -1,26 +1,58 @@
-import type { Host } from '../modules/module.ts';
-import type { Session } from './session.ts';
-import type { Manifest, Secrets } from './manifest.ts';
-import { factsOf, type Goal, leaving, planChecks, planTasks, type TaskPlan, tasksAfter } from './tasks.ts';
-import { handlersOf } from './handlers.ts';
+import type { Attributes, FileState } from '../../openbsd/files.ts';
+import type { Change, ModuleContext } from '../modules/module.ts';
 import { resourceId, type Task } from '../modules/task.ts';
+import { type FileView, viewFile } from './diff.ts';
+import { handlersOf } from './handlers.ts';
+import type { Manifest, Secrets } from './manifest.ts';
+import { sha256 } from './payloads.ts';
+import type { Session } from './session.ts';
+import {
+  factsOf,
+  type Goal,
+  leaving,
+  mapChanges,
+  planChecks,
+  planTasks,
+  type TaskPlan,
+  tasksAfter,
+} from './tasks.ts';
 
+/** One step of a run, as it may be shown to anyone. */
+export interface PlannedChange extends Pick<Change, 'summary' | 'stage' | 'service' | 'irreversible'> {
+  file?:
+    | (FileView & { path: string; before?: Attributes | undefined; after?: Attributes | undefined })
+    | undefined;
+  /** Of all that the step runs and writes, which the session's `payloads` hold. */
+  digest: string;
+}
+
+/** Plain JSON. It holds no script and no secret's value. */
 export interface GatewayPlan {
-  session: Session;
+  gateway: string;
   /** Of a pair, the one that is changed first. */
   standby: boolean;
-  tasks: TaskPlan[];
+  tasks: TaskPlan<PlannedChange>[];
   /** Whether there is anything to do, if only to record a changed manifest. */
   changed: boolean;
   warnings: string[];
   /** As it will be, but for this run's own place in the history. */
   manifest: Manifest;
-  secrets: Secrets;
+  /** The manifest as it is now. */
+  previous: Manifest;
+  /** The digest of the secrets that the gateway will keep. */
+  secrets: string;
 }
 
-export interface Request {
+/** Two plans with the same digest do the same. The warnings are left out, as they follow the nodes' health. */
+export const digestOf = ({ warnings, ...plan }: GatewayPlan) => sha256(JSON.stringify(plan));
+
+export function sessionOf({ gateway }: GatewayPlan, sessions: Session[]): Session {
+  return sessions.find((session) => session.gateway === gateway)!;
+}
+
+export interface PlanRequest {
   goal: Goal;
-  host: Omit<Host, 'name' | 'facts' | 'earlier'>;
+  context: Omit<ModuleContext, 'name' | 'facts' | 'earlier'>;
   manifest: Omit<Manifest, 'tasks'>;
   /** The manifest must be written even if nothing else changes. */
   record: boolean;
@@ -41,22 +73,52 @@ function warningsOf(gateway: string, plans: TaskPlan[]): string[] {
   return [...new Set(warnings)].map((warning) => `${gateway}: ${warning}`);
 }
 
-export async function planGateway(session: Session, request: Request): Promise<GatewayPlan> {
+/** `view` is what may be shown of the file that the change writes. */
+export function plannedChange({ payloads }: Session, change: Change, view: FileView = {}): PlannedChange {
+  const { summary, stage, service, irreversible, file } = change;
+  const attributes = (state: FileState | undefined) =>
+    state && { mode: state.mode, owner: state.owner, group: state.group };
+  return {
+    ...{ summary, stage, service, irreversible },
+    file: file && {
+      ...view,
+      path: file.path,
+      before: attributes(file.before),
+      after: attributes(file.after),
+    },
+    digest: payloads.keepChange(change),
+  };
+}
+
+function asData(session: Session, plans: TaskPlan[], secrets: Secrets): TaskPlan<PlannedChange>[] {
+  const previous = new Map(session.state.manifest.tasks.map((task) => [resourceId(task), task]));
+  const values = [...Object.values(secrets), ...Object.values(session.state.secrets)];
+  return plans.map((plan) =>
+    mapChanges(plan, (change) => {
+      const view =
+        change.file && viewFile(change.file, plan.task, previous.get(resourceId(plan.task)), values);
+      return plannedChange(session, change, view);
+    }),
+  );
+}
+
+export async function planGateway(session: Session, request: PlanRequest): Promise<GatewayPlan> {
   const { goal } = request;
   await session.gather(factsOf([...goal.tasks, ...leaving(goal), ...handlersOf(goal)]));
-  const host = { ...request.host, name: session.gateway, facts: session.facts };
-  const tasks = planTasks(goal, host);
+  const context = { ...request.context, name: session.gateway, facts: session.facts };
+  const tasks = planTasks(goal, context);
   const manifest = { ...request.manifest, tasks: tasksAfter(goal, tasks) };
 
   const acts = tasks.some(({ changes }) => changes.length > 0);
-  if (acts) tasks.push(...planChecks(goal, host));
+  if (acts) tasks.push(...planChecks(goal, context));
   return {
-    session,
-    standby: host.peer?.standby ?? false,
-    tasks,
+    gateway: session.gateway,
+    standby: context.peer?.standby ?? false,
+    tasks: asData(session, tasks, context.secrets),
     changed: acts || request.record || resourceList(manifest.tasks) !== resourceList(goal.previous),
-    warnings: warningsOf(session.gateway, tasks),
+    warnings: [...session.notices, ...warningsOf(session.gateway, tasks)],
     manifest,
-    secrets: host.secrets,
+    previous: session.state.manifest,
+    secrets: session.payloads.keepSecrets(context.secrets),
   };
 }

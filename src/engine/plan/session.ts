@@ -1,11 +1,16 @@
 import { type Fact, Facts } from '../../openbsd/fact.ts';
 import type { Connection, Shell } from '../../ssh/types.ts';
+import { emptyManifest, type GatewayState } from './manifest.ts';
+import { Payloads } from './payloads.ts';
 
 /** A root shell on one gateway, and what has been learnt through it. */
 export class Session {
   readonly shell: Shell;
   facts = new Facts();
-  /** What was found amiss or mended on the way, for the operator to be told. */
+  /** Read once, along with the first facts. */
+  state: GatewayState = { manifest: emptyManifest, secrets: {} };
+  readonly payloads = new Payloads();
+  /** What was found amiss or repaired on the way, for the operator to be told. */
   readonly notices = new Set<string>();
   /** Whether the manifest in `facts` was pieced together from our traces. */
   rebuilt = false;

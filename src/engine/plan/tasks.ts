@@ -1,11 +1,11 @@
 // Tasks set against facts. Pure: what comes out is every change that a run will make, in order.
 import { Refusal } from '../../lib/errors.ts';
-import { modules } from '../modules/index.ts';
-import type { Change, Host } from '../modules/module.ts';
 import type { Fact } from '../../openbsd/fact.ts';
-import { planHandlers } from './handlers.ts';
 import { isTrue, lookUp, type Variables } from '../language/render.ts';
+import { modules } from '../modules/index.ts';
+import type { Change, ModuleContext } from '../modules/module.ts';
 import { resourceId, type Task } from '../modules/task.ts';
+import { planHandlers } from './handlers.ts';
 
 export interface Goal {
   /** The tasks to set against the gateway. */
@@ -18,12 +18,12 @@ export interface Goal {
   variables: Variables;
 }
 
-export interface TaskPlan {
+export interface TaskPlan<Step = Change> {
   task: Task;
   removal: boolean;
-  changes: Change[];
+  changes: Step[];
   /** For a handler: what a restore runs once the files are back. */
-  replay?: Change[];
+  replay?: Step[] | undefined;
   /** A removal that leaves something, as the owner has come to rely on it. */
   kept?: boolean;
 }
@@ -53,20 +53,20 @@ function relied({ keepIf }: Task, goal: Goal): boolean {
 }
 
 /** The task as the manifest will list it. What was there before it came is only ever noted once. */
-function recorded(task: Task, known: Task | undefined, goal: Goal, host: Host): Task {
+function recorded(task: Task, known: Task | undefined, goal: Goal, context: ModuleContext): Task {
   const { resource } = modules[task.module];
   if (!resource) return task;
   return {
     ...task,
     params: resource.lasting?.(task.params) ?? task.params,
-    origin: known ? known.origin : resource.origin(task.params, host),
+    origin: known ? known.origin : resource.origin(task.params, context),
     reliedOn: known ? known.reliedOn : relied(task, goal),
   };
 }
 
 /** Checks are left out: whether they run depends on what the whole plan changes. */
-export function planTasks(goal: Goal, start: Omit<Host, 'earlier'>): TaskPlan[] {
-  const host: Host = { ...start, earlier: [] };
+export function planTasks(goal: Goal, start: Omit<ModuleContext, 'earlier'>): TaskPlan[] {
+  const context: ModuleContext = { ...start, earlier: [] };
   const known = byId(goal.previous);
   const going = new Set(leaving(goal));
   const plans: TaskPlan[] = [];
@@ -76,7 +76,7 @@ export function planTasks(goal: Goal, start: Omit<Host, 'earlier'>): TaskPlan[] 
     try {
       const planned = plan();
       plans.push(planned);
-      host.earlier.push(...planned.changes);
+      context.earlier.push(...planned.changes);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       problems.push(...error.problems);
@@ -91,7 +91,7 @@ export function planTasks(goal: Goal, start: Omit<Host, 'earlier'>): TaskPlan[] 
       task,
       removal: true,
       kept,
-      changes: resource?.remove(task.params, host, task.origin, kept) ?? [],
+      changes: resource?.remove(task.params, context, task.origin, kept) ?? [],
     }));
   }
 
@@ -99,21 +99,21 @@ export function planTasks(goal: Goal, start: Omit<Host, 'earlier'>): TaskPlan[] 
     const claims = claimsOf(task);
     [...going].filter((old) => claimsOf(old).some((claim) => claims.includes(claim))).forEach(remove);
     add(() => ({
-      task: recorded(task, known.get(resourceId(task)), goal, host),
+      task: recorded(task, known.get(resourceId(task)), goal, context),
       removal: false,
-      changes: modules[task.module].apply(task.params, { ...host, recorded: known.get(resourceId(task)) }),
+      changes: modules[task.module].apply(task.params, { ...context, recorded: known.get(resourceId(task)) }),
     }));
   }
   [...going].forEach(remove);
   if (problems.length > 0) throw new Refusal(problems);
-  return planHandlers(plans, goal, host);
+  return planHandlers(plans, goal, context);
 }
 
-export function planChecks(goal: Goal, host: Omit<Host, 'earlier'>): TaskPlan[] {
+export function planChecks(goal: Goal, context: Omit<ModuleContext, 'earlier'>): TaskPlan[] {
   return goal.tasks.filter(isCheck).map((task) => ({
     task,
     removal: false,
-    changes: modules.check.apply(task.params, { ...host, earlier: [] }),
+    changes: modules.check.apply(task.params, { ...context, earlier: [] }),
   }));
 }
 
@@ -132,4 +132,8 @@ export function tasksAfter(goal: Goal, plans: TaskPlan[]): Task[] {
     else if (found < 0 && !goal.removes(old)) tasks.splice(old.handler ? tasks.length : position++, 0, old);
   }
   return tasks;
+}
+
+export function mapChanges<From, To>(plan: TaskPlan<From>, convert: (change: From) => To): TaskPlan<To> {
+  return { ...plan, changes: plan.changes.map(convert), replay: plan.replay?.map(convert) };
 }

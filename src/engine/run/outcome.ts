@@ -8,10 +8,10 @@ import {
   Refusal,
   RolledBack,
 } from '../../lib/errors.ts';
+import type { GatewayPlan } from '../plan/plan.ts';
 import { stuckProblem } from './recovery.ts';
 import type { Run } from './run.ts';
 import type { Outcome } from './types.ts';
-import type { GatewayPlan } from '../plan/plan.ts';
 
 function unknownProblem({ gateway, id, timer, directory }: Run): Problem {
   return {
@@ -40,11 +40,11 @@ function outcomeProblems(run: Run, outcome: Outcome): Problem[] {
 }
 
 function irreversibleProblems(plans: GatewayPlan[]): Problem[] {
-  return plans.flatMap(({ session, tasks }) =>
+  return plans.flatMap(({ gateway, tasks }) =>
     tasks
       .filter(({ changes }) => changes.some(({ irreversible }) => irreversible))
       .map(({ task }) => ({
-        place: session.gateway,
+        place: gateway,
         cause: `if "${task.name}" ran, it has not been undone`,
       })),
   );

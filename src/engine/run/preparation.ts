@@ -6,6 +6,7 @@ import type { Fact } from '../../openbsd/fact.ts';
 import { fileState, freeSpace, sameFile, writeCommand } from '../../openbsd/files.ts';
 import { sh } from '../../openbsd/shell.ts';
 import type { Result } from '../../ssh/types.ts';
+import { DB, type Description, MANIFEST, SECRETS, snapshots } from '../plan/store.ts';
 import type { Run } from './run.ts';
 import {
   checkDirectory,
@@ -16,7 +17,6 @@ import {
   stageScript,
   validationScript,
 } from './scripts.ts';
-import { DB, type Description, MANIFEST, SECRETS, snapshots } from '../plan/store.ts';
 import type { Work } from './types.ts';
 
 const BUSY = 75;
@@ -41,7 +41,7 @@ export function editedProblem(gateway: string, path: string): Problem {
 function expectSuccess(run: Run, what: string, { status, stdout, stderr }: Result): void {
   if (status === 0) return;
   const detail = run.hide(stdout.toString() + stderr);
-  const fix = /space|full/i.test(detail) ? 'free some disk space in /var' : 'mend that, and run this again';
+  const fix = /space|full/i.test(detail) ? 'free some disk space in /var' : 'fix that, and run this again';
   throw new Refusal({ place: run.gateway, cause: `could not ${what}`, detail, fix });
 }
 
@@ -127,7 +127,7 @@ export async function stage(run: Run, work: Work): Promise<void> {
       place: `${run.gateway}:${validation.path}`,
       cause: 'the gateway would not accept this file with the change made',
       detail: run.hide(stdout.toString() + stderr).replaceAll(checkDirectory(run.directory), ''),
-      fix: 'mend the line that it names; "ocpgw-provision plan" shows our lines, and the numbers count them too',
+      fix: 'fix the line that it names; "ocpgw-provision plan" shows our lines, and the numbers count them too',
     };
   });
   const [result, ...problems] = await Promise.all([staged, ...verdicts]);

@@ -1,17 +1,17 @@
 // Before a plan is made for a change: a run that is still pending leaves the gateway neither old nor new.
 import { OutcomeUnknown, type Problem } from '../../lib/errors.ts';
 import { sh } from '../../openbsd/shell.ts';
-import { lockedBy } from './preparation.ts';
-import { readSettled, settleScript } from './run.ts';
 import type { Session } from '../plan/session.ts';
 import { DB, pendingRun, snapshotDirectory } from '../plan/store.ts';
+import { lockedBy } from './preparation.ts';
+import { readSettled, settleScript } from './run.ts';
 
 export function stuckProblem(gateway: string, id: string): Problem {
   return {
     place: gateway,
     cause: `run ${id} failed, and so did part of its restore`,
     fix: [
-      `see ${DB}/log on the gateway and mend the cause; the next apply, and the next boot, try the restore again`,
+      `see ${DB}/log on the gateway and fix the cause; the next apply, and the next boot, try the restore again`,
       `to go on from the gateway as it is, remove ${DB}/pending`,
     ].join('\n'),
   };

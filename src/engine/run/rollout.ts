@@ -1,14 +1,15 @@
 // Takes plans through the transaction, on one gateway or on both of a pair.
 import { Interrupted, OutcomeUnknown } from '../../lib/errors.ts';
 import { RELEASE } from '../../lib/release.ts';
+import { recordChanges } from '../plan/manifest.ts';
+import { type GatewayPlan, sessionOf } from '../plan/plan.ts';
+import { Session } from '../plan/session.ts';
+import { type Description, newRunId, outdated, SNAPSHOT_VERSION } from '../plan/store.ts';
+import { isCheck } from '../plan/tasks.ts';
+import { reported, type Reporter } from './events.ts';
+import { describeFailure, divided } from './outcome.ts';
 import { arm, lock, stage } from './preparation.ts';
 import { Run } from './run.ts';
-import { type Description, newRunId, outdated, SNAPSHOT_VERSION } from '../plan/store.ts';
-import { reported, type Reporter } from './events.ts';
-import type { GatewayPlan } from '../plan/plan.ts';
-import { readStoredSecrets, recordChanges } from '../plan/manifest.ts';
-import { describeFailure, divided } from './outcome.ts';
-import { isCheck } from '../plan/tasks.ts';
 import { type Schedule, scheduleOf } from './schedule.ts';
 import { type Guard, takeTurn } from './turn.ts';
 
@@ -32,7 +33,7 @@ export interface RolloutOptions {
   /** Take /var/db/ocpgw away too. */
   purge?: boolean;
   /** What only both gateways together can show. */
-  verifyTogether?: ((plans: GatewayPlan[]) => Promise<void>) | undefined;
+  verifyTogether?: (() => Promise<void>) | undefined;
 }
 
 interface Member {
@@ -50,17 +51,23 @@ function summaryOf({ tasks }: GatewayPlan): string {
   return all.length === 0 ? 'record the manifest' : all.slice(0, 3).join(', ') + more;
 }
 
-function enlist(plan: GatewayPlan, id: string, now: Date, paired: boolean, options: RolloutOptions): Member {
-  const { session, manifest, secrets } = plan;
+function enlist(
+  plan: GatewayPlan,
+  session: Session,
+  id: string,
+  now: Date,
+  paired: boolean,
+  options: RolloutOptions,
+): Member {
+  const { manifest } = plan;
+  const secrets = session.payloads.secrets(plan.secrets);
   const history = options.unrecorded ? manifest.history : [...manifest.history, id].slice(-HISTORY_LENGTH);
   const seconds = (options.revertAfter ?? DEFAULT_TIMER) + (paired && !plan.standby ? MASTER_LEAD : 0);
-  const known = [secrets, readStoredSecrets(session.gateway, session.facts)].flatMap(
-    Object.values,
-  ) as string[];
+  const known = [secrets, session.state.secrets].flatMap(Object.values) as string[];
   const { command, who } = options;
   return {
     plan,
-    schedule: scheduleOf(plan, recordChanges(session.facts, { ...manifest, history }, secrets)),
+    schedule: scheduleOf(plan, session, recordChanges(session.facts, { ...manifest, history }, secrets)),
     run: new Run(session, id, { seconds, limit: Math.max(TIMER_LIMIT, 2 * seconds) }, known),
     about: {
       version: SNAPSHOT_VERSION,
@@ -81,7 +88,7 @@ async function all(members: Member[], work: (member: Member) => Promise<void>): 
   }
 }
 
-async function change(members: Member[], plans: GatewayPlan[], options: RolloutOptions): Promise<void> {
+async function change(members: Member[], options: RolloutOptions): Promise<void> {
   const { reporter, signal } = options;
   const interruption = new Interrupted({ cause: 'interrupted' });
   const interrupted = new Promise<never>((_, reject) =>
@@ -120,7 +127,7 @@ async function change(members: Member[], plans: GatewayPlan[], options: RolloutO
     }
   }
   const { verifyTogether } = options;
-  if (verifyTogether) await phase('See that each VIP has one master', () => guard(verifyTogether(plans)));
+  if (verifyTogether) await phase('See that each VIP has one master', () => guard(verifyTogether()));
   for (const { run, schedule } of order) await takeTurn(run, schedule.turns.final, reporter, guard, false);
 }
 
@@ -155,14 +162,20 @@ async function confirm(members: Member[], { purge }: RolloutOptions): Promise<vo
 }
 
 /** Returns the run's id. Throws a Failure whose class says what became of the gateways. */
-export async function rollOut(plans: GatewayPlan[], options: RolloutOptions): Promise<string> {
+export async function rollOut(
+  sessions: Session[],
+  plans: GatewayPlan[],
+  options: RolloutOptions,
+): Promise<string> {
   const now = new Date();
   const id = newRunId(now);
   const changing = plans.filter(({ changed }) => changed);
-  const members = changing.map((plan) => enlist(plan, id, now, changing.length > 1, options));
-  const gateway = changing.map(({ session }) => session.gateway).join(', ');
+  const members = changing.map((plan) =>
+    enlist(plan, sessionOf(plan, sessions), id, now, changing.length > 1, options),
+  );
+  const gateway = changing.map((plan) => plan.gateway).join(', ');
   try {
-    await change(members, plans, options);
+    await change(members, options);
     if (options.signal?.aborted) throw new Interrupted({ cause: 'interrupted' });
     options.confirming?.();
     await reported(options.reporter, { gateway, title: 'Confirm' }, () => confirm(members, options));

@@ -1,9 +1,9 @@
 // One run on one gateway, from the lock to the outcome. gateway/transaction.sh is the other end.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hideSecrets } from '../modules/secrets.ts';
 import type { Facts } from '../../openbsd/fact.ts';
 import { sh } from '../../openbsd/shell.ts';
 import { type Connection, ConnectionLost, type Result, type Shell } from '../../ssh/types.ts';
+import { hideSecrets } from '../modules/secrets.ts';
 import type { Session } from '../plan/session.ts';
 import { DB, type Snapshot, snapshotDirectory, snapshots } from '../plan/store.ts';
 import type { Outcome, Step, Timer } from './types.ts';

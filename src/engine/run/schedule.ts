@@ -1,17 +1,18 @@
 // A plan, cut into the numbered steps of a transaction and into the turns that a pair takes.
-import type { Change } from '../modules/module.ts';
-import type { Replay, Step, Work } from './types.ts';
-import type { GatewayPlan } from '../plan/plan.ts';
-import { isCheck, type TaskPlan } from '../plan/tasks.ts';
 import { RECOVERY_ROLE } from '../language/playbook.ts';
+import type { Change } from '../modules/module.ts';
+import type { GatewayPlan, PlannedChange } from '../plan/plan.ts';
+import { Session } from '../plan/session.ts';
+import { isCheck, mapChanges, type TaskPlan } from '../plan/tasks.ts';
+import type { Replay, Step, Work } from './types.ts';
 import { validationsOf } from './validation.ts';
 
 /** A task, or the part of one that falls in a turn. One with no steps is only reported. */
-export interface Item {
+export interface Item<Kind = Change> {
   title: string;
   /** Absent for the transaction's own steps. */
-  plan?: TaskPlan | undefined;
-  steps: (Step & { number: number })[];
+  plan?: TaskPlan<Kind> | undefined;
+  steps: (Step<Kind> & { number: number })[];
 }
 
 export interface Schedule extends Work {
@@ -19,14 +20,19 @@ export interface Schedule extends Work {
   turns: Record<'first' | 'main' | 'last' | 'final', Item[]>;
 }
 
-export function titleOf({ task, removal }: TaskPlan): string {
+export function titleOf({ task, removal }: TaskPlan<unknown>): string {
   return `${task.role}: ${removal ? `undo "${task.name}"` : task.name}`;
 }
 
-export function scheduleOf({ tasks, standby, session }: GatewayPlan, records: Change[]): Schedule {
-  const steps: Item['steps'] = [];
+/** `records` write the manifest. */
+function inTurns<Kind extends Pick<Change, 'summary' | 'stage'>>(
+  tasks: TaskPlan<Kind>[],
+  standby: boolean,
+  records: Kind[],
+) {
+  const steps: Item<Kind>['steps'] = [];
 
-  function item(title: string, changes: Change[], plan?: TaskPlan): Item {
+  function item(title: string, changes: Kind[], plan?: TaskPlan<Kind>): Item<Kind> {
     const passive = plan !== undefined && (plan.task.handler || isCheck(plan.task));
     const own = changes.map((change, index) => ({
       title,
@@ -38,7 +44,7 @@ export function scheduleOf({ tasks, standby, session }: GatewayPlan, records: Ch
     return { title, plan, steps: own };
   }
 
-  function take(plans: TaskPlan[], stage?: Change['stage']): Item[] {
+  function take(plans: TaskPlan<Kind>[], stage?: Change['stage']): Item<Kind>[] {
     return plans.flatMap((plan) => {
       const changes = plan.changes.filter((change) => change.stage === stage);
       const idle = plan.changes.length === 0 && stage === undefined && !plan.removal && !plan.task.handler;
@@ -65,13 +71,18 @@ export function scheduleOf({ tasks, standby, session }: GatewayPlan, records: Ch
     last: standby ? take(changes, 'last') : [],
     final: take(recovery.filter(({ removal }) => removal)),
   };
-  return {
-    steps,
-    turns,
-    prelude,
-    replays: replaysOf(turns.main),
-    validations: validationsOf(tasks, session.facts),
-  };
+  return { steps, turns, prelude };
+}
+
+/** The tasks of a plan in the order in which they run. */
+export function runningOrder({ tasks, standby }: GatewayPlan): Item<PlannedChange>[] {
+  return Object.values(inTurns(tasks, standby, []).turns).flat();
+}
+
+export function scheduleOf(plan: GatewayPlan, { payloads, facts }: Session, records: Change[]): Schedule {
+  const tasks = plan.tasks.map((task) => mapChanges(task, ({ digest }) => payloads.change(digest)));
+  const order = inTurns(tasks, plan.standby, records);
+  return { ...order, replays: replaysOf(order.turns.main), validations: validationsOf(tasks, facts) };
 }
 
 /** One handler may do another's work (pf.conf loads the anchor), so a role's handlers are replayed together. */

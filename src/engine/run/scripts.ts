@@ -2,12 +2,12 @@
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path/posix';
 import { asset } from '../../lib/assets.ts';
-import type { Change } from '../modules/module.ts';
 import { type FileState, writeCommand } from '../../openbsd/files.ts';
 import { PARSERS, PF_CONF } from '../../openbsd/parsers.ts';
 import { quote, sh } from '../../openbsd/shell.ts';
-import { sha256, spliceCommand } from './splice.ts';
+import type { Change } from '../modules/module.ts';
 import { copyName, type Description, MANIFEST_COPY } from '../plan/store.ts';
+import { sha256, spliceCommand } from './splice.ts';
 import type { Validation, Work } from './types.ts';
 
 /** The files that the snapshot keeps, as they are before the run. */

@@ -1,9 +1,9 @@
 import { type Problem, Refusal } from '../../lib/errors.ts';
 import { ConnectionLost } from '../../ssh/types.ts';
+import { isCheck } from '../plan/tasks.ts';
+import { reported, type Reporter, stopwatch } from './events.ts';
 import { editedProblem } from './preparation.ts';
 import type { Run } from './run.ts';
-import { reported, type Reporter, stopwatch } from './events.ts';
-import { isCheck } from '../plan/tasks.ts';
 import type { Item } from './schedule.ts';
 
 const TIMED_OUT = 124;

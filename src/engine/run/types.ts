@@ -10,9 +10,9 @@ export interface Validation {
   removed: string[];
 }
 
-export interface Step {
+export interface Step<Kind = Change> {
   title: string;
-  change: Change;
+  change: Kind;
   /** A handler's step, or a check: the restore has nothing to undo for it. */
   passive: boolean;
 }

@@ -1,9 +1,9 @@
-import { type FileState, fileState } from '../../openbsd/files.ts';
 import type { Facts } from '../../openbsd/fact.ts';
+import { fileState, type FileState } from '../../openbsd/files.ts';
 import { PARSERS } from '../../openbsd/parsers.ts';
-import type { Validation } from './types.ts';
-import type { TaskPlan } from '../plan/tasks.ts';
 import { writtenFile } from '../modules/task.ts';
+import type { TaskPlan } from '../plan/tasks.ts';
+import type { Validation } from './types.ts';
 
 /** Whether a role's daemon is left stopped, as it was before we came. */
 function endsIdle(plans: TaskPlan[], role: string): boolean {

@@ -1,18 +1,17 @@
 // Who is master: before a run, to choose its order, and after it, to see that there is only one.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { GatewayPlan } from '../../engine/plan/plan.ts';
-import { readManifest } from '../../engine/plan/manifest.ts';
-import { Refusal } from '../../lib/errors.ts';
 import type { Peer } from '../../engine/modules/module.ts';
-import { type Interface, interfaces } from '../../openbsd/ifconfig.ts';
+import type { GatewayPlan } from '../../engine/plan/plan.ts';
 import type { Session } from '../../engine/plan/session.ts';
+import { Refusal } from '../../lib/errors.ts';
+import { type Interface, interfaces } from '../../openbsd/ifconfig.ts';
 import { carpTasks } from './variables.ts';
 
 const PATIENCE_SECONDS = 10;
 
 /** The addresses that the manifest says we hold on a gateway. */
-export function heldAddresses({ gateway, facts }: Session): string[] {
-  return readManifest(gateway, facts).tasks.flatMap(({ module, params }) =>
+export function heldAddresses({ state }: Session): string[] {
+  return state.manifest.tasks.flatMap(({ module, params }) =>
     module === 'address' || module === 'carp' ? [(params as { address: string }).address] : [],
   );
 }
@@ -47,8 +46,7 @@ export const isMasterOf = (all: Interface[], address: string) =>
 export const readInterfaces = (sessions: Session[]) =>
   Promise.all(sessions.map(async (session) => (await session.read([interfaces])).get(interfaces)));
 
-async function oneMasterEach(plans: GatewayPlan[]): Promise<void> {
-  const sessions = plans.map(({ session }) => session);
+async function oneMasterEach(sessions: Session[], plans: GatewayPlan[]): Promise<void> {
   const addresses = new Set(
     plans.flatMap(({ manifest }) => carpTasks(manifest.tasks).map(({ address }) => address)),
   );
@@ -59,9 +57,9 @@ async function oneMasterEach(plans: GatewayPlan[]): Promise<void> {
   await sleep(Math.min(Math.max(...timers) + 0.5, 30) * 1000);
 
   for (const deadline = Date.now() + PATIENCE_SECONDS * 1000; ; await sleep(500)) {
-    const sides = await readInterfaces(sessions);
+    const both = await readInterfaces(sessions);
     const faults = [...addresses].flatMap((address) => {
-      const masters = sides.filter((side) => isMasterOf(side, address)).length;
+      const masters = both.filter((live) => isMasterOf(live, address)).length;
       return masters === 1 ? [] : `${address} has ${masters === 0 ? 'no master' : 'two masters'}`;
     });
     if (faults.length === 0) return;
@@ -74,9 +72,9 @@ async function oneMasterEach(plans: GatewayPlan[]): Promise<void> {
 }
 
 /** The check for a run that touches CARP on a pair; other runs need not wait for it. */
-export function electionCheck(plans: GatewayPlan[]) {
+export function electionCheck(sessions: Session[], plans: GatewayPlan[]) {
   const touched = plans.some(({ tasks }) =>
     tasks.some(({ task, removal, changes }) => task.module === 'carp' && !removal && changes.length > 0),
   );
-  return touched && plans.length > 1 ? oneMasterEach : undefined;
+  return touched && plans.length > 1 ? () => oneMasterEach(sessions, plans) : undefined;
 }

@@ -1,6 +1,6 @@
 // A gateway that is changed without its peer leads: it wins the elections until a run reaches both again.
-import type { Task } from '../../engine/modules/task.ts';
 import { bootCommands, type Lead } from '../../engine/modules/lead.ts';
+import type { Task } from '../../engine/modules/task.ts';
 import { PREEMPT, type Timing } from '../../openbsd/carp.ts';
 import type { Interface } from '../../openbsd/ifconfig.ts';
 

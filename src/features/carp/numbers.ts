@@ -1,7 +1,7 @@
 // Which vhid and which carpN each VIP gets: the same on both gateways, the same from run to run, and never the owner's.
 import ipaddr from 'ipaddr.js';
-import { Refusal } from '../../lib/errors.ts';
 import type { Vip } from '../../inventory/topology/types.ts';
+import { Refusal } from '../../lib/errors.ts';
 
 export interface Numbers {
   vhid: number;

@@ -1,16 +1,15 @@
 // What a plan owes to the pair beyond its roles: the lead, and leaving CARP as the owner needs it.
 import { isDeepStrictEqual } from 'node:util';
-import { type GatewayPlan, planGateway, type Request } from '../../engine/plan/plan.ts';
-import { readManifest, readStoredSecrets } from '../../engine/plan/manifest.ts';
-import type { Goal } from '../../engine/plan/tasks.ts';
-import { resourceId, type Task } from '../../engine/modules/task.ts';
-import type { Inventory } from '../../inventory/schema.ts';
 import type { Lead } from '../../engine/modules/lead.ts';
+import { resourceId, type Task } from '../../engine/modules/task.ts';
+import { type GatewayPlan, planGateway, plannedChange, type PlanRequest } from '../../engine/plan/plan.ts';
+import type { Session } from '../../engine/plan/session.ts';
+import type { Goal } from '../../engine/plan/tasks.ts';
+import type { Inventory } from '../../inventory/schema.ts';
 import { PREEMPT } from '../../openbsd/carp.ts';
 import { carpDemotion, interfaces } from '../../openbsd/ifconfig.ts';
 import { sysctlValue } from '../../openbsd/sysctl.ts';
-import type { Session } from '../../engine/plan/session.ts';
-import { endFailover, failedOver } from '../../operations/failover.ts';
+import { endFailover, failedOver } from './demotion.ts';
 import { isLeadTask, isPreemptTask, leadOf, leadTasks, takeLead, usualTimings } from './lead.ts';
 import { carpTasks } from './variables.ts';
 
@@ -32,7 +31,7 @@ function withKeepIf(tasks: Task[]): Task[] {
 }
 
 /** The request with this lead, or with none. A lead that ends gives each interface the timing that the goal has for it. */
-function withLead({ facts }: Session, request: Request, lead: Lead | undefined): Request {
+function withLead({ facts }: Session, request: PlanRequest, lead: Lead | undefined): PlanRequest {
   const { goal } = request;
   const led = lead !== undefined || leadOf(goal.previous) !== undefined;
   const own = goal.tasks
@@ -54,8 +53,12 @@ function withLead({ facts }: Session, request: Request, lead: Lead | undefined):
   };
 }
 
-/** Whether the gateway will be configured otherwise than it was. Mending its drift does not put it ahead of its peer. */
-function bringsNews({ session, manifest, secrets, tasks: planned }: GatewayPlan, previous: Task[]): boolean {
+/** Whether the gateway will be configured otherwise than it was. Repairing its drift does not put it ahead of its peer. */
+function bringsNews(
+  { state }: Session,
+  { manifest, tasks: planned }: GatewayPlan,
+  { goal, context }: PlanRequest,
+): boolean {
   const settings = (tasks: Task[]) =>
     new Map(
       tasks
@@ -64,13 +67,17 @@ function bringsNews({ session, manifest, secrets, tasks: planned }: GatewayPlan,
     );
   return (
     planned.some(({ changes }) => changes.length > 0) &&
-    (!isDeepStrictEqual(settings(manifest.tasks), settings(previous)) ||
-      !isDeepStrictEqual(secrets, readStoredSecrets(session.gateway, session.facts)))
+    (!isDeepStrictEqual(settings(manifest.tasks), settings(goal.previous)) ||
+      !isDeepStrictEqual(context.secrets, state.secrets))
   );
 }
 
-async function planLeading(session: Session, request: Request, without: GatewayPlan): Promise<GatewayPlan> {
-  const { gateway, facts } = session;
+async function planLeading(
+  session: Session,
+  request: PlanRequest,
+  without: GatewayPlan,
+): Promise<GatewayPlan> {
+  const { gateway, facts, state } = session;
   await session.gather([carpDemotion, sysctlValue(PREEMPT), failedOver]);
   const [first, second] = (request.manifest.inventory as Inventory).gateways.map(({ name }) => name);
   const peer = (first === gateway ? second : first) ?? 'its peer';
@@ -81,7 +88,7 @@ async function planLeading(session: Session, request: Request, without: GatewayP
       preempts: facts.get(sysctlValue(PREEMPT)) === '1',
       demoted: facts.get(carpDemotion) > 0,
       preferred: first === gateway,
-      lastRun: readManifest(gateway, facts).history.at(-1),
+      lastRun: state.manifest.history.at(-1),
     },
     without.manifest.tasks,
   );
@@ -102,26 +109,30 @@ const isWhole = (goal: Goal) =>
   removesAny(goal) || goal.previous.every(({ role }) => goal.tasks.some((task) => task.role === role));
 
 /** The lead that the gateway has afterwards, unless the run puts it further ahead. */
-function standingLead({ goal, host }: Request, purpose: Purpose): Lead | undefined {
+function standingLead({ goal, context }: PlanRequest, purpose: Purpose): Lead | undefined {
   const { tasks, previous } = goal;
   // A gateway that a rollback passes over loses nothing.
   if (purpose === 'return') return leadOf(removesAny(goal) ? tasks : previous);
   const keepsCarp = carpTasks([...tasks, ...previous.filter((task) => !goal.removes(task))]).length > 0;
-  const reunites = host.peer !== undefined && purpose === 'apply' && isWhole(goal);
+  const reunites = context.peer !== undefined && purpose === 'apply' && isWhole(goal);
   return keepsCarp && !reunites ? leadOf(previous) : undefined;
 }
 
-export async function planPaired(session: Session, purpose: Purpose, request: Request): Promise<GatewayPlan> {
-  const { goal, host, manifest } = request;
+export async function planPaired(
+  session: Session,
+  purpose: Purpose,
+  request: PlanRequest,
+): Promise<GatewayPlan> {
+  const { goal, context, manifest } = request;
   const plan = await planGateway(session, withLead(session, request, standingLead(request, purpose)));
   if (carpTasks(plan.manifest.tasks).length === 0) {
     // The demotion belongs to the whole carp group, so it would outlast our interfaces.
     const last = plan.tasks.findLast(({ task, removal }) => removal && task.module === 'carp');
-    if (last && session.facts.get(failedOver)) last.changes.push(endFailover);
+    if (last && session.facts.get(failedOver)) last.changes.push(plannedChange(session, endFailover));
     return plan;
   }
   const lead = leadOf(goal.previous);
   const backInStep = purpose === 'return' && lead !== undefined && manifest.history.at(-1) === lead.since;
-  const ahead = !host.peer && purpose !== 'inspect' && !backInStep && bringsNews(plan, goal.previous);
+  const ahead = !context.peer && purpose !== 'inspect' && !backInStep && bringsNews(session, plan, request);
   return ahead ? planLeading(session, request, plan) : plan;
 }

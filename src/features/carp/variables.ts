@@ -1,14 +1,14 @@
 import type { Task } from '../../engine/modules/task.ts';
 import type { Inventory } from '../../inventory/schema.ts';
-import type { Interface } from '../../openbsd/ifconfig.ts';
 import type { Topology } from '../../inventory/topology/types.ts';
+import type { Interface } from '../../openbsd/ifconfig.ts';
 import { isPreemptTask, leadOf } from './lead.ts';
 import { allocate, type Holding } from './numbers.ts';
 
 const BACKUP_ADVSKEW = 100;
 
 /** One gateway as it is. Offline it has no interfaces and no tasks. */
-export interface Side {
+export interface PairMember {
   topology: Topology;
   interfaces: Interface[];
   /** From its manifest. */
@@ -27,22 +27,22 @@ export const carpTasks = (tasks: Task[]) =>
 
 const unitOf = (name: string) => Number(name.slice('carp'.length));
 
-function ownersCarp({ interfaces, tasks }: Side) {
+function ownersCarp({ interfaces, tasks }: PairMember) {
   const ours = carpTasks(tasks).map(({ name }) => name);
   return interfaces.filter(({ name }) => /^carp\d+$/.test(name) && !ours.includes(name));
 }
 
 /** The VIPs that are ours to hold: where the owner's CARP already shares the router's address, it stays theirs. */
-export function vipsToHold(side: Side) {
+export function vipsToHold(side: PairMember) {
   const theirs = ownersCarp(side).flatMap(({ addresses }) => addresses.map(({ address }) => address));
   return side.topology.vips.filter(
     ({ purpose, address }) => purpose !== 'router' || !theirs.includes(address),
   );
 }
 
-function holdings(own: Side, sides: Side[]): { ours: Holding[]; owners: Holding[] } {
+function holdings(own: PairMember, sides: PairMember[]): { ours: Holding[]; owners: Holding[] } {
   // The gateways may call their interfaces on one network by different names.
-  const ownName = ({ topology }: Side, device: string) =>
+  const ownName = ({ topology }: PairMember, device: string) =>
     own.topology.links[topology.links.findIndex((link) => link.interface === device)]?.interface ?? device;
   return {
     ours: sides.flatMap((side) =>
@@ -68,7 +68,7 @@ function holdings(own: Side, sides: Side[]): { ours: Holding[]; owners: Holding[
 }
 
 /** The variable `carp`. A pair that runs CARP or pfsync already keeps its own settings, and ours follow them. */
-export function carpVariables(inventory: Inventory, own: Side, sides: Side[]) {
+export function carpVariables(inventory: Inventory, own: PairMember, sides: PairMember[]) {
   if (inventory.gateways.length < 2) return { interfaces: [], preempt: false, syncInterface: undefined };
   const vips = vipsToHold(own);
   const { ours, owners } = holdings(own, sides);

@@ -1,10 +1,10 @@
+import type { Topology, Vip } from '../../inventory/topology/types.ts';
 import type { Problem } from '../../lib/errors.ts';
+import type { OwnersInterface } from '../../openbsd/config/owner.ts';
 import type { Facts } from '../../openbsd/fact.ts';
 import { interfaces } from '../../openbsd/ifconfig.ts';
 import { answering, unasked } from '../../openbsd/neighbours.ts';
-import type { Topology, Vip } from '../../inventory/topology/types.ts';
-import type { OwnersInterface } from '../../openbsd/config/owner.ts';
-import { at, isPair, warningAt, type Subject } from '../context.ts';
+import { type FeatureContext, isPair, locate, warningAt } from '../context.ts';
 
 /** The VIPs that this gateway does not hold yet. Another host might. */
 export function absentVips(topology: Topology, facts: Facts): string[] {
@@ -12,7 +12,7 @@ export function absentVips(topology: Topology, facts: Facts): string[] {
   return topology.vips.map(({ address }) => address).filter((address) => !held.includes(address));
 }
 
-export function checkInterfaces({ topology, facts, carp }: Subject): Problem[] {
+export function checkInterfaces({ topology, facts, carp }: FeatureContext): Problem[] {
   const { gateway, vips } = topology;
   const live = facts.get(interfaces);
   const wanted = new Set([gateway.interface, ...vips.map((vip) => vip.interface), carp?.syncInterface]);
@@ -41,8 +41,8 @@ export function checkInterfaces({ topology, facts, carp }: Subject): Problem[] {
   return problems;
 }
 
-export function checkVips(subject: Subject): Problem[] {
-  const { topology, facts, owner, peerLladdrs } = subject;
+export function checkVips(context: FeatureContext): Problem[] {
+  const { topology, facts, owner, peerLladdrs } = context;
   const probe = answering(absentVips(topology, facts));
   const answers = facts.has(probe) ? facts.get(probe) : {};
   return topology.vips.flatMap((vip) => {
@@ -54,17 +54,17 @@ export function checkVips(subject: Subject): Problem[] {
         fix: 'take the address off that host, or choose a free one in the inventory',
       };
     }
-    return owner.interfaces.flatMap((holder) => checkHolder(subject, vip, holder) ?? []);
+    return owner.interfaces.flatMap((holder) => checkHolder(context, vip, holder) ?? []);
   });
 }
 
-function checkHolder(subject: Subject, vip: Vip, holder: OwnersInterface): Problem | undefined {
+function checkHolder(context: FeatureContext, vip: Vip, holder: OwnersInterface): Problem | undefined {
   const { name, addresses, hostnameFile } = holder;
   const line = holder.addressLines.find(({ address }) => address === vip.address);
   const isLive = addresses.some(({ address }) => address === vip.address);
-  if (!line && (!isLive || subject.ours.includes(vip.address))) return undefined;
+  if (!line && (!isLive || context.ours.includes(vip.address))) return undefined;
 
-  const where = line ? at(subject, line) : { place: subject.topology.gateway.name };
+  const where = line ? locate(context, line) : { place: context.topology.gateway.name };
   if (holder.carp) {
     return {
       ...where,
@@ -86,25 +86,25 @@ function checkHolder(subject: Subject, vip: Vip, holder: OwnersInterface): Probl
       ].join('\n'),
     };
   }
-  if (!isAliasOf(subject, vip, holder)) {
+  if (!isAliasOf(context, vip, holder)) {
     return {
       ...where,
       cause: `${describe(vip)} is this gateway's own address on ${name}`,
       fix: `choose a free address of ${vip.network} in the inventory`,
     };
   }
-  if (subject.adopt && !isPair(subject)) return undefined;
+  if (context.adopt && !isPair(context)) return undefined;
   return {
     ...where,
     cause: `${describe(vip)} is already an alias of ${name}, added by hand`,
     fix:
       `run "ifconfig ${name} ${vip.family} ${vip.address} -alias"` +
-      (isPair(subject) ? ', as a pair keeps it on a carp interface' : ', or take it over with --adopt'),
+      (isPair(context) ? ', as a pair keeps it on a carp interface' : ', or take it over with --adopt'),
   };
 }
 
 /** Whether the owner has the VIP as a mere alias of the right interface, which we could take over. */
-export function isAliasOf({ topology }: Subject, vip: Vip, holder: OwnersInterface): boolean {
+export function isAliasOf({ topology }: FeatureContext, vip: Vip, holder: OwnersInterface): boolean {
   const first = holder.addresses.find(
     ({ family, address }) => family === vip.family && !/^fe80:/.test(address),
   );
@@ -116,8 +116,8 @@ export function isAliasOf({ topology }: Subject, vip: Vip, holder: OwnersInterfa
   );
 }
 
-export function addressWarnings(subject: Subject): string[] {
-  const { topology, facts, owner } = subject;
+export function addressWarnings(context: FeatureContext): string[] {
+  const { topology, facts, owner } = context;
   const { name } = topology.gateway;
   const probe = unasked(absentVips(topology, facts));
   const warnings = (facts.has(probe) ? facts.get(probe) : []).map(
@@ -135,7 +135,7 @@ export function addressWarnings(subject: Subject): string[] {
       );
     } else if (/^\s*[^#\s]/.test(lines.at(-1) ?? '')) {
       const last = { path, line: lines.length, last: lines.length };
-      warnings.push(warningAt(subject, last, 'netstart ignores this line at boot, as no newline ends it'));
+      warnings.push(warningAt(context, last, 'netstart ignores this line at boot, as no newline ends it'));
     }
   }
   return warnings;

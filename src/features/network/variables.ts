@@ -1,5 +1,5 @@
-import type { Site } from '../types.ts';
 import type { Topology } from '../../inventory/topology/types.ts';
+import type { Site } from '../types.ts';
 
 export function interfaceVariables({ vips }: Topology, site: Site, pair: boolean) {
   const aliases = (pair ? [] : vips).map((vip) => ({

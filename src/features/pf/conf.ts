@@ -1,8 +1,8 @@
 // pf.conf as its owner wrote it: where each statement is, and how it spells its hosts. What it means is pfctl's to say.
-import type { PrintedRule } from './printed.ts';
-import type { Expansion } from './expansion.ts';
 import type { Sources } from '../../openbsd/config/sources.ts';
-import { joinBraces, readStatements, wordAfter, type Statement } from '../../openbsd/config/statements.ts';
+import { joinBraces, readStatements, type Statement, wordAfter } from '../../openbsd/config/statements.ts';
+import type { Expansion } from './expansion.ts';
+import type { PrintedRule } from './printed.ts';
 
 export const PF_CONF = '/etc/pf.conf';
 

@@ -1,9 +1,9 @@
 // Cutting a node off, in the pf anchor ocpgw/drill.
 import { readFileSync } from 'node:fs';
-import { asset } from '../../lib/assets.ts';
 import { isIpv6 } from '../../lib/address.ts';
-import type { Fact } from '../../openbsd/fact.ts';
+import { asset } from '../../lib/assets.ts';
 import { pfListing } from '../../openbsd/anchors.ts';
+import type { Fact } from '../../openbsd/fact.ts';
 import { sh } from '../../openbsd/shell.ts';
 
 const MARK = '/var/run/ocpgw.drill';

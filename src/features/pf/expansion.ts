@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { asset } from '../../lib/assets.ts';
+import { once } from '../../lib/once.ts';
 import type { Fact, Output } from '../../openbsd/fact.ts';
 import { parsePrintedRule, type PrintedRule } from './printed.ts';
 
@@ -13,16 +14,9 @@ export interface Expansion {
   tables: Map<string, string[]>;
 }
 
-/** One plan asks for it many times. */
-const parsed = new WeakMap<Output, Expansion>();
-
 export const pfExpansion: Fact<Expansion> = {
   command: readFileSync(asset('src/features/pf/expand.sh'), 'utf8'),
-  parse(output) {
-    const expansion = parsed.get(output) ?? parseExpansion(output);
-    parsed.set(output, expansion);
-    return expansion;
-  },
+  parse: once(parseExpansion),
 };
 
 function parseExpansion({ status, stdout, stderr }: Output): Expansion {

@@ -1,9 +1,8 @@
 // The addresses that a host in a pf rule stands for.
-import { isIpv6, span, toNumber, type Span as Range } from '../../lib/address.ts';
+import { type AddressRange, isIpv6, networkOf, rangeOf, toNumber } from '../../lib/address.ts';
+import { type OwnerConfig, standsFor } from '../../openbsd/config/owner.ts';
 import type { Interface } from '../../openbsd/ifconfig.ts';
-import type { Host } from './printed.ts';
-import { networkOf } from '../../lib/ports.ts';
-import { names, type Owner } from '../../openbsd/config/owner.ts';
+import type { PrintedAddress } from './printed.ts';
 
 /** `igc1`, `lan:network`, `self:0` or `igc1/24`. */
 export function parseName(word: string) {
@@ -24,7 +23,7 @@ export function addressesOf(interfaces: Interface[], word: string): string[] {
   const { name, mask, network, noAliases, remote } = parseName(word);
   if (remote) return [];
   return interfaces
-    .filter((each) => names(name, each))
+    .filter((each) => standsFor(name, each))
     .flatMap(({ addresses }) =>
       addresses
         .filter(({ address }) => !(network && isLinkLocal(address)))
@@ -39,11 +38,11 @@ export function addressesOf(interfaces: Interface[], word: string): string[] {
 export const isLinkLocal = (address: string) => address.startsWith('fe80:');
 
 /** The addresses of a literal host; undefined for a table, an interface or a keyword. */
-export function rangeOf(name: string): Range | undefined {
-  return /^[\da-f]*[.:][\da-f.:]*(\/\d+| - .*)?$/.test(name) ? span(name.replace(' - ', '-')) : undefined;
+export function printedRange(name: string): AddressRange | undefined {
+  return /^[\da-f]*[.:][\da-f.:]*(\/\d+| - .*)?$/.test(name) ? rangeOf(name.replace(' - ', '-')) : undefined;
 }
 
-export function holdsAddress(owner: Owner, { not, name }: Host, address: string): boolean {
+export function holdsAddress(owner: OwnerConfig, { not, name }: PrintedAddress, address: string): boolean {
   if (name === 'any') return !not;
   const value = toNumber(address);
   // As in a table, the narrowest entry that holds the address decides.
@@ -54,9 +53,9 @@ export function holdsAddress(owner: Owner, { not, name }: Host, address: string)
 }
 
 // A table can be a block list of any length, so each is parsed once.
-const parsed = new WeakMap<string[], (Range & { not: boolean })[]>();
+const parsed = new WeakMap<string[], (AddressRange & { not: boolean })[]>();
 
-function entriesOf(owner: Owner, name: string) {
+function entriesOf(owner: OwnerConfig, name: string) {
   const [, dynamic, mask = ''] = /^\((.*)\)(.*)/.exec(name) ?? [];
   const texts = dynamic
     ? addressesOf(owner.interfaces, dynamic + mask)
@@ -67,7 +66,7 @@ function entriesOf(owner: Owner, name: string) {
       const host = text.replace(/^!/, '');
       // pfctl prints the network of all addresses, of either family, as "any".
       const ranges = (host.startsWith('any') ? ['0.0.0.0/0', '::/0'] : [host]).flatMap(
-        (each) => rangeOf(each) ?? [],
+        (each) => printedRange(each) ?? [],
       );
       return ranges.map((range) => ({ ...range, not: host !== text }));
     });

@@ -1,11 +1,11 @@
 import type { PortRange } from '../../lib/ports.ts';
-import type { Owner } from '../../openbsd/config/owner.ts';
-import { callsRelayd, PF_CONF } from './conf.ts';
-import { blockedPorts, hasDefault, type QuickExit, quickExit, shutsResolverIn } from './policy.ts';
+import type { OwnerConfig } from '../../openbsd/config/owner.ts';
 import { readStatements } from '../../openbsd/config/statements.ts';
+import { callsRelayd, PF_CONF } from './conf.ts';
+import { blockedPorts, hasDefault, quickExit, type QuickExit, shutsResolverIn } from './policy.ts';
 
 /** What our pf rules must know of the owner's. */
-export interface PfSite {
+export interface OwnersPf {
   /** The first line of the first rule in /etc/pf.conf, or of the include that holds it; trimmed, latin1. */
   hookBefore?: string | undefined;
   hasRelaydAnchor: boolean;
@@ -19,9 +19,9 @@ export interface PfSite {
   quickExits?: Record<string, QuickExit>;
 }
 
-export const stockPf: PfSite = { hasRelaydAnchor: false };
+export const stockPf: OwnersPf = { hasRelaydAnchor: false };
 
-export function pfSiteOf(owner: Owner): PfSite {
+export function ownersPf(owner: OwnerConfig): OwnersPf {
   const { rules } = owner.pf;
   const wan = owner.interfaces.filter(({ groups }) => groups.includes('egress'));
   return {
@@ -37,7 +37,7 @@ export function pfSiteOf(owner: Owner): PfSite {
   };
 }
 
-function hookBefore({ pf, sources }: Owner): string | undefined {
+function hookBefore({ pf, sources }: OwnerConfig): string | undefined {
   const [first] = pf.rules;
   if (!first) return undefined;
   // The block goes above the first line with this text, so the text must not occur earlier, inside a statement.

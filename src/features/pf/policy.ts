@@ -1,9 +1,9 @@
 // The style in which the owner's pf.conf is written. pf itself decides who gets through; these answers only choose
 // among forms of our rules, and each takes the closed side when it is in doubt.
-import type { Interface } from '../../openbsd/ifconfig.ts';
-import { coversPort, isOnInterface, isUnconditional, type PrintedRule } from './printed.ts';
 import type { PortRange } from '../../lib/ports.ts';
+import type { Interface } from '../../openbsd/ifconfig.ts';
 import { listAfter, type PfRule } from './conf.ts';
+import { coversPort, isOnInterface, isUnconditional, type PrintedRule } from './printed.ts';
 
 type Direction = 'in' | 'out';
 type Port = Pick<Interface, 'name' | 'groups'>;

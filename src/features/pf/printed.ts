@@ -1,7 +1,7 @@
 // One rule as pfctl prints it: without macros, lists or the names of services, and always in the same order.
 
 /** An address, a network, a range, `any`, `<table>`, `(interface)` or one of pf's keywords. */
-export interface Host {
+export interface PrintedAddress {
   not: boolean;
   name: string;
 }
@@ -11,11 +11,11 @@ export interface PrintedRule {
   action: string;
   direction?: string | undefined;
   quick: boolean;
-  on?: Host | undefined;
+  on?: PrintedAddress | undefined;
   family?: string | undefined;
   protocol?: string | undefined;
-  from: Host;
-  to: Host;
+  from: PrintedAddress;
+  to: PrintedAddress;
   /** The destination's. */
   ports?: { low: number; high: number }[] | undefined;
   /** Whatever else narrows it, such as a source port, a user or a tag. */

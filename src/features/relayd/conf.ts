@@ -1,4 +1,5 @@
-import { canonical, portRange, type PortRange } from '../../lib/ports.ts';
+import { canonical } from '../../lib/address.ts';
+import { portRange, type PortRange } from '../../lib/ports.ts';
 import type { Sources, Span } from '../../openbsd/config/sources.ts';
 import { readStatements, type Statement } from '../../openbsd/config/statements.ts';
 

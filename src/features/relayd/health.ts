@@ -1,7 +1,7 @@
 // The pools of a topology, as one gateway's relayd sees them.
+import type { Check, Member, Pool } from '../../inventory/topology/types.ts';
 import type { Facts } from '../../openbsd/fact.ts';
 import { type RelaydHost, relaydHosts, relaydSummary } from './relayctl.ts';
-import type { Check, Member, Pool } from '../../inventory/topology/types.ts';
 
 export interface MemberHealth extends Member {
   /** `disabled` is by hand, with relayctl. `absent`: relayd does not list it. */

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
+import { DB } from '../../engine/plan/store.ts';
 import { asset } from '../../lib/assets.ts';
 import { Refusal } from '../../lib/errors.ts';
 import type { Fact } from '../../openbsd/fact.ts';
 import { sh } from '../../openbsd/shell.ts';
-import { DB } from '../../engine/plan/store.ts';
 
 export const SERVED_RECORD = `${DB}/served`;
 

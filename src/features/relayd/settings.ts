@@ -1,7 +1,7 @@
 // What relayd.conf, as it is on the gateway, says of each redirect and relay. relayctl does not show these settings.
-import { RELAYD_CONF } from './conf.ts';
 import type { Sources } from '../../openbsd/config/sources.ts';
 import { readStatements, type Statement, wordAfter } from '../../openbsd/config/statements.ts';
+import { RELAYD_CONF } from './conf.ts';
 
 /** relayd's own, from relayd.conf(5). */
 const DEFAULTS = { interval: 10, timeout: 200 };

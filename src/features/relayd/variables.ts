@@ -1,11 +1,10 @@
+import { REMOVAL_LIMIT } from '../../inventory/openshift.ts';
 import type { Inventory } from '../../inventory/schema.ts';
-import { inRange } from '../../lib/ports.ts';
-import type { Site } from '../types.ts';
 import { inService, needsProbeRedirect, probeCount, servedPools } from '../../inventory/topology/pools.ts';
 import type { Check, Pool, Termination, Topology } from '../../inventory/topology/types.ts';
+import { inRange } from '../../lib/ports.ts';
+import type { Site } from '../types.ts';
 
-/** OpenShift's limit, in milliseconds, for taking a failed API server out of its pool. */
-const DEADLINE = 30_000;
 /** The login class `daemon` allows this many open files. */
 const OPEN_FILES = 1024;
 const SPARE_FILES = 128;
@@ -54,7 +53,7 @@ function timing(wanted: Inventory['healthChecks'], ownersInterval: number | unde
   if (ownersInterval === undefined) return wanted;
   const round = ownersInterval * 1000;
   const timeout = wanted.timeout < round ? wanted.timeout : round * 0.8;
-  const retry = Math.min(wanted.retry, Math.floor((DEADLINE - timeout) / round) - 1);
+  const retry = Math.min(wanted.retry, Math.floor((REMOVAL_LIMIT * 1000 - timeout) / round) - 1);
   return { interval: undefined, timeout, retry: Math.max(retry, 0) };
 }
 

@@ -1,7 +1,7 @@
 // Who may ask the resolver, and in which of the owner's views they land.
-import { contains, isIpv6, span, type Span } from '../../lib/address.ts';
 import type { Topology } from '../../inventory/topology/types.ts';
-import type { InterfaceSetting, UnboundSite } from './owner.ts';
+import { type AddressRange, contains, covers, isIpv6, rangeOf } from '../../lib/address.ts';
+import type { InterfaceSetting, OwnersUnbound } from './owner.ts';
 
 /** The networks that gain the resolver. It listens on IPv4 only. */
 export function clientsOf({ links, dns }: Topology): string[] {
@@ -18,25 +18,20 @@ export function hostsAsking({ links, vips, dns }: Topology): string[] {
   return [...new Set([...dns.listen, ...nodes])];
 }
 
-export function covers(outer: string, inner: string): boolean {
-  const [wide, narrow] = [span(outer), span(inner)];
-  return wide.first <= narrow.first && narrow.last <= wide.last;
-}
-
-const size = ({ first, last }: Span) => last - first;
+const size = ({ first, last }: AddressRange) => last - first;
 
 /** The netblock that decides for a client: the narrowest, and of two alike the later. */
 export function decidingBlock(blocks: string[], client: string): string | undefined {
   return blocks
     .filter((block) => covers(block, client))
-    .sort((a, b) => Number(size(span(b)) - size(span(a))))
+    .sort((a, b) => Number(size(rangeOf(b)) - size(rangeOf(a))))
     .at(-1);
 }
 
 const allows = (action: string | undefined) => action?.startsWith('allow') ?? false;
 
 /** What holds on an address. One that we add takes the place of 0.0.0.0 there, and so gets its settings. */
-function settingsAt(address: string, site: UnboundSite): InterfaceSetting[] {
+function settingsAt(address: string, site: OwnersUnbound): InterfaceSetting[] {
   const source = site.interfaces.includes(address) ? address : '0.0.0.0';
   return site.interfaceSettings.filter((setting) => setting.address === source);
 }
@@ -45,13 +40,13 @@ const admits = (settings: InterfaceSetting[]) =>
   settings.some(({ setting, values }) => setting === 'action' && allows(values[0]));
 
 /** Whether the owner turns this very netblock away. Their line stands, as none may be given twice. */
-export function isRefused(client: string, { access }: UnboundSite): boolean {
+export function isRefused(client: string, { access }: OwnersUnbound): boolean {
   const block = decidingBlock(Object.keys(access), client);
   return block !== undefined && covers(client, block) && ['refuse', 'deny'].includes(access[block]!);
 }
 
 /** The clients that need an `access-control` line. */
-export function clientsToAllow(topology: Topology, site: UnboundSite): string[] {
+export function clientsToAllow(topology: Topology, site: OwnersUnbound): string[] {
   const everywhere = topology.dns.listen.every((address) => admits(settingsAt(address, site)));
   return clientsOf(topology).filter((client) => {
     const block = decidingBlock(Object.keys(site.access), client);
@@ -60,15 +55,15 @@ export function clientsToAllow(topology: Topology, site: UnboundSite): string[] 
 }
 
 /** The settings of the owner's interface that clients outside the access list have had so far. */
-function settingsSoFar({ dns }: Topology, site: UnboundSite): InterfaceSetting[] {
+function settingsSoFar({ dns }: Topology, site: OwnersUnbound): InterfaceSetting[] {
   return dns.listen.map((address) => settingsAt(address, site)).find(admits) ?? [];
 }
 
 /** Lines that keep the owner's `interface-` settings in force where our interfaces and netblocks outrank them. */
-export function carriedSettings(topology: Topology, site: UnboundSite): string[] {
-  const line = (keyword: string, subject: string, { setting, values }: InterfaceSetting) => {
+export function carriedSettings(topology: Topology, site: OwnersUnbound): string[] {
+  const line = (keyword: string, context: string, { setting, values }: InterfaceSetting) => {
     const words = values.map((value) => (value.includes('"') ? `'${value}'` : `"${value}"`));
-    return `${keyword}-${setting}: ${subject} ${setting === 'action' ? values[0] : words.join(' ')}`;
+    return `${keyword}-${setting}: ${context} ${setting === 'action' ? values[0] : words.join(' ')}`;
   };
   const added = topology.dns.listen.filter((address) => !site.interfaces.includes(address));
   const unlisted = clientsToAllow(topology, site).filter(
@@ -82,7 +77,7 @@ export function carriedSettings(topology: Topology, site: UnboundSite): string[]
 }
 
 /** The views of the nodes and of whole client networks. One for a few other hosts among them is left as it is. */
-export function viewsOfClients(topology: Topology, site: UnboundSite): string[] {
+export function viewsOfClients(topology: Topology, site: OwnersUnbound): string[] {
   const owners = Object.keys(site.access);
   const ours = clientsToAllow(topology, site);
   const byInterface = topology.dns.listen

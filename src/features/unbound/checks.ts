@@ -1,31 +1,31 @@
+import { covers, isLoopback } from '../../lib/address.ts';
 import type { Problem } from '../../lib/errors.ts';
 import { running } from '../../openbsd/processes.ts';
-import { isLoopback } from '../../lib/ports.ts';
-import { covers, decidingBlock, hostsAsking } from './access.ts';
-import { serverOptions, UNBOUND_CONF } from './conf.ts';
-import { unboundAddresses, type UnboundSite, unboundSiteOf } from './owner.ts';
-import { at, type Subject } from '../context.ts';
+import { type FeatureContext, locate } from '../context.ts';
 import { checkDaemon } from '../daemon.ts';
+import { decidingBlock, hostsAsking } from './access.ts';
+import { serverOptions, UNBOUND_CONF } from './conf.ts';
 import { checkNames, OR_NO_DNS } from './name-checks.ts';
+import { ownersUnbound, type OwnersUnbound, unboundAddresses } from './owner.ts';
 
-export function checkUnbound(subject: Subject): Problem[] {
-  if (subject.topology.dns.listen.length === 0) return [];
-  const site = unboundSiteOf(subject.owner);
+export function checkUnbound(context: FeatureContext): Problem[] {
+  if (context.topology.dns.listen.length === 0) return [];
+  const site = ownersUnbound(context.owner);
   return [
-    ...checkDaemon(subject, 'unbound', 'c', UNBOUND_CONF),
-    ...checkPort(subject),
-    ...checkUnwind(subject),
-    ...checkAccess(subject, site),
-    ...checkNames(subject, site),
+    ...checkDaemon(context, 'unbound', 'c', UNBOUND_CONF),
+    ...checkPort(context),
+    ...checkUnwind(context),
+    ...checkAccess(context, site),
+    ...checkNames(context, site),
   ];
 }
 
-function checkPort(subject: Subject): Problem[] {
-  const port = serverOptions(subject.owner.unbound, 'port').at(-1);
+function checkPort(context: FeatureContext): Problem[] {
+  const port = serverOptions(context.owner.unbound, 'port').at(-1);
   if (!port || port.values[0] === '53') return [];
   return [
     {
-      ...at(subject, port),
+      ...locate(context, port),
       cause: 'unbound does not listen on port 53, where the nodes will ask',
       fix: `remove this line and write "interface: ADDRESS@${port.values[0]}" for your own use, ${OR_NO_DNS}`,
     },
@@ -33,8 +33,8 @@ function checkPort(subject: Subject): Problem[] {
 }
 
 /** Our netblock outranks a wider one of the owner's. Theirs stands if it is as narrow, so it must admit the nodes. */
-function checkAccess(subject: Subject, { access }: UnboundSite): Problem[] {
-  const { topology, owner } = subject;
+function checkAccess(context: FeatureContext, { access }: OwnersUnbound): Problem[] {
+  const { topology, owner } = context;
   const hosts = hostsAsking(topology);
   return serverOptions(owner.unbound, 'access-control').flatMap((option) => {
     const [block = '', action] = option.values;
@@ -44,7 +44,7 @@ function checkAccess(subject: Subject, { access }: UnboundSite): Problem[] {
     if (!host) return [];
     const who = covers(block, link.network) ? "the cluster's own network" : `${host}, a host of the cluster,`;
     return {
-      ...at(subject, option),
+      ...locate(context, option),
       cause: `unbound turns ${who} away`,
       fix: `remove this line, ${OR_NO_DNS}`,
     };
@@ -52,16 +52,16 @@ function checkAccess(subject: Subject, { access }: UnboundSite): Problem[] {
 }
 
 /** unwind binds only loopback, so an unbound that keeps off it can run alongside. */
-function checkUnwind(subject: Subject): Problem[] {
-  const flags = subject.owner.rc.get('unwind_flags');
+function checkUnwind(context: FeatureContext): Problem[] {
+  const flags = context.owner.rc.get('unwind_flags');
   const enabled = flags && flags.value !== 'NO';
-  if (!enabled && !subject.facts.get(running('unwind'))) return [];
-  const addresses = unboundAddresses(subject.owner);
+  if (!enabled && !context.facts.get(running('unwind'))) return [];
+  const addresses = unboundAddresses(context.owner);
   const overlaps = (address: string) => isLoopback(address) || address === '0.0.0.0' || address === '::';
   if (addresses.length > 0 && !addresses.some(overlaps)) return [];
   return [
     {
-      ...(enabled ? at(subject, flags) : { place: subject.topology.gateway.name }),
+      ...(enabled ? locate(context, flags) : { place: context.topology.gateway.name }),
       cause: 'unwind takes port 53 on loopback, where unbound listens too',
       fix: `run "rcctl stop unwind; rcctl disable unwind", ${OR_NO_DNS}`,
     },

@@ -1,6 +1,6 @@
 // Reads unbound.conf and what it includes. A block list can make that hundreds of thousands of lines.
 import ipaddr from 'ipaddr.js';
-import { canonical } from '../../lib/ports.ts';
+import { canonical } from '../../lib/address.ts';
 import type { Sources, Span } from '../../openbsd/config/sources.ts';
 
 export const UNBOUND_CONF = '/var/unbound/etc/unbound.conf';
@@ -154,9 +154,6 @@ export function reverseName(address: string): string {
   if (bytes.length === 4) return `${bytes.reverse().join('.')}.in-addr.arpa`;
   return `${[...Buffer.from(bytes).toString('hex')].reverse().join('.')}.ip6.arpa`;
 }
-
-/** Whether a name is a zone's own or lies below it. */
-export const within = (name: string, zone: string) => name === zone || name.endsWith(`.${zone}`);
 
 /** The closest of these zones that holds the name. */
 export function enclosing(zones: { has(name: string): boolean }, name: string): string | undefined {

@@ -1,18 +1,17 @@
 // Starting a daemon that the owner has switched off brings all of its old configuration back, on the WAN too.
-import ipaddr from 'ipaddr.js';
 import { readManifest } from '../../engine/plan/manifest.ts';
-import type { Problem } from '../../lib/errors.ts';
-import type { Fact, Facts } from '../../openbsd/fact.ts';
-import { running } from '../../openbsd/processes.ts';
 import type { Topology } from '../../inventory/topology/types.ts';
-import { canonical, holds, isLoopback } from '../../lib/ports.ts';
-import type { Owner } from '../../openbsd/config/owner.ts';
+import { canonical, covers, isLoopback, isNumeric } from '../../lib/address.ts';
+import type { Problem } from '../../lib/errors.ts';
+import type { OwnerConfig } from '../../openbsd/config/owner.ts';
 import { isEnabled } from '../../openbsd/config/rc-conf.ts';
-import { RELAYD_CONF } from '../relayd/conf.ts';
 import { readable, type Span } from '../../openbsd/config/sources.ts';
 import { readStatements, type Statement } from '../../openbsd/config/statements.ts';
+import type { Fact, Facts } from '../../openbsd/fact.ts';
+import { running } from '../../openbsd/processes.ts';
+import type { FeatureContext } from '../context.ts';
+import { RELAYD_CONF } from '../relayd/conf.ts';
 import { serverOptions } from './conf.ts';
-import type { Subject } from '../context.ts';
 
 /** Something that a daemon would open, and that the inventory does not ask for. */
 type Opening = Span & { what: string };
@@ -23,11 +22,11 @@ interface Sleeper {
 }
 
 /** A daemon that is disabled may be running all the same. */
-export function dormantFacts(topology: Topology, owner: Owner): Fact<unknown>[] {
+export function dormantFacts(topology: Topology, owner: OwnerConfig): Fact<unknown>[] {
   return sleepers(topology, owner).map(({ daemon }) => running(daemon));
 }
 
-export function checkDormant({ topology, owner, facts }: Subject): Problem[] {
+export function checkDormant({ topology, owner, facts }: FeatureContext): Problem[] {
   const gateway = topology.gateway.name;
   return sleepers(topology, owner)
     .filter(({ daemon }) => facts.has(running(daemon)) && !facts.get(running(daemon)))
@@ -44,7 +43,7 @@ export function checkDormant({ topology, owner, facts }: Subject): Problem[] {
 }
 
 /** The disabled daemons that this topology needs, and whose files open more than it asks for. */
-function sleepers(topology: Topology, owner: Owner): Sleeper[] {
+function sleepers(topology: Topology, owner: OwnerConfig): Sleeper[] {
   const daemons = [
     { daemon: 'relayd', work: topology.pools, find: relaydOpenings },
     { daemon: 'unbound', work: topology.dns.listen, find: unboundOpenings },
@@ -74,7 +73,7 @@ function matches(statement: Statement, pattern: RegExp): Opening[] {
   );
 }
 
-function relaydOpenings({ sources }: Owner): Opening[] {
+function relaydOpenings({ sources }: OwnerConfig): Opening[] {
   return readStatements(sources, RELAYD_CONF).flatMap((statement) => {
     const [type = '', name = ''] = statement.words;
     const isDisabled = statement.body.some(({ words }) => words.join(' ') === 'disable');
@@ -85,7 +84,7 @@ function relaydOpenings({ sources }: Owner): Opening[] {
   });
 }
 
-function bgpdOpenings({ sources }: Owner): Opening[] {
+function bgpdOpenings({ sources }: OwnerConfig): Opening[] {
   return readStatements(sources, '/etc/bgpd.conf').flatMap((statement) =>
     ['listen', 'neighbor', 'group', 'rtr'].includes(statement.words[0] ?? '')
       ? matches(statement, /(?<=^|\{ )(?:listen on|neighbor|rtr) \S+/g)
@@ -93,7 +92,7 @@ function bgpdOpenings({ sources }: Owner): Opening[] {
   );
 }
 
-function unboundOpenings({ unbound }: Owner, { dns, links }: Topology): Opening[] {
+function unboundOpenings({ unbound }: OwnerConfig, { dns, links }: Topology): Opening[] {
   const isLocal = (host: string) => isLoopback(host) || /^lo\d+$/.test(host);
   const listeners = serverOptions(unbound, 'interface', 'ip-address').filter(({ values }) => {
     const [host = '', port = '53'] = (values[0] ?? '').split('@');
@@ -107,7 +106,7 @@ function unboundOpenings({ unbound }: Owner, { dns, links }: Topology): Opening[
   const served = ['127.0.0.0/8', '::1', ...links.map(({ network }) => network), ...(dns.allowFrom ?? [])];
   const clients = serverOptions(unbound, 'access-control').filter(
     ({ values: [block = '', action = ''] }) =>
-      action.startsWith('allow') && !served.some((network) => holdsBlock(network, block)),
+      action.startsWith('allow') && !served.some((network) => isNumeric(block) && covers(network, block)),
   );
 
   const remote = unbound.options.filter(({ clause }) => clause === 'remote-control');
@@ -123,10 +122,4 @@ function unboundOpenings({ unbound }: Owner, { dns, links }: Topology): Opening[
     last,
     what: `${name}: ${values.join(' ')}`,
   }));
-}
-
-function holdsBlock(network: string, block: string): boolean {
-  const lengthOf = (cidr: string) => Number(cidr.split('/')[1] ?? (cidr.includes(':') ? 128 : 32));
-  const [base = ''] = block.split('/');
-  return ipaddr.isValid(base) && holds(network, base) === true && lengthOf(block) >= lengthOf(network);
 }

@@ -1,18 +1,19 @@
 // The cluster's names, written into unbound.conf by hand.
+import { inZone } from '../../lib/domain.ts';
 import type { Span } from '../../openbsd/config/sources.ts';
-import { enclosing, within } from './conf.ts';
-import { isServed, type Subject } from '../context.ts';
+import { type FeatureContext, isServed } from '../context.ts';
+import { enclosing } from './conf.ts';
 
-export function handMadeDns(subject: Subject): Span[] {
-  const { zones, records, listen } = subject.topology.dns;
-  const { unbound } = subject.owner;
+export function handMadeDns(context: FeatureContext): Span[] {
+  const { zones, records, listen } = context.topology.dns;
+  const { unbound } = context.owner;
   if (listen.length === 0) return [];
   const ourZones = new Map(zones.map(({ name, type }) => [name, type]));
   const ourNames = new Set([...zones, ...records].map(({ name }) => name));
   const inCluster = unbound.data.filter(({ name }) => enclosing(ourZones, name) !== undefined);
   const ofVips = inCluster.filter(
     ({ name, value }) =>
-      records.some((ours) => ours.address === value && within(name, ours.name)) && isServed(subject, value),
+      records.some((ours) => ours.address === value && inZone(name, ours.name)) && isServed(context, value),
   );
   const agreeing = inCluster.filter(({ name, value }) =>
     records.some((ours) => ours.address === value && ours.name === name),
@@ -22,7 +23,7 @@ export function handMadeDns(subject: Subject): Span[] {
   // A zone goes if it takes a wildcard's place, or if it is there for the VIPs' records and for no others.
   const theirZones = unbound.zones.filter(({ name }) => {
     if (!ourNames.has(name) || enclosing(ourZones, name) === undefined) return false;
-    const holds = (record: { name: string }) => within(record.name, name);
+    const holds = (record: { name: string }) => inZone(record.name, name);
     return ourZones.get(name) === 'redirect' || (ofVips.some(holds) && !others.some(holds));
   });
   // A node's record that agrees with ours does no harm, and goes only along with its zone.

@@ -2,12 +2,14 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import * as z from 'zod';
+import type { Change, FileChange, Module, ModuleContext } from '../../engine/modules/module.ts';
+import { service } from '../../engine/modules/service.ts';
 import { asset } from '../../lib/assets.ts';
+import { readOwner } from '../../openbsd/config/owner.ts';
+import { readable, sources } from '../../openbsd/config/sources.ts';
 import type { FileState } from '../../openbsd/files.ts';
 import { interfaces } from '../../openbsd/ifconfig.ts';
 import { sh } from '../../openbsd/shell.ts';
-import { readOwner } from '../../openbsd/config/owner.ts';
-import { readable, sources } from '../../openbsd/config/sources.ts';
 import {
   enclosing,
   type Local,
@@ -18,8 +20,6 @@ import {
   serverOptions,
   type UnboundConf,
 } from './conf.ts';
-import type { Change, FileChange, Host, Module } from '../../engine/modules/module.ts';
-import { service } from '../../engine/modules/service.ts';
 
 const params = z.strictObject({ action: z.enum(['restart', 'reload', 'update']) });
 
@@ -95,9 +95,9 @@ function namesOnly(files: FileChange[], differences: Difference[]): FileState | 
 }
 
 /** Wraps the command that reloads or restarts unbound. With `live`, that runs only if the update fails. */
-function scriptFor(host: Host, owner: UnboundConf, conf: string, mayUpdate: boolean) {
-  const { readers } = host.facts.get(sources);
-  const files = host.earlier
+function scriptFor(context: ModuleContext, owner: UnboundConf, conf: string, mayUpdate: boolean) {
+  const { readers } = context.facts.get(sources);
+  const files = context.earlier
     .flatMap(({ file }) => file ?? [])
     .filter(({ path }) => NAMES_FILE.test(path) || readers.get(path) === 'unbound');
   const differences = files.map(differenceOf);
@@ -119,21 +119,21 @@ function scriptFor(host: Host, owner: UnboundConf, conf: string, mayUpdate: bool
   };
 }
 
-function handle({ action }: z.infer<typeof params>, host: Host, notified: boolean): Change[] {
-  const reloaded = host.earlier.some(
+function handle({ action }: z.infer<typeof params>, context: ModuleContext, notified: boolean): Change[] {
+  const reloaded = context.earlier.some(
     ({ service }) => service?.name === 'unbound' && service.action === 'reload',
   );
   if (action === 'update' && reloaded) return [];
   const [step] = service.handle!(
     { name: 'unbound', action: action === 'restart' ? action : 'reload' },
-    host,
+    context,
     notified,
   );
   if (!step) return [];
-  const { unbound: owner } = readOwner(host.facts);
+  const { unbound: owner } = readOwner(context.facts);
   const conf = controlConf(owner);
   if (!conf) return [step];
-  const { live, wrap } = scriptFor(host, owner, conf, action === 'update');
+  const { live, wrap } = scriptFor(context, owner, conf, action === 'update');
   const summary = live ? "update unbound's names" : step.summary;
   return [{ ...step, summary, run: wrap(step.run), ...(step.replay && { replay: wrap(step.replay) }) }];
 }

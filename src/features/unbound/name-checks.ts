@@ -1,26 +1,26 @@
 // The owner's zones, records and views that cannot stand beside ours.
-import type { Problem } from '../../lib/errors.ts';
 import { isIpv6 } from '../../lib/address.ts';
+import type { Problem } from '../../lib/errors.ts';
+import { type FeatureContext, locate } from '../context.ts';
 import { type Local, type LocalZone, PLAIN_VIEW_NAME } from './conf.ts';
-import type { Names, OwnersView, UnboundSite } from './owner.ts';
+import type { Names, OwnersUnbound, OwnersView } from './owner.ts';
 import { holdsRecords, viewsToServe } from './zones.ts';
-import { at, type Subject } from '../context.ts';
 
 export const OR_NO_DNS = 'or switch DNS off in the inventory';
 
-export function checkNames(subject: Subject, site: UnboundSite): Problem[] {
-  const { unbound } = subject.owner;
+export function checkNames(context: FeatureContext, site: OwnersUnbound): Problem[] {
+  const { unbound } = context.owner;
   return [
-    ...checkZones(subject, unbound.zones.concat(unbound.delegations), site),
-    ...checkData(subject, unbound),
-    ...viewsToServe(subject.topology, site).flatMap((view) => checkView(subject, view)),
+    ...checkZones(context, unbound.zones.concat(unbound.delegations), site),
+    ...checkData(context, unbound),
+    ...viewsToServe(context.topology, site).flatMap((view) => checkView(context, view)),
   ];
 }
 
-function checkView(subject: Subject, view: OwnersView): Problem[] {
-  const clause = subject.owner.unbound.views.find(({ name }) => name === view.name)!;
+function checkView(context: FeatureContext, view: OwnersView): Problem[] {
+  const clause = context.owner.unbound.views.find(({ name }) => name === view.name)!;
   const problem = (why: string, fix: string) => ({
-    ...at(subject, clause.options[0]!),
+    ...locate(context, clause.options[0]!),
     cause: `the cluster's clients are in your view "${view.name}", ${why}`,
     fix: `${fix}, ${OR_NO_DNS}`,
   });
@@ -35,23 +35,23 @@ function checkView(subject: Subject, view: OwnersView): Problem[] {
         `give its "name:" a line of its own, unlike any line above it (a comment at the end will do)`,
       ),
     ];
-  return [...checkZones(subject, clause.zones, view), ...checkData(subject, clause)];
+  return [...checkZones(context, clause.zones, view), ...checkData(context, clause)];
 }
 
-const wildcardsOf = ({ topology }: Subject) =>
+const wildcardsOf = ({ topology }: FeatureContext) =>
   new Set(topology.dns.zones.filter(({ type }) => type === 'redirect').map(({ name }) => name));
 
 /** A zone above or below a name of ours stays in force. Only one at the very name can clash. */
-function checkZones(subject: Subject, zones: LocalZone[], { zones: types }: Names): Problem[] {
-  const wildcards = wildcardsOf(subject);
-  const names = new Set(subject.topology.dns.records.map(({ name }) => name));
+function checkZones(context: FeatureContext, zones: LocalZone[], { zones: types }: Names): Problem[] {
+  const wildcards = wildcardsOf(context);
+  const names = new Set(context.topology.dns.records.map(({ name }) => name));
   return zones
     .filter(({ name, type }) => names.has(name) && type !== 'nodefault')
     .flatMap((zone) => {
       const { name, type } = zone;
       const isLocal = !type.endsWith('-zone');
       const problem = (cause: string) => ({
-        ...at(subject, zone),
+        ...locate(context, zone),
         cause: `your ${isLocal ? 'local-zone' : type} ${name} ${cause}`,
         fix: `remove ${isLocal ? 'this line' : 'this clause'} or narrow it to the names below, ${OR_NO_DNS}`,
       });
@@ -61,8 +61,8 @@ function checkZones(subject: Subject, zones: LocalZone[], { zones: types }: Name
     });
 }
 
-function checkData(subject: Subject, { data }: Local): Problem[] {
-  const { zones, records } = subject.topology.dns;
+function checkData(context: FeatureContext, { data }: Local): Problem[] {
+  const { zones, records } = context.topology.dns;
   const ours = new Map<string, string[]>();
   for (const { name, address } of records) ours.set(name, [...(ours.get(name) ?? []), address]);
   // Clients of these would try an address of the other family too, and find no cluster there.
@@ -78,6 +78,6 @@ function checkData(subject: Subject, { data }: Local): Problem[] {
         .filter((address) => strict.has(name) || type === 'CNAME' || isIpv6(address) === (type === 'AAAA'));
       if (rivals.length === 0 || rivals.includes(value)) return [];
       const cause = `${name} is ${value} here, and ${rivals.join(', ')} in the inventory`;
-      return { ...at(subject, record), cause, fix: 'remove this line' };
+      return { ...locate(context, record), cause, fix: 'remove this line' };
     });
 }

@@ -1,7 +1,7 @@
 // What the owner's unbound listens on, whom it answers, and which names it has.
 import ipaddr from 'ipaddr.js';
-import { canonical } from '../../lib/ports.ts';
-import type { Owner } from '../../openbsd/config/owner.ts';
+import { canonical } from '../../lib/address.ts';
+import type { OwnerConfig } from '../../openbsd/config/owner.ts';
 import { linesOf, readable } from '../../openbsd/config/sources.ts';
 import { domain, type Local, serverOptions, type UnboundConf, type View } from './conf.ts';
 
@@ -30,7 +30,7 @@ export interface InterfaceSetting {
   values: string[];
 }
 
-export interface UnboundSite extends Names {
+export interface OwnersUnbound extends Names {
   /** The `interface:` addresses on port 53. Empty means unbound's default, loopback. */
   interfaces: string[];
   /** The netblocks of the access list, with their actions. */
@@ -53,7 +53,7 @@ const DEFAULT_ZONES: [string, string][] = [
 
 const SETTINGS = ['view', 'tag', 'tag-action', 'tag-data'];
 
-export const stockUnbound: UnboundSite = {
+export const stockUnbound: OwnersUnbound = {
   interfaces: ['127.0.0.1', '::1'],
   access: { '0.0.0.0/0': 'refuse', '127.0.0.0/8': 'allow', '::0/0': 'refuse', '::1': 'allow' },
   accessViews: {},
@@ -65,7 +65,7 @@ export const stockUnbound: UnboundSite = {
   views: [],
 };
 
-export function unboundSiteOf(owner: Owner): UnboundSite {
+export function ownersUnbound(owner: OwnerConfig): OwnersUnbound {
   const { unbound } = owner;
   const byClient = serverOptions(unbound, 'local-zone-tag', 'local-zone-override');
   return {
@@ -97,7 +97,7 @@ export function unboundSiteOf(owner: Owner): UnboundSite {
 }
 
 /** Where the owner's unbound listens on port 53. */
-export function unboundAddresses(owner: Owner): string[] {
+export function unboundAddresses(owner: OwnerConfig): string[] {
   const { unbound } = owner;
   // With this, unbound ignores its `interface:` lines and binds every address.
   if (serverOptions(unbound, 'interface-automatic').at(-1)?.values[0] === 'yes') return ['0.0.0.0', '::'];
@@ -107,14 +107,14 @@ export function unboundAddresses(owner: Owner): string[] {
 }
 
 /** Of `ADDRESS[@PORT]`, on port 53. The name of an interface stands for its addresses. */
-function addressesOf({ interfaces }: Owner, word: string): string[] {
+function addressesOf({ interfaces }: OwnerConfig, word: string): string[] {
   const [host = '', port = '53'] = word.split('@');
   if (port !== '53') return [];
   const named = interfaces.find(({ name }) => name === host);
   return named?.addresses.map(({ address }) => address) ?? [canonical(host)];
 }
 
-function accessOf(unbound: UnboundConf): Pick<UnboundSite, 'access' | 'accessViews'> {
+function accessOf(unbound: UnboundConf): Pick<OwnersUnbound, 'access' | 'accessViews'> {
   const entries = (...names: string[]) =>
     serverOptions(unbound, ...names)
       .map(({ values: [block = '', value = ''] }): [string, string] => [block, value])
@@ -144,7 +144,7 @@ function namesOf({ zones, data }: Local, defaults: [string, string][], byClient 
 }
 
 /** A block goes above the first line of a file that has a given text, so no earlier line may have the same. */
-function hookIn({ sources }: Owner, { options }: View): OwnersView['hook'] {
+function hookIn({ sources }: OwnerConfig, { options }: View): OwnersView['hook'] {
   const candidates = options.filter(
     (option, index) =>
       index > 0 && (options[index - 1]!.path !== option.path || options[index - 1]!.last < option.line),

@@ -1,10 +1,9 @@
-import { isIpv6 } from '../../lib/address.ts';
 import type { Inventory } from '../../inventory/schema.ts';
+import type { Topology } from '../../inventory/topology/types.ts';
+import { distinctSources, isIpv6 } from '../../lib/address.ts';
 import type { Site } from '../types.ts';
 import { carriedSettings, clientsOf, clientsToAllow, isRefused } from './access.ts';
 import { pointersFor, viewsToServe, zonesFor } from './zones.ts';
-import type { Topology } from '../../inventory/topology/types.ts';
-import { tidy } from '../pf/variables/networks.ts';
 
 /** Where unbound listens until the first `interface:` line. */
 const DEFAULT_INTERFACES = ['127.0.0.1', '::1'];
@@ -21,7 +20,7 @@ export function unboundVariables(inventory: Inventory, topology: Topology, { unb
       ...dns.listen.filter((address) => !interfaces.includes(address)),
     ],
     ownAddresses: dns.listen.filter((address) => !vips.some((vip) => vip.address === address)),
-    allow: tidy(clientsToAllow(topology, unbound)),
+    allow: distinctSources(clientsToAllow(topology, unbound)),
     carried: carriedSettings(topology, unbound),
     ttl: inventory.dns.ttl,
     domains: dns.zones.filter(({ type }) => type !== 'redirect').map(({ name }) => name),
@@ -51,5 +50,5 @@ export function unboundVariables(inventory: Inventory, topology: Topology, { unb
 
 /** Those who gain the resolver: the clusters' networks and `dns.allowFrom`, but for what the owner refuses by name. */
 export function dnsClients(topology: Topology, { unbound }: Site): string[] {
-  return tidy(clientsOf(topology).filter((client) => !isRefused(client, unbound)));
+  return distinctSources(clientsOf(topology).filter((client) => !isRefused(client, unbound)));
 }

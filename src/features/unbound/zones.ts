@@ -2,7 +2,7 @@
 import type { DnsRecord, Topology } from '../../inventory/topology/types.ts';
 import { viewsOfClients } from './access.ts';
 import { enclosing, reverseName } from './conf.ts';
-import type { Names, OwnersView, UnboundSite } from './owner.ts';
+import type { Names, OwnersUnbound, OwnersView } from './owner.ts';
 
 type Dns = Topology['dns'];
 
@@ -69,7 +69,7 @@ export function zonesFor(dns: Dns, owners: Names, delegations: string[]): { name
 }
 
 /** The views that would keep our names from our clients. One that comes first also shows the server's names. */
-export function viewsToServe(topology: Topology, site: UnboundSite): OwnersView[] {
+export function viewsToServe(topology: Topology, site: OwnersUnbound): OwnersView[] {
   const theirs = viewsOfClients(topology, site);
   return site.views
     .filter(({ name }) => theirs.includes(name))

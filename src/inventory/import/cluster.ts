@@ -2,7 +2,7 @@ import { contains, isIpv6 } from '../../lib/address.ts';
 import type { Role } from '../schema.ts';
 import { namesOf, nodeList, takeName } from '../shorthand.ts';
 import * as values from '../values.ts';
-import type { Host } from './documents.ts';
+import type { ImportedHost } from './documents.ts';
 import { readClues } from './files.ts';
 import { addressOn, mergeHosts, settleRoles, shortName } from './hosts.ts';
 import { type Origins, parsed } from './reader.ts';
@@ -22,7 +22,7 @@ function flagName(key: string): string {
   return `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }
 
-function flaggedHosts(flags: ClusterFlags, origins: Origins): Host[] {
+function flaggedHosts(flags: ClusterFlags, origins: Origins): ImportedHost[] {
   const hostsOf = (key: 'controlPlane' | 'workers', role: Role) =>
     parsed(nodeList, flags[key] ?? '', flagName(key)).map(({ name, address }) => {
       origins.set(address, flagName(key));

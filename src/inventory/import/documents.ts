@@ -3,7 +3,7 @@ import type { Role } from '../schema.ts';
 import * as values from '../values.ts';
 import type { Reader } from './reader.ts';
 
-export interface Host {
+export interface ImportedHost {
   place: string;
   /** As the file has it: perhaps with a domain. */
   name?: string | undefined;
@@ -26,7 +26,7 @@ export interface Clues {
   rendezvous?: string | undefined;
   /** The nodes' default routes. */
   routers?: string[];
-  hosts: Host[];
+  hosts: ImportedHost[];
 }
 
 function all<T>(readers: Reader[], parse: (text: string) => T): T[] {
@@ -129,7 +129,7 @@ export function agentConfig(file: Reader): Clues {
   };
 }
 
-function node(item: Reader): Host {
+function node(item: Reader): ImportedHost {
   // The labels have empty values, and a node may have several.
   const labels = item.at('metadata', 'labels').keys;
   const is = (role: string) => labels.includes(`node-role.kubernetes.io/${role}`);

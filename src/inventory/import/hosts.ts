@@ -1,18 +1,18 @@
 // One node from each host, however many files and flags speak of it.
 import { contains, isIpv6 } from '../../lib/address.ts';
-import type { Host } from './documents.ts';
+import type { ImportedHost } from './documents.ts';
 
-export function shortName({ name }: Host): string | undefined {
+export function shortName({ name }: ImportedHost): string | undefined {
   return name?.split('.')[0];
 }
 
 /** Hosts of different lists are the same if they share a name, an address or a MAC. The earlier list wins. */
-export function mergeHosts(lists: Host[][]): Host[] {
-  const merged: Host[] = [];
-  const byKey = new Map<string, Host>();
-  const keysOf = (host: Host) => [shortName(host) ?? [], host.addresses, host.macs].flat();
+export function mergeHosts(lists: ImportedHost[][]): ImportedHost[] {
+  const merged: ImportedHost[] = [];
+  const byKey = new Map<string, ImportedHost>();
+  const keysOf = (host: ImportedHost) => [shortName(host) ?? [], host.addresses, host.macs].flat();
   for (const list of lists) {
-    const paired = new Set<Host>();
+    const paired = new Set<ImportedHost>();
     for (const host of list) {
       const same = keysOf(host)
         .map((key) => byKey.get(key))
@@ -35,7 +35,7 @@ export function mergeHosts(lists: Host[][]): Host[] {
 
 /** The installer picks the roles that a file leaves open, so fill them in only where it has no choice. */
 export function settleRoles(
-  hosts: Host[],
+  hosts: ImportedHost[],
   controlPlaneSize: number | undefined,
   rendezvous: string | undefined,
 ) {
@@ -52,7 +52,7 @@ export function settleRoles(
 
 /** A host may have more networks, such as one for storage. */
 export function addressOn(
-  { addresses }: Host,
+  { addresses }: ImportedHost,
   network: string | undefined,
   family: 4 | 6,
 ): string | undefined {

@@ -1,6 +1,6 @@
 import { isIPv4 } from 'node:net';
-import { type Problem, Refusal } from '../../lib/errors.ts';
 import { contains } from '../../lib/address.ts';
+import { type Problem, Refusal } from '../../lib/errors.ts';
 import { examine } from '../check.ts';
 import { type Finding, showPath, valueAt } from '../finding.ts';
 import { formatInventory } from '../format.ts';

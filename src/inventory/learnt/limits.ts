@@ -1,7 +1,7 @@
 // What a cluster's users may not do, although the inventory's author may. Each test gives the reason, or nothing.
 import { contains } from '../../lib/address.ts';
+import { inZone } from '../../lib/domain.ts';
 import type { Cluster, Inventory } from '../schema.ts';
-import { within } from '../../features/unbound/conf.ts';
 import { domainOf, present } from '../topology/hosts.ts';
 import { targetsOf } from './overlay.ts';
 import type { LearntName, LearntService } from './state.ts';
@@ -52,7 +52,7 @@ export function neighbourLimits(cluster: Cluster, { gateways }: Inventory) {
 
 const apexOf = (name: string) => name.replace(/^\*\./, '');
 const covers = (pattern: string, name: string) =>
-  pattern.startsWith('*.') ? within(apexOf(name), apexOf(pattern)) : pattern === apexOf(name);
+  pattern.startsWith('*.') ? inZone(apexOf(name), apexOf(pattern)) : pattern === apexOf(name);
 
 /** Every name that the inventory gives an address, whether or not the gateway is the one to serve it. */
 function definedNames({ clusters, services, dns }: Inventory): { name: string; address: string }[] {
@@ -87,12 +87,12 @@ export function nameLimits(inventory: Inventory, cluster: Cluster, services: Lea
     // The routers sort out a host among themselves, whichever wildcard of the inventory leads to them.
     if (rivals.some((one) => targets.includes(one.address) || (!address && one.name.startsWith('*.'))))
       return REDUNDANT;
-    const allowed = dns?.domains.filter((domain) => within(apex, domain)) ?? [];
+    const allowed = dns?.domains.filter((domain) => inZone(apex, domain)) ?? [];
     if (allowed.length === 0) return `${name} is outside the allowed domains`;
     if (rivals[0]) return `${name} already resolves to ${rivals[0].address}`;
     // Pods search the cluster's domain, so a name there can stand in for any other.
-    const home = clusterDomains.find((domain) => within(apex, domain));
-    if (home && !allowed.some((domain) => within(domain, home)))
+    const home = clusterDomains.find((domain) => inZone(apex, domain));
+    if (home && !allowed.some((domain) => inZone(domain, home)))
       return `${name} is in ${home}, which is the cluster's own domain`;
     const hidden = [...clusterDomains, ...defined.map((one) => one.name)].find((other) =>
       covers(name, other),

@@ -1,14 +1,9 @@
 // The manifest's `sync` field: what was learnt from the clusters, and what sync needs to repeat the last apply.
 import * as z from 'zod';
-import { readManifest } from '../../engine/plan/manifest.ts';
-import { Refusal } from '../../lib/errors.ts';
 import * as field from '../fields.ts';
-import { valueAt } from '../finding.ts';
-import type { Session } from '../../engine/plan/session.ts';
-import { MANIFEST } from '../../engine/plan/store.ts';
 
 /** Version 2 adds `identities`. It is written only with them, so that a release that would ignore them refuses. */
-const VERSION = 2;
+export const SYNC_VERSION = 2;
 
 /** The object that it came from, like `Service shop/web`. It goes into messages, and never into a config file. */
 const source = z.string();
@@ -50,8 +45,8 @@ const learnt = z.object({
   neighbours: z.array(learntNeighbour).optional(),
 });
 
-const stateSchema = z.object({
-  version: z.literal([1, VERSION]),
+export const syncStateSchema = z.object({
+  version: z.literal([1, SYNC_VERSION]),
   paused: z.boolean(),
   /** A partial apply has run with another inventory than the recorded one. */
   mixed: z.boolean(),
@@ -62,7 +57,7 @@ const stateSchema = z.object({
   identities: z.record(z.string(), z.array(z.string())).optional(),
 });
 
-export type SyncState = z.output<typeof stateSchema>;
+export type SyncState = z.output<typeof syncStateSchema>;
 export type Learnt = z.output<typeof learnt>;
 export type LearntNode = z.output<typeof learntNode>;
 export type LearntService = z.output<typeof learntService>;
@@ -77,44 +72,8 @@ export const emptyState: SyncState = {
 };
 
 export function withIdentities(state: SyncState, identities: SyncState['identities'] = {}): SyncState {
-  if (Object.keys(identities).length > 0) return { ...state, version: VERSION, identities };
+  if (Object.keys(identities).length > 0) return { ...state, version: SYNC_VERSION, identities };
   return { ...state, version: 1, identities: undefined };
-}
-
-export function parseState(gateway: string, data: unknown): SyncState | undefined {
-  if (data === undefined) return undefined;
-  const parsed = stateSchema.safeParse(data);
-  if (parsed.success) return parsed.data;
-  const place = `${gateway}:${MANIFEST}`;
-  if (Number(valueAt(data, ['version'])) > VERSION)
-    throw new Refusal({ place, cause: 'was written by a later release', fix: 'upgrade ocpgw-provision' });
-  throw new Refusal({
-    place,
-    cause: 'its record of what sync has learnt is damaged',
-    detail: z.prettifyError(parsed.error),
-    fix: 'remove its "sync" field, and run apply and then sync',
-  });
-}
-
-export function stateOf({ gateway, facts }: Session): SyncState | undefined {
-  return parseState(gateway, readManifest(gateway, facts).sync);
-}
-
-/** The halves of a pair differ after a run with --limit. The one changed last knows best; either can be paused. */
-export function sharedState(sessions: Session[]): SyncState | undefined {
-  const lastRun = ({ gateway, facts }: Session) => readManifest(gateway, facts).history.at(-1) ?? '';
-  const states = sessions
-    .toSorted((a, b) => lastRun(b).localeCompare(lastRun(a)))
-    .flatMap((session) => stateOf(session) ?? []);
-  return states[0] && { ...states[0], paused: states.some(({ paused }) => paused) };
-}
-
-/** The `sync` field for a manifest that a rollback puts back. Sync would otherwise redo the change at once. */
-export function pausedState(session: Session, earlier: unknown): SyncState | undefined {
-  const current = stateOf(session);
-  const state = parseState(session.gateway, earlier) ?? (current && emptyState);
-  // A rollback changes the gateways, and not which cluster is which.
-  return state && withIdentities({ ...state, paused: true }, (current ?? state).identities);
 }
 
 /** A cluster may be named "constructor". */

@@ -1,15 +1,15 @@
 // Every address lies in its network and has one owner.
-import { isIpv6, overlap, type Span, span, toNumber, within } from '../../lib/address.ts';
+import { type AddressRange, inAddressRange, isIpv6, overlap, rangeOf, toNumber } from '../../lib/address.ts';
 import type { Path } from '../finding.ts';
 import type { Cluster, Inventory } from '../schema.ts';
 import { type Draft, each, type Report } from './draft.ts';
 
-interface Network extends Span {
+interface Network extends AddressRange {
   text: string;
 }
 
 function networksOf(cluster: Draft<Cluster>): Network[] {
-  return each([cluster.network, cluster.network6]).map(([text]) => ({ text, ...span(text) }));
+  return each([cluster.network, cluster.network6]).map(([text]) => ({ text, ...rangeOf(text) }));
 }
 
 class Register {
@@ -149,16 +149,16 @@ function routerVip(
   register.vips.add(vip);
 }
 
-function syncRanges(clusters: [Draft<Cluster>, Path][], register: Register, report: Report): Span[] {
-  const ranges: Span[] = [];
+function syncRanges(clusters: [Draft<Cluster>, Path][], register: Register, report: Report): AddressRange[] {
+  const ranges: AddressRange[] = [];
   for (const [cluster, at] of clusters) {
     const text = cluster.sync?.services?.range;
     if (!text) continue;
     const path = [...at, 'sync', 'services', 'range'];
-    const range = span(text);
+    const range = rangeOf(text);
     if (isIpv6(text) && !cluster.network6) report(path, 'the cluster has no IPv6 network', 'add "network6"');
     for (const end of text.split('-')) register.place(end, networksOf(cluster), path);
-    const taken = [...register.owners].find(([address]) => within(range, address));
+    const taken = [...register.owners].find(([address]) => inAddressRange(range, address));
     if (taken) report(path, `the range holds ${taken[0]}, which is ${taken[1]}`, 'choose unused addresses');
     if (ranges.some((other) => overlap(other, range))) {
       report(path, 'the range overlaps that of another cluster', 'give each cluster its own');
@@ -215,7 +215,8 @@ export function addressRules(inventory: Draft<Inventory>, report: Report): void 
   serviceVips(inventory, networks, register, report);
 
   for (const [{ address }, path] of each(inventory.carp?.vips, 'carp', 'vips')) {
-    if (!address || register.vips.has(address) || ranges.some((range) => within(range, address))) continue;
+    if (!address || register.vips.has(address) || ranges.some((range) => inAddressRange(range, address)))
+      continue;
     report(
       [...path, 'address'],
       `${address} is not a VIP of this inventory`,

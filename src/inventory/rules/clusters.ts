@@ -1,6 +1,6 @@
-import { overlap, span } from '../../lib/address.ts';
-import type { Path } from '../finding.ts';
+import { overlap, rangeOf } from '../../lib/address.ts';
 import { nearest } from '../../lib/nearest.ts';
+import type { Path } from '../finding.ts';
 import type { Cluster, Inventory } from '../schema.ts';
 import { chosenNodes, type Draft, each, type Narrowing, type Report, unique } from './draft.ts';
 
@@ -86,7 +86,7 @@ function linkRules(inventory: Draft<Inventory>, report: Report): void {
   const usual = inventory.gateways?.[0]?.interface;
   const links = each(inventory.clusters, 'clusters')
     .flatMap(([{ network, interface: on = usual }, path]) => (network && on ? [{ network, on, path }] : []))
-    .map((link) => ({ ...link, ...span(link.network) }))
+    .map((link) => ({ ...link, ...rangeOf(link.network) }))
     .sort((a, b) => Number(a.first - b.first) || Number(b.last - a.last));
   let outer = links[0];
   for (const link of links) {

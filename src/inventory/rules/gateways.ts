@@ -1,8 +1,6 @@
+import { REMOVAL_LIMIT } from '../openshift.ts';
 import type { Inventory } from '../schema.ts';
 import { type Draft, each, type Report, unique } from './draft.ts';
-
-/** Seconds within which OpenShift wants a failing API server out of its pool. */
-const REMOVAL_LIMIT = 30;
 
 function timings({ healthChecks = {} }: Draft<Inventory>, report: Report): void {
   const { interval, timeout, retry } = healthChecks;

@@ -1,19 +1,19 @@
 // What OpenShift requires of a load balancer.
+import { ROUTER_STATS_PORT } from '../openshift.ts';
 import type { Cluster, Shard } from '../schema.ts';
 import {
   addressesOf,
   bootstrapOf,
+  type ClusterHost,
   familyOf,
-  type Host,
   hostsOf,
   membersBehind,
   narrow,
   present,
 } from './hosts.ts';
 import { poolName } from './names.ts';
-import type { Check, Pool, Shield } from './types.ts';
+import type { Check, Pool, PrivatePorts } from './types.ts';
 
-const ROUTER_STATS_PORT = 1936;
 const PRIVATE_PORTS = [ROUTER_STATS_PORT, 22623, 22624];
 
 /** The SHA-1 of "ok". The API refuses an anonymous HEAD, and relayd sends GET only to compare a digest. */
@@ -34,7 +34,7 @@ export function clusterPools(cluster: Cluster, scripted: boolean): Pool[] {
 }
 
 /** Ignition hands out credentials and the routers' statistics are private, on the nodes as on the VIP. */
-export function shieldOf(cluster: Cluster): Shield {
+export function privatePortsOf(cluster: Cluster): PrivatePorts {
   return {
     name: poolName(cluster.name, 'hosts'),
     hosts: addressesOf(hostsOf(cluster)),
@@ -93,7 +93,7 @@ function ingressPools(cluster: Cluster, owner: string, routers: Routers, scripte
   });
 }
 
-function behind(cluster: Cluster, vip: string, hosts: Host[], allowFrom?: string[]) {
+function behind(cluster: Cluster, vip: string, hosts: ClusterHost[], allowFrom?: string[]) {
   return {
     cluster: cluster.name,
     address: vip,

@@ -1,5 +1,5 @@
-import { Refusal } from '../../lib/errors.ts';
 import { contains } from '../../lib/address.ts';
+import { Refusal } from '../../lib/errors.ts';
 import type { Cluster, Inventory } from '../schema.ts';
 import { addressesOf, domainOf, hostnameOf, hostsOf, present } from './hosts.ts';
 import type { DnsRecord, Topology, Zone } from './types.ts';

@@ -2,7 +2,7 @@ import { isIpv6 } from '../../lib/address.ts';
 import type { Cluster, ClusterNode, Role } from '../schema.ts';
 import type { Family, Member } from './types.ts';
 
-export type Host = Pick<ClusterNode, 'name' | 'hostname' | 'address' | 'address6' | 'drained'>;
+export type ClusterHost = Pick<ClusterNode, 'name' | 'hostname' | 'address' | 'address6' | 'drained'>;
 
 export function familyOf(address: string): Family {
   return isIpv6(address) ? 'inet6' : 'inet';
@@ -18,20 +18,20 @@ export function domainOf({ name, baseDomain }: Cluster): string {
 }
 
 /** The name that a host goes by, and that its addresses point back at. */
-export function hostnameOf({ name, hostname }: Host, cluster: Cluster): string {
+export function hostnameOf({ name, hostname }: ClusterHost, cluster: Cluster): string {
   return hostname ?? `${name}.${domainOf(cluster)}`;
 }
 
 /** The bootstrap host, or none. */
-export function bootstrapOf({ bootstrap, bootstrap6 }: Cluster): Host[] {
+export function bootstrapOf({ bootstrap, bootstrap6 }: Cluster): ClusterHost[] {
   return bootstrap ? [{ name: 'bootstrap', address: bootstrap, address6: bootstrap6, drained: false }] : [];
 }
 
-export function hostsOf(cluster: Cluster): Host[] {
+export function hostsOf(cluster: Cluster): ClusterHost[] {
   return [...cluster.nodes, ...bootstrapOf(cluster)];
 }
 
-export function addressesOf(hosts: Host[]): string[] {
+export function addressesOf(hosts: ClusterHost[]): string[] {
   return hosts.flatMap(({ address, address6 }) => present(address, address6));
 }
 
@@ -44,7 +44,7 @@ export function narrow(cluster: Cluster, only: { nodes?: string[]; roles?: Role[
 }
 
 /** The hosts as members behind a VIP. pf does not translate between families, so each needs an address of the VIP's. */
-export function membersBehind(vip: string, hosts: Host[]): Member[] {
+export function membersBehind(vip: string, hosts: ClusterHost[]): Member[] {
   return hosts.flatMap(({ name, address, address6, drained }) =>
     present(isIpv6(vip) ? address6 : address).map((address) => ({ name, address, drained })),
   );

@@ -15,7 +15,7 @@ export function checkLimits(topology: Topology): void {
   const redirects = held + pools.filter(needsProbeRedirect).length;
   // Each of our two anchors has its own copy of a list of clients, and of a network's backends.
   const clients = new Set(pools.map(({ allowFrom }) => allowFrom?.join())).size;
-  const lists = 2 * (clients + topology.links.length) + topology.links.length + topology.shields.length;
+  const lists = 2 * (clients + topology.links.length) + topology.links.length + topology.privatePorts.length;
   // The kernel gives a table in an anchor a twin in the main ruleset, and a shadow while it is being loaded.
   const tables = 2 * (redirects + lists) + 3 * held;
   if (tables > PF_TABLES) {

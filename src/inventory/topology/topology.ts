@@ -1,7 +1,7 @@
-import { Refusal } from '../../lib/errors.ts';
 import { contains, isIpv6 } from '../../lib/address.ts';
+import { Refusal } from '../../lib/errors.ts';
 import type { Cluster, Gateway, Inventory } from '../schema.ts';
-import { clusterPools, shieldOf } from './cluster.ts';
+import { clusterPools, privatePortsOf } from './cluster.ts';
 import { buildDns } from './dns.ts';
 import { addressesOf, familyOf, present } from './hosts.ts';
 import { checkLimits } from './limits.ts';
@@ -33,7 +33,7 @@ export function buildTopology(inventory: Inventory, gatewayName: string): Topolo
         return servicePool(service, homeOf(service.vip, clusters), backing);
       }),
     ],
-    shields: balanced.map(shieldOf),
+    privatePorts: balanced.map(privatePortsOf),
     bgp: clusters.flatMap(bgpGroups),
     dns: buildDns(inventory, (cluster) => ownAddress(cluster, gateway)),
   };

@@ -72,7 +72,7 @@ export interface Pool {
 }
 
 /** Ports of a cluster's own hosts, to which the gateway routes only a few clients. */
-export interface Shield {
+export interface PrivatePorts {
   name: string;
   hosts: string[];
   ports: number[];
@@ -116,7 +116,7 @@ export interface Topology {
   links: Link[];
   vips: Vip[];
   pools: Pool[];
-  shields: Shield[];
+  privatePorts: PrivatePorts[];
   bgp: BgpGroup[];
   dns: {
     /** Addresses on which unbound must answer; none when DNS is switched off. */

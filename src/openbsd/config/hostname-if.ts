@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
+import { canonical } from '../../lib/address.ts';
 import type { Interface } from '../ifconfig.ts';
-import { canonical } from '../../lib/ports.ts';
 import type { Span } from './sources.ts';
 
 /** A line that gives an interface an address, or was meant to: netstart rejects some common spellings. */

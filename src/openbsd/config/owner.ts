@@ -1,13 +1,13 @@
-import type { Facts } from '../fact.ts';
-import { interfaces, type Interface } from '../ifconfig.ts';
-import { readDhcpdConf, type DhcpdConf } from '../../features/dhcpd/conf.ts';
-import { hostnameFile, readHostnameIf, type AddressLine } from './hostname-if.ts';
-import { readPfConf, type PfConf } from '../../features/pf/conf.ts';
+import { type DhcpdConf, readDhcpdConf } from '../../features/dhcpd/conf.ts';
+import { type PfConf, readPfConf } from '../../features/pf/conf.ts';
 import { pfExpansion } from '../../features/pf/expansion.ts';
-import { readSettings, type Settings } from './rc-conf.ts';
 import { readRelaydConf, type RelaydConf } from '../../features/relayd/conf.ts';
-import { isOurFile, ourPart, ownersPart, sources, type Sources, type Span } from './sources.ts';
 import { readUnboundConf, type UnboundConf } from '../../features/unbound/conf.ts';
+import type { Facts } from '../fact.ts';
+import { type Interface, interfaces } from '../ifconfig.ts';
+import { type AddressLine, hostnameFile, readHostnameIf } from './hostname-if.ts';
+import { readSettings, type Settings } from './rc-conf.ts';
+import { isOurFile, ourPart, ownersPart, sources, type Sources, type Span } from './sources.ts';
 
 export interface OwnersInterface extends Interface {
   hostnameFile: string;
@@ -15,7 +15,7 @@ export interface OwnersInterface extends Interface {
 }
 
 /** A gateway as it would be without our files, blocks, interfaces and aliases. */
-export interface Owner {
+export interface OwnerConfig {
   sources: Sources;
   interfaces: OwnersInterface[];
   pf: PfConf;
@@ -27,17 +27,17 @@ export interface Owner {
 }
 
 /** Reading a block list takes long, and one plan asks for the owner many times. */
-const known = new WeakMap<Sources, Map<string, Owner>>();
+const known = new WeakMap<Sources, Map<string, OwnerConfig>>();
 
-export function readOwner(facts: Facts, without: Span[] = []): Owner {
-  const owners = known.get(facts.get(sources)) ?? new Map<string, Owner>();
+export function readOwner(facts: Facts, without: Span[] = []): OwnerConfig {
+  const owners = known.get(facts.get(sources)) ?? new Map<string, OwnerConfig>();
   const key = JSON.stringify([facts.get(interfaces), without]);
   const owner = owners.get(key) ?? read(facts, without);
   known.set(facts.get(sources), owners.set(key, owner));
   return owner;
 }
 
-function read(facts: Facts, without: Span[]): Owner {
+function read(facts: Facts, without: Span[]): OwnerConfig {
   const everything = facts.get(sources);
   const owners = ownersPart(everything, without);
   const live = facts.get(interfaces);
@@ -66,6 +66,6 @@ function read(facts: Facts, without: Span[]): Owner {
 }
 
 /** Whether a word of pf.conf or relayd.conf stands for this interface. */
-export function names(word: string, { name, groups }: Pick<Interface, 'name' | 'groups'>): boolean {
+export function standsFor(word: string, { name, groups }: Pick<Interface, 'name' | 'groups'>): boolean {
   return word === name || word === 'self' || groups.includes(word);
 }

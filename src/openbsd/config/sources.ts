@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { asset } from '../../lib/assets.ts';
 import { Refusal } from '../../lib/errors.ts';
+import { once } from '../../lib/once.ts';
 import type { Fact, Output } from '../fact.ts';
 import { cannotRead } from '../unreadable.ts';
 
@@ -19,16 +20,10 @@ export interface Sources {
   globs: Map<string, string[]>;
 }
 
-/** A block list makes the output tens of megabytes, and one plan asks for it many times. */
-const parsed = new WeakMap<Output, Sources>();
-
 export const sources: Fact<Sources> = {
   command: readFileSync(asset('src/openbsd/config/read-config.sh'), 'utf8'),
-  parse(output) {
-    const found = parsed.get(output) ?? parseRecords(output);
-    parsed.set(output, found);
-    return found;
-  },
+  // A block list makes the output tens of megabytes, and one plan asks for it many times.
+  parse: once(parseRecords),
 };
 
 /** read-config.sh describes the records. */
@@ -69,7 +64,7 @@ function oversize(path: string, megabytes: string): Refusal {
 
 const OUR_BLOCK = /^[ \t]*# BEGIN ocpgw( \S+|)[ \t\r]*\n.*?^[ \t]*# END ocpgw\1[ \t]*$/gms;
 
-export const isOurFile = (text: string) => text.startsWith('# Written by ocpgw-provision');
+export const isOurFile = (text: string) => /^(#!.*\n)?# Written by ocpgw-provision/.test(text);
 
 export const hasAdoptedLines = (text: string) => /^#ocpgw-adopted# /m.test(text);
 

@@ -1,23 +1,22 @@
 // The plan that takes the gateways to an inventory.
-import type { GatewayPlan } from '../../engine/plan/plan.ts';
-import { factsOf } from '../../engine/plan/tasks.ts';
-import { readManifest, type Secrets } from '../../engine/plan/manifest.ts';
 import { resourceId, type Task, writtenFile } from '../../engine/modules/task.ts';
-import { Refusal } from '../../lib/errors.ts';
-import type { Inventory } from '../../inventory/schema.ts';
-import { interfaces } from '../../openbsd/ifconfig.ts';
-import { heldAddresses, peerOf } from '../../features/carp/election.ts';
-import { planPaired } from '../../features/carp/plan.ts';
-import { carpVariables, type Side, vipsToHold } from '../../features/carp/variables.ts';
-import { RELEASE } from '../../lib/release.ts';
-import { preflight, probeFacts } from '../../features/preflight.ts';
-import { surveyFacts } from '../../features/survey.ts';
-import { stateAfter } from './sync-state.ts';
-import { merge, type Merged } from '../../inventory/learnt/merge.ts';
-import { sharedState, type SyncState } from '../../inventory/learnt/state.ts';
-import { buildTopology } from '../../inventory/topology/topology.ts';
+import type { Secrets } from '../../engine/plan/manifest.ts';
+import type { GatewayPlan } from '../../engine/plan/plan.ts';
 import type { Session } from '../../engine/plan/session.ts';
 import { pendingRun } from '../../engine/plan/store.ts';
+import { factsOf } from '../../engine/plan/tasks.ts';
+import { heldAddresses, peerOf } from '../../features/carp/election.ts';
+import { planPaired } from '../../features/carp/plan.ts';
+import { carpVariables, type PairMember, vipsToHold } from '../../features/carp/variables.ts';
+import { preflight, probeFacts } from '../../features/preflight.ts';
+import { surveyFacts } from '../../features/survey.ts';
+import { merge, type Merged } from '../../inventory/learnt/merge.ts';
+import type { SyncState } from '../../inventory/learnt/state.ts';
+import type { Inventory } from '../../inventory/schema.ts';
+import { buildTopology } from '../../inventory/topology/topology.ts';
+import { Refusal } from '../../lib/errors.ts';
+import { RELEASE } from '../../lib/release.ts';
+import { interfaces } from '../../openbsd/ifconfig.ts';
 import {
   appliedInventory,
   refuseDropped,
@@ -25,14 +24,16 @@ import {
   sameInventory,
   sameJson,
 } from '../gateways/applied.ts';
-import { findOutages } from './outage.ts';
-import { offlineTasks, type Recipe, tasksFor } from './play.ts';
 import { type Connector, forEachGateway, readGateway } from '../gateways/sessions.ts';
+import { sharedState } from '../gateways/sync-record.ts';
+import { findOutages } from './outage.ts';
+import { offlineTasks, type Play, tasksFor } from './play.ts';
+import { stateAfter } from './sync-state.ts';
 
 export interface Desired {
   inventory: Inventory;
   secrets: Secrets;
-  recipe: Recipe;
+  play: Play;
   /** By default, what the gateways remember. */
   sync?: SyncState | undefined;
 }
@@ -40,7 +41,7 @@ export interface Desired {
 export interface ApplyOptions {
   reach: Connector;
   /** Finish the restore of a run that died. Only a command that may change the gateway does. */
-  mend?: boolean;
+  repair?: boolean;
   adopt?: boolean | undefined;
   replace?: boolean | undefined;
   forget?: string | undefined;
@@ -51,24 +52,24 @@ export interface ApplyOptions {
   inspect?: boolean;
 }
 
-type Seen = Side & { session: Session };
+type Seen = PairMember & { session: Session };
 
 const carpLladdr = (vhid: number) => `00:00:5e:00:01:${vhid.toString(16).padStart(2, '0')}`;
 
 /** One round trip. The tasks for a stock gateway ask nearly all that those for this one will. */
 async function look(
   session: Session,
-  { inventory, recipe }: Desired,
-  { mend, adopt }: ApplyOptions,
+  { inventory, play }: Desired,
+  { repair, adopt }: ApplyOptions,
 ): Promise<Seen> {
   const topology = buildTopology(inventory, session.gateway);
   await readGateway(
     session,
-    [...surveyFacts, ...factsOf(offlineTasks(recipe, inventory, topology))],
-    mend,
-    adopt && !recipe.partial,
+    [...surveyFacts, ...factsOf(offlineTasks(play, inventory, topology))],
+    repair,
+    adopt && !play.partial,
   );
-  const { tasks } = readManifest(session.gateway, session.facts);
+  const { tasks } = session.state.manifest;
   return { session, topology, tasks, interfaces: session.facts.get(interfaces) };
 }
 
@@ -143,23 +144,23 @@ async function planOne(
   options: ApplyOptions,
 ): Promise<GatewayPlan> {
   const { session, topology } = side;
-  const { inventory, recipe, secrets } = desired;
-  const { tasks: previous, ...manifest } = readManifest(session.gateway, session.facts);
+  const { inventory, play, secrets } = desired;
+  const { tasks: previous, ...manifest } = session.state.manifest;
   const applied = appliedInventory(session);
   if (!options.replace) refuseStranger(session, applied, inventory);
 
   const { site, warnings } = await inspect(side, sides, merged.inventory, options);
-  const removes = ({ role }: Task) => !recipe.partial && recipe.roles.some(({ name }) => name === role);
-  const recorded = recipe.partial ? (applied ?? inventory) : inventory;
+  const removes = ({ role }: Task) => !play.partial && play.roles.some(({ name }) => name === role);
+  const recorded = play.partial ? (applied ?? inventory) : inventory;
   const followsRecorded = sameInventory(recorded, inventory);
-  const sync = stateAfter(desired.sync, { recorded, followsRecorded, recipe, clusters: merged.clusters });
-  const { tasks, variables, skipped } = tasksFor(recipe, merged.inventory, side, sides, site);
+  const sync = stateAfter(desired.sync, { recorded, followsRecorded, play, clusters: merged.clusters });
+  const { tasks, variables, skipped } = tasksFor(play, merged.inventory, side, sides, site);
   const upgrading = applied && manifest.release !== RELEASE && manifest.release;
   if (upgrading) refuseHalfUpgrade(session.gateway, upgrading, skipped, previous);
-  const purpose = options.inspect ? 'inspect' : recipe.tags ? 'part' : 'apply';
+  const purpose = options.inspect ? 'inspect' : play.tags ? 'part' : 'apply';
   const plan = await planPaired(session, purpose, {
     goal: { tasks, variables, previous, removes },
-    host: {
+    context: {
       secrets,
       addresses: [...heldAddresses(session), ...topology.vips.map(({ address }) => address)],
       peer: peerOf(

@@ -1,16 +1,16 @@
 // What a change would do to the addresses that are serving now.
 import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { asset } from '../../lib/assets.ts';
 import type { GatewayPlan } from '../../engine/plan/plan.ts';
-import type { Problem } from '../../lib/errors.ts';
-import type { Fact } from '../../openbsd/fact.ts';
-import { sh } from '../../openbsd/shell.ts';
-import { endpoint, healthFacts, healthy, type PoolHealth, poolHealth } from '../../features/relayd/health.ts';
+import type { Session } from '../../engine/plan/session.ts';
+import { endpoint, healthFacts, healthy, poolHealth, type PoolHealth } from '../../features/relayd/health.ts';
 import { inService } from '../../inventory/topology/pools.ts';
 import { buildTopology } from '../../inventory/topology/topology.ts';
 import type { Pool } from '../../inventory/topology/types.ts';
-import type { Session } from '../../engine/plan/session.ts';
+import { asset } from '../../lib/assets.ts';
+import type { Problem } from '../../lib/errors.ts';
+import type { Fact } from '../../openbsd/fact.ts';
+import { sh } from '../../openbsd/shell.ts';
 import { effectiveInventory, inventoryOf } from '../gateways/applied.ts';
 
 /** A pool that may be serving, and that keeps no member which is known to be healthy. */
@@ -94,7 +94,10 @@ export async function findOutages(session: Session, after: Pool[]): Promise<Outa
 }
 
 /** A rollback is how an operator gets out of trouble, so it is never refused, but its plan says what it costs. */
-export async function warnOfOutages({ session, manifest, changed, warnings }: GatewayPlan): Promise<void> {
+export async function warnOfOutages(
+  session: Session,
+  { manifest, changed, warnings }: GatewayPlan,
+): Promise<void> {
   if (!changed) return;
   const { gateway } = session;
   const inventory = inventoryOf(gateway, manifest);

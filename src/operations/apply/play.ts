@@ -2,31 +2,31 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { BUILT_IN_PLAYBOOK, loadPlaybook, RECOVERY_ROLE, type Role } from '../../engine/language/playbook.ts';
-import { isCheck } from '../../engine/plan/tasks.ts';
 import { renderTasks } from '../../engine/language/render.ts';
 import type { Task } from '../../engine/modules/task.ts';
-import { Refusal } from '../../lib/errors.ts';
-import type { Inventory } from '../../inventory/schema.ts';
-import { carpVariables, type Side } from '../../features/carp/variables.ts';
+import { isCheck } from '../../engine/plan/tasks.ts';
+import { carpVariables, type PairMember } from '../../features/carp/variables.ts';
 import { type Site, stockSite } from '../../features/types.ts';
-import type { Topology } from '../../inventory/topology/types.ts';
 import { buildVariables } from '../../features/variables.ts';
+import type { Inventory } from '../../inventory/schema.ts';
+import type { Topology } from '../../inventory/topology/types.ts';
+import { Refusal } from '../../lib/errors.ts';
 
-export interface RecipeOptions {
+export interface PlayOptions {
   playbook?: string | undefined;
   templates?: string | undefined;
   /** With commas between them. */
   tags?: string | undefined;
 }
 
-export interface Recipe {
+export interface Play {
   roles: Role[];
   tags: string[] | undefined;
   /** Only a run of the whole built-in playbook knows all that should be there, and so what should not. */
   partial: boolean;
 }
 
-export function loadRecipe(inventoryPath: string, options: RecipeOptions): Recipe {
+export function loadPlay(inventoryPath: string, options: PlayOptions): Play {
   const { playbook = BUILT_IN_PLAYBOOK, templates = join(dirname(inventoryPath), 'templates') } = options;
   if (options.templates !== undefined && !existsSync(templates)) {
     throw new Refusal({
@@ -51,10 +51,10 @@ export function loadRecipe(inventoryPath: string, options: RecipeOptions): Recip
 }
 
 export function tasksFor(
-  { roles, tags }: Recipe,
+  { roles, tags }: Play,
   inventory: Inventory,
-  side: Side,
-  sides: Side[],
+  side: PairMember,
+  sides: PairMember[],
   site: Site,
 ) {
   const variables = {
@@ -75,7 +75,7 @@ export function tasksFor(
 }
 
 /** For a gateway as installed, without looking at it. */
-export function offlineTasks(recipe: Recipe, inventory: Inventory, topology: Topology): Task[] {
+export function offlineTasks(play: Play, inventory: Inventory, topology: Topology): Task[] {
   const side = { topology, interfaces: [], tasks: [] };
-  return tasksFor(recipe, inventory, side, [side], stockSite).tasks;
+  return tasksFor(play, inventory, side, [side], stockSite).tasks;
 }

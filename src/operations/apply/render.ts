@@ -1,7 +1,7 @@
 import type { Inventory } from '../../inventory/schema.ts';
-import { putBlock } from '../../openbsd/blocks.ts';
 import { buildTopology } from '../../inventory/topology/topology.ts';
-import { offlineTasks, type Recipe } from './play.ts';
+import { putBlock } from '../../openbsd/blocks.ts';
+import { offlineTasks, type Play } from './play.ts';
 
 interface Written {
   path: string;
@@ -11,9 +11,9 @@ interface Written {
 }
 
 /** The files and blocks for a gateway as installed. A secret stays its placeholder. */
-export function renderFiles(recipe: Recipe, inventory: Inventory, gateway: string) {
+export function renderFiles(play: Play, inventory: Inventory, gateway: string) {
   const files = new Map<string, { content: string; mode: string }>();
-  for (const { module, params } of offlineTasks(recipe, inventory, buildTopology(inventory, gateway))) {
+  for (const { module, params } of offlineTasks(play, inventory, buildTopology(inventory, gateway))) {
     const { path, content, mode, marker } = params as Written;
     if (module === 'file') files.set(path, { content, mode });
     if (module !== 'block') continue;

@@ -1,20 +1,12 @@
 // Plans toward an earlier manifest: that of a snapshot, or the empty one.
-import type { GatewayPlan } from '../../engine/plan/plan.ts';
+import { writtenFile } from '../../engine/modules/task.ts';
 import {
   emptyManifest,
-  type Manifest,
+  type GatewayState,
   readManifest,
   readStoredSecrets,
-  type Secrets,
 } from '../../engine/plan/manifest.ts';
-import { writtenFile } from '../../engine/modules/task.ts';
-import { Refusal } from '../../lib/errors.ts';
-import { checkInventory } from '../../inventory/check.ts';
-import { fileState } from '../../openbsd/files.ts';
-import { heldAddresses, peerOf } from '../../features/carp/election.ts';
-import { planPaired } from '../../features/carp/plan.ts';
-import { survey, surveyFacts } from '../../features/survey.ts';
-import { pausedState } from '../../inventory/learnt/state.ts';
+import type { GatewayPlan } from '../../engine/plan/plan.ts';
 import type { Session } from '../../engine/plan/session.ts';
 import {
   copyName,
@@ -26,13 +18,15 @@ import {
   snapshotDirectory,
   snapshots,
 } from '../../engine/plan/store.ts';
+import { heldAddresses, peerOf } from '../../features/carp/election.ts';
+import { planPaired } from '../../features/carp/plan.ts';
+import { survey, surveyFacts } from '../../features/survey.ts';
+import { checkInventory } from '../../inventory/check.ts';
+import { Refusal } from '../../lib/errors.ts';
+import { fileState } from '../../openbsd/files.ts';
 import { forEachGateway, readGateway } from '../gateways/sessions.ts';
+import { pausedState } from '../gateways/sync-record.ts';
 import { traces } from '../gateways/traces.ts';
-
-interface Earlier {
-  manifest: Manifest;
-  secrets: Secrets;
-}
 
 export interface BackOptions {
   forcePf?: boolean | undefined;
@@ -40,7 +34,6 @@ export interface BackOptions {
 
 const SEE_SNAPSHOTS = 'run "ocpgw-provision snapshots" for the ids, and give one to --to';
 
-const manifestOf = ({ gateway, facts }: Session) => readManifest(gateway, facts);
 const confirmed = ({ facts }: Session) => facts.get(snapshots).filter(({ state }) => state === 'confirmed');
 
 /** A dry run changes nothing, so it does not finish a pending restore either. */
@@ -48,7 +41,7 @@ export async function readHistory(sessions: Session[], { dryRun = false } = {}):
   await forEachGateway(sessions, (session) => readGateway(session, [...surveyFacts, snapshots], !dryRun));
 }
 
-async function readSnapshot(session: Session, id: string): Promise<Earlier> {
+async function readSnapshot(session: Session, id: string): Promise<GatewayState> {
   const { gateway, facts } = session;
   const directory = snapshotDirectory(id);
   const [manifest = '', secrets = ''] = [MANIFEST, SECRETS].map(
@@ -82,8 +75,13 @@ async function readSnapshot(session: Session, id: string): Promise<Earlier> {
   };
 }
 
-function planBack(session: Session, sessions: Session[], earlier: Earlier | undefined, options: BackOptions) {
-  const current = manifestOf(session);
+function planBack(
+  session: Session,
+  sessions: Session[],
+  earlier: GatewayState | undefined,
+  options: BackOptions,
+) {
+  const current = session.state.manifest;
   // With nothing to go back to, it is left exactly as it is, drift and all.
   const { tasks = [], ...manifest } = earlier?.manifest ?? { ...current, tasks: [] };
   const addresses = tasks.flatMap(({ params }) => (params as { address?: string }).address ?? []);
@@ -94,7 +92,7 @@ function planBack(session: Session, sessions: Session[], earlier: Earlier | unde
       removes: () => earlier !== undefined,
       variables: { ...survey(session.facts) },
     },
-    host: {
+    context: {
       secrets: earlier?.secrets ?? {},
       addresses: [...heldAddresses(session), ...addresses],
       peer: peerOf(session, sessions),
@@ -107,18 +105,17 @@ function planBack(session: Session, sessions: Session[], earlier: Earlier | unde
 
 /** The newest run that has not been undone. A sync's snapshot may have been pruned; the run before it then stands in. */
 function lastRun(session: Session): string | undefined {
-  const { history } = manifestOf(session);
+  const { history } = session.state.manifest;
   const kept = confirmed(session).map(({ id }) => id);
   return history.findLast((id) => kept.includes(id)) ?? history.at(-1);
 }
 
 /** A gateway that replaced a dead one has no earlier state in this pair: before its first run it had nothing. */
 function refuseHalfPair(plans: GatewayPlan[], id: string): void {
-  const emptied = plans.find(({ changed, manifest }) => changed && manifest.tasks.length === 0)?.session
-    .gateway;
+  const emptied = plans.find(({ changed, manifest }) => changed && manifest.tasks.length === 0)?.gateway;
   const counts = ({ manifest: { inventory } }: GatewayPlan) =>
     inventory !== undefined && checkInventory(inventory).gateways.some(({ name }) => name === emptied);
-  const peer = plans.find(counts)?.session.gateway;
+  const peer = plans.find(counts)?.gateway;
   if (!emptied || !peer) return;
   throw new Refusal({
     place: emptied,
@@ -169,7 +166,7 @@ export async function planRollback(sessions: Session[], to: string | undefined, 
 
 /** An old copy of the manifest, put back by hand, does not list what came after it. */
 function refuseUnlisted(session: Session): void {
-  const listed = manifestOf(session).tasks.map((task) => writtenFile(task)?.path);
+  const listed = session.state.manifest.tasks.map((task) => writtenFile(task)?.path);
   const unlisted = session.facts.get(traces).filter((path) => !listed.includes(path));
   if (unlisted.length === 0 || session.facts.get(pendingRun)) return;
   throw new Refusal({

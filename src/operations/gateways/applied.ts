@@ -1,30 +1,32 @@
 // The inventory that a gateway's manifest remembers, and what a new one must have in common with it.
 import { isDeepStrictEqual } from 'node:util';
 import { type Manifest, readManifest } from '../../engine/plan/manifest.ts';
-import { messageOf, type Problem, Refusal } from '../../lib/errors.ts';
-import { checkInventory } from '../../inventory/check.ts';
-import type { Gateway, Inventory } from '../../inventory/schema.ts';
-import { fileState } from '../../openbsd/files.ts';
-import { merge } from '../../inventory/learnt/merge.ts';
-import { parseState } from '../../inventory/learnt/state.ts';
 import { Session } from '../../engine/plan/session.ts';
 import { MANIFEST } from '../../engine/plan/store.ts';
+import { checkInventory } from '../../inventory/check.ts';
+import { merge } from '../../inventory/learnt/merge.ts';
+import type { Gateway, Inventory } from '../../inventory/schema.ts';
+import { messageOf, type Problem, Refusal } from '../../lib/errors.ts';
+import { once } from '../../lib/once.ts';
+import { fileState } from '../../openbsd/files.ts';
 import type { Connector } from './sessions.ts';
+import { parseState } from './sync-record.ts';
+
+const recordedInventory = once(({ inventory }: Manifest) =>
+  inventory === undefined ? undefined : checkInventory(inventory),
+);
 
 /** Checked again, so that one from an earlier release gets today's defaults. */
-export function appliedInventory({ gateway, facts }: Session): Inventory | undefined {
-  const { inventory } = readManifest(gateway, facts);
-  return inventory === undefined ? undefined : checkInventory(inventory);
-}
+export const appliedInventory = ({ state }: Session) => recordedInventory(state.manifest);
 
 /** What a manifest has the gateway serve: its inventory, with what sync has learnt. */
-export function inventoryOf(gateway: string, { inventory, sync }: Manifest): Inventory | undefined {
-  if (inventory === undefined) return undefined;
-  return merge(checkInventory(inventory), parseState(gateway, sync)?.clusters ?? {}).inventory;
+export function inventoryOf(gateway: string, manifest: Manifest): Inventory | undefined {
+  const inventory = recordedInventory(manifest);
+  return inventory && merge(inventory, parseState(gateway, manifest.sync)?.clusters ?? {}).inventory;
 }
 
-export function effectiveInventory({ gateway, facts }: Session): Inventory | undefined {
-  return inventoryOf(gateway, readManifest(gateway, facts));
+export function effectiveInventory({ gateway, state }: Session): Inventory | undefined {
+  return inventoryOf(gateway, state.manifest);
 }
 
 /** How each operator reaches the gateways is their own affair, and no change to them. */

@@ -1,5 +1,6 @@
 // How two inventories differ, in the inventory's own terms.
 import { isDeepStrictEqual } from 'node:util';
+import { isMapping } from '../../inventory/finding.ts';
 import type { Inventory } from '../../inventory/schema.ts';
 import { withoutAccess } from './applied.ts';
 
@@ -8,9 +9,6 @@ export interface Difference {
   path: string;
   text: string;
 }
-
-const isMapping = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** A list of things with names, by name. */
 function keyed(value: unknown): unknown {

@@ -1,5 +1,5 @@
-import { Refusal } from '../../lib/errors.ts';
 import type { Gateway, Inventory } from '../../inventory/schema.ts';
+import { Refusal } from '../../lib/errors.ts';
 
 /** `limit` is a list of names with commas between them. */
 export function chosenGateways({ gateways }: Inventory, limit: string | undefined): Gateway[] {

@@ -1,11 +1,11 @@
 // Sessions for commands that only look, and so go on without a gateway that does not answer.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Problem, Refusal } from '../../lib/errors.ts';
-import type { Gateway } from '../../inventory/schema.ts';
-import type { Fact } from '../../openbsd/fact.ts';
-import { type Connector, readGateway } from './sessions.ts';
-import { type Connection, ConnectionLost } from '../../ssh/types.ts';
 import { Session } from '../../engine/plan/session.ts';
+import type { Gateway } from '../../inventory/schema.ts';
+import { type Problem, Refusal } from '../../lib/errors.ts';
+import type { Fact } from '../../openbsd/fact.ts';
+import { type Connection, ConnectionLost } from '../../ssh/types.ts';
+import { type Connector, readGateway } from './sessions.ts';
 
 /** Seldom enough that failed logins add up to no penalty from sshd. */
 const RETRY_MILLISECONDS = 10_000;
@@ -21,7 +21,7 @@ export function problemsOf(error: unknown): Problem[] {
 }
 
 /** One gateway: a session, or the reason why there is none. */
-export class Link {
+export class OptionalSession {
   session: Session | undefined;
   problems: Problem[] = [];
   private lastConnection: Connection | undefined;

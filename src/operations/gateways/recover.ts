@@ -1,5 +1,5 @@
 // A gateway whose manifest or markers are gone is still ours. Recover what is certain, and refuse the rest.
-import type { BlockOrigin, BlockParams } from '../../engine/modules/block.ts';
+import { type BlockOrigin, type BlockParams, forSurvey } from '../../engine/modules/block.ts';
 import { manifestFault, manifestFile, readManifest } from '../../engine/plan/manifest.ts';
 import type { Session } from '../../engine/plan/session.ts';
 import {
@@ -19,9 +19,9 @@ import { fileState } from '../../openbsd/files.ts';
 import { sh } from '../../openbsd/shell.ts';
 import { type Evidence, rebuildFacts, rebuildManifest, traces } from './traces.ts';
 
-export interface Mending {
+export interface RecoveryOptions {
   /** The command may change the gateway. */
-  mend: boolean;
+  repair: boolean;
   /** Go on from our traces if the manifest cannot be recovered. */
   rebuild: boolean;
 }
@@ -72,7 +72,7 @@ install -F -m 600 -o root -g wheel ${copy} ${MANIFEST}`,
       place: `${session.gateway}:${MANIFEST}`,
       cause: `could not be put back from ${copy}`,
       detail: stderr,
-      fix: 'mend that, or let the run that has begun there end, and run this again',
+      fix: 'fix that, or let the run that has begun there end, and run this again',
     });
   }
   await session.read([fileState(MANIFEST)], session.facts);
@@ -91,7 +91,7 @@ function refuseLost({ gateway, facts }: Session, fault: string): never {
   });
 }
 
-export async function recoverManifest(session: Session, { mend, rebuild }: Mending): Promise<void> {
+export async function recoverManifest(session: Session, { repair, rebuild }: RecoveryOptions): Promise<void> {
   const { gateway, facts } = session;
   const fault = manifestFault(facts);
   // A first run writes its manifest last.
@@ -99,9 +99,9 @@ export async function recoverManifest(session: Session, { mend, rebuild }: Mendi
 
   const last = await readLastRun(session);
   if (last && !manifestFault(facts, last.after)) {
-    if (mend) await putBack(session, last.after);
+    if (repair) await putBack(session, last.after);
     else facts.amend(fileState(MANIFEST), () => facts.get(fileState(last.after)));
-    const news = mend
+    const news = repair
       ? `was ${fault}, and has been put back from snapshot ${last.id}`
       : `is ${fault}; the copy in snapshot ${last.id} stands in, until "ocpgw-provision apply" puts it back`;
     session.notices.add(`${gateway}: ${MANIFEST} ${news}`);
@@ -117,16 +117,16 @@ export async function recoverManifest(session: Session, { mend, rebuild }: Mendi
 }
 
 /** Lines of ours that have lost their markers must not be surveyed as the owner's. The block module marks them again. */
-export function seeThroughLostMarkers({ gateway, facts }: Session): void {
-  let mended: ReturnType<typeof sources.parse> | undefined;
+export function seeThroughLostMarkers({ gateway, facts, state }: Session): void {
+  let repaired: ReturnType<typeof sources.parse> | undefined;
   facts.amend(sources, (found) => {
-    if (mended) return mended;
+    if (repaired) return repaired;
     const files = new Map(found.files);
-    for (const { module, params, origin } of readManifest(gateway, facts).tasks) {
+    for (const { module, params, origin } of state.manifest.tasks) {
       const block = params as BlockParams;
       const text = module === 'block' ? files.get(block.path) : undefined;
       if (text !== undefined) files.set(block.path, forSurvey(text, gateway, block, origin as BlockOrigin));
     }
-    return (mended = { ...found, files });
+    return (repaired = { ...found, files });
   });
 }

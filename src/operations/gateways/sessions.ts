@@ -1,15 +1,16 @@
-import { Failure, type Problem, Refusal } from '../../lib/errors.ts';
+import { readState } from '../../engine/plan/manifest.ts';
+import { Session } from '../../engine/plan/session.ts';
+import { MANIFEST, pendingRun, replacedEdits, SECRETS } from '../../engine/plan/store.ts';
+import { finishPending } from '../../engine/run/recovery.ts';
+import { checkSystem } from '../../features/daemon.ts';
 import { besideInventory } from '../../inventory/read.ts';
 import type { Gateway } from '../../inventory/schema.ts';
+import { Failure, type Problem, Refusal } from '../../lib/errors.ts';
 import type { Fact } from '../../openbsd/fact.ts';
 import { fileState } from '../../openbsd/files.ts';
 import { system } from '../../openbsd/uname.ts';
-import { checkSystem } from '../../features/daemon.ts';
 import { connect } from '../../ssh/connect.ts';
 import type { Connection, ConnectOptions } from '../../ssh/types.ts';
-import { finishPending } from '../../engine/run/recovery.ts';
-import { Session } from '../../engine/plan/session.ts';
-import { MANIFEST, pendingRun, replacedEdits, SECRETS } from '../../engine/plan/store.ts';
 import { recoverManifest, seeThroughLostMarkers } from './recover.ts';
 import { traces } from './traces.ts';
 
@@ -48,13 +49,13 @@ export async function openSessions(gateways: Gateway[], reach: Connector): Promi
 }
 
 /**
- * The first batch of facts: `wanted`, and what every command needs. With `mend`, the restore of a run
+ * The first batch of facts: `wanted`, and what every command needs. With `repair`, the restore of a run
  * that died is finished first, and a lost manifest is put back. With `rebuild`, one that cannot be is pieced together.
  */
 export async function readGateway(
   session: Session,
   wanted: Fact<unknown>[],
-  mend = false,
+  repair = false,
   rebuild = false,
 ): Promise<void> {
   // In this order, a run that starts meanwhile cannot look like traces without a manifest.
@@ -62,9 +63,10 @@ export async function readGateway(
   await session.gather(all);
   const problems = checkSystem(session.gateway, session.facts);
   if (problems.length > 0) throw new Refusal(problems);
-  if (mend && (await finishPending(session))) await session.gather(all);
+  if (repair && (await finishPending(session))) await session.gather(all);
   for (const edit of session.facts.get(replacedEdits)) session.notices.add(`${session.gateway}: ${edit}`);
-  await recoverManifest(session, { mend, rebuild });
+  await recoverManifest(session, { repair, rebuild });
+  session.state = readState(session.gateway, session.facts);
   seeThroughLostMarkers(session);
 }
 

@@ -1,13 +1,13 @@
 // What shows that we have set a gateway up, and the manifest that can be pieced together from it.
-import type { Manifest } from '../../engine/plan/manifest.ts';
-import { resourceId, type Task } from '../../engine/modules/task.ts';
 import { modules } from '../../engine/modules/index.ts';
-import { isOurs } from '../../engine/modules/file.ts';
+import { resourceId, type Task } from '../../engine/modules/task.ts';
+import type { Manifest } from '../../engine/plan/manifest.ts';
 import { readBlock, removeBlock } from '../../openbsd/blocks.ts';
-import type { Fact, Facts } from '../../openbsd/fact.ts';
-import { type FileState, fileState } from '../../openbsd/files.ts';
-import { type Interface, interfaces } from '../../openbsd/ifconfig.ts';
 import { readHostnameIf } from '../../openbsd/config/hostname-if.ts';
+import { isOurFile } from '../../openbsd/config/sources.ts';
+import type { Fact, Facts } from '../../openbsd/fact.ts';
+import { fileState, type FileState } from '../../openbsd/files.ts';
+import { type Interface, interfaces } from '../../openbsd/ifconfig.ts';
 
 const ZONES = '/var/unbound/etc/ocpgw.conf';
 
@@ -136,7 +136,7 @@ export function rebuildManifest(gateway: string, facts: Facts, evidence: Evidenc
   const traced = pathsOf(facts).flatMap((path) => {
     const file = facts.get(fileState(path));
     if (!file) return [];
-    return isOurs(file.content)
+    return isOurFile(file.content.toString())
       ? fileTasks(path, file, live, evidence)
       : blockTasks(gateway, path, file.content.toString(), live);
   });

@@ -1,8 +1,8 @@
 // Which cluster and which node a command means.
+import type { Cluster, Inventory } from '../../inventory/schema.ts';
+import { type ClusterHost, domainOf, hostsOf } from '../../inventory/topology/hosts.ts';
 import { Refusal } from '../../lib/errors.ts';
 import { nearest } from '../../lib/nearest.ts';
-import type { Cluster, Inventory } from '../../inventory/schema.ts';
-import { domainOf, type Host, hostsOf } from '../../inventory/topology/hosts.ts';
 
 const spelt = (word: string) => word.trim().toLowerCase().replace(/\.$/, '');
 
@@ -36,7 +36,7 @@ export function onlyOne(clusters: Cluster[], why: string): Cluster {
 }
 
 /** By its name, its whole name or its address. */
-export function findHost(clusters: Cluster[], word: string): { cluster: Cluster; host: Host } {
+export function findHost(clusters: Cluster[], word: string): { cluster: Cluster; host: ClusterHost } {
   const hostIn = (cluster: Cluster) =>
     hostsOf(cluster).find(({ name, hostname, address, address6 }) =>
       [name, hostname, `${name}.${domainOf(cluster)}`, address, address6].includes(spelt(word)),

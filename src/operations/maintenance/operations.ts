@@ -1,12 +1,12 @@
 // Each kind of maintenance: an edit of the inventory, and what must hold on a gateway before it is made.
 import { isIP } from 'node:net';
-import { type Problem, Refusal } from '../../lib/errors.ts';
-import { contains } from '../../lib/address.ts';
+import { lastHealthyIn, type PoolHealth } from '../../features/relayd/health.ts';
 import { setBootstrap, setDrained } from '../../inventory/edit.ts';
 import type { Cluster } from '../../inventory/schema.ts';
-import { lastHealthyIn, type PoolHealth } from '../../features/relayd/health.ts';
+import { addressesOf, type ClusterHost } from '../../inventory/topology/hosts.ts';
+import { contains } from '../../lib/address.ts';
+import { type Problem, Refusal } from '../../lib/errors.ts';
 import { readyControlPlane } from '../status/phase.ts';
-import { addressesOf, type Host } from '../../inventory/topology/hosts.ts';
 import { onlyOne } from './find.ts';
 
 export interface Operation {
@@ -68,7 +68,7 @@ export function removeBootstrap(clusters: Cluster[]): Operation {
   };
 }
 
-export function setDrain(cluster: Cluster, node: Host, drained: boolean): Operation {
+export function setDrain(cluster: Cluster, node: ClusterHost, drained: boolean): Operation {
   if (node.name === 'bootstrap')
     throw new Refusal({
       cause: 'the bootstrap host is not drained, but removed',

@@ -1,24 +1,23 @@
 // The plan for one operation, and for nothing else.
 import type { GatewayPlan } from '../../engine/plan/plan.ts';
-import { readStoredSecrets } from '../../engine/plan/manifest.ts';
-import { type Problem, Refusal } from '../../lib/errors.ts';
-import type { Inventory } from '../../inventory/schema.ts';
-import { appliedInventory } from '../gateways/applied.ts';
-import { planApply } from '../apply/apply.ts';
-import type { Recipe } from '../apply/play.ts';
-import { type Connector, forEachGateway, readGateway } from '../gateways/sessions.ts';
-import { differences } from '../gateways/edits.ts';
-import { healthFacts, poolHealth } from '../../features/relayd/health.ts';
-import { driftOf, mustServe } from '../status/served.ts';
 import type { Session } from '../../engine/plan/session.ts';
+import { healthFacts, poolHealth } from '../../features/relayd/health.ts';
+import type { Inventory } from '../../inventory/schema.ts';
+import { type Problem, Refusal } from '../../lib/errors.ts';
+import { planApply } from '../apply/apply.ts';
+import type { Play } from '../apply/play.ts';
+import { appliedInventory } from '../gateways/applied.ts';
+import { differences } from '../gateways/edits.ts';
+import { type Connector, forEachGateway, readGateway } from '../gateways/sessions.ts';
+import { driftOf, mustServe } from '../status/served.ts';
 import type { Operation } from './operations.ts';
 
-export interface Request {
+export interface MaintenanceRequest {
   operation: Operation;
   /** With the operation's edit. */
   inventory: Inventory;
   path: string;
-  recipe: Recipe;
+  play: Play;
   reach: Connector;
   force?: boolean | undefined;
 }
@@ -27,7 +26,7 @@ function refuseAny(problems: Problem[]): void {
   if (problems.length > 0) throw new Refusal(problems);
 }
 
-function otherEdits(sessions: Session[], { operation, inventory, path }: Request): Problem[] {
+function otherEdits(sessions: Session[], { operation, inventory, path }: MaintenanceRequest): Problem[] {
   const edits = sessions
     .flatMap((session) => differences(appliedInventory(session)!, inventory))
     .filter((edit) => !operation.paths.includes(edit.path));
@@ -43,8 +42,11 @@ function otherEdits(sessions: Session[], { operation, inventory, path }: Request
 }
 
 /** An edited template shows here, as does a gateway that was changed by hand. */
-async function otherChanges(sessions: Session[], { operation, recipe, reach }: Request): Promise<Problem[]> {
-  return [...(await driftOf(sessions, recipe, reach))]
+async function otherChanges(
+  sessions: Session[],
+  { operation, play, reach }: MaintenanceRequest,
+): Promise<Problem[]> {
+  return [...(await driftOf(sessions, play, reach))]
     .filter(([, { drift }]) => drift.length > 0)
     .map(([place, { drift }]) => ({
       place,
@@ -54,7 +56,7 @@ async function otherChanges(sessions: Session[], { operation, recipe, reach }: R
     }));
 }
 
-function objections(sessions: Session[], { operation }: Request): Problem[] {
+function objections(sessions: Session[], { operation }: MaintenanceRequest): Problem[] {
   return sessions.flatMap((session) => {
     const problem = operation.objection?.(poolHealth(mustServe(session).topology.pools, session.facts));
     return problem ? { place: session.gateway, ...problem } : [];
@@ -62,8 +64,11 @@ function objections(sessions: Session[], { operation }: Request): Problem[] {
 }
 
 /** It keeps the secrets that were applied: a renewed key is another pending edit, and none need be at hand. */
-export async function planOperation(sessions: Session[], request: Request): Promise<GatewayPlan[]> {
-  const { inventory, recipe, reach, force } = request;
+export async function planOperation(
+  sessions: Session[],
+  request: MaintenanceRequest,
+): Promise<GatewayPlan[]> {
+  const { inventory, play, reach, force } = request;
   await forEachGateway(sessions, async (session) => {
     await readGateway(session, healthFacts, true);
     mustServe(session);
@@ -71,10 +76,6 @@ export async function planOperation(sessions: Session[], request: Request): Prom
   refuseAny(otherEdits(sessions, request));
   refuseAny(await otherChanges(sessions, request));
   if (!force) refuseAny(objections(sessions, request));
-  const { gateway, facts } = sessions[0]!;
-  return planApply(
-    sessions,
-    { inventory, recipe, secrets: readStoredSecrets(gateway, facts) },
-    { reach, force },
-  );
+  const { state } = sessions[0]!;
+  return planApply(sessions, { inventory, play, secrets: state.secrets }, { reach, force });
 }

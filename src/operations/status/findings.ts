@@ -1,9 +1,9 @@
 // What is a fault of the gateways, and what is only worth knowing.
 import { LIFT_BY_HAND } from '../../features/pf/cut.ts';
+import { healthy } from '../../features/relayd/health.ts';
 import type { Problem } from '../../lib/errors.ts';
 import { RELEASE } from '../../lib/release.ts';
-import { holds } from './gateway.ts';
-import { healthy } from '../../features/relayd/health.ts';
+import { isHeld } from './gateway.ts';
 import type { Certificate, Findings, GatewayStatus } from './types.ts';
 
 const APPLY = 'run "ocpgw-provision apply"';
@@ -128,7 +128,7 @@ export function gatewayFindings(gateway: GatewayStatus): Findings {
 export function pairFindings(gateways: GatewayStatus[], othersAnswer: boolean): Problem[] {
   const addresses = [...new Set(gateways.flatMap(({ vips }) => vips.map(({ address }) => address)))];
   const holders = (address: string) =>
-    gateways.filter(({ vips }) => vips.some((vip) => vip.address === address && holds(vip))).length;
+    gateways.filter(({ vips }) => vips.some((vip) => vip.address === address && isHeld(vip))).length;
   const orphans = addresses.filter((address) => holders(address) === 0);
   const contested = addresses.filter((address) => holders(address) > 1);
   const serving = new Set(

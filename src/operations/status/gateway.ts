@@ -1,20 +1,19 @@
 // One gateway's facts, as its status.
 import { X509Certificate } from 'node:crypto';
-import { readManifest, readStoredSecrets } from '../../engine/plan/manifest.ts';
+import type { Session } from '../../engine/plan/session.ts';
+import { pendingRun, snapshots } from '../../engine/plan/store.ts';
+import { leadOf } from '../../features/carp/lead.ts';
 import { drillState } from '../../features/pf/cut.ts';
+import { healthFacts, poolHealth } from '../../features/relayd/health.ts';
+import { poolsThatServed } from '../../features/relayd/served-pools.ts';
+import { servedPools } from '../../inventory/topology/pools.ts';
+import type { Topology, Vip } from '../../inventory/topology/types.ts';
 import { demotedFor } from '../../openbsd/carp.ts';
 import { carpDemotion, type Interface, interfaces } from '../../openbsd/ifconfig.ts';
 import { loadedRules, pfEnabled } from '../../openbsd/pfctl.ts';
 import { serviceRunning } from '../../openbsd/rcctl.ts';
-import { leadOf } from '../../features/carp/lead.ts';
-import { stateOf } from '../../inventory/learnt/state.ts';
-import { servedPools } from '../../inventory/topology/pools.ts';
-import type { Topology, Vip } from '../../inventory/topology/types.ts';
-import type { Session } from '../../engine/plan/session.ts';
-import { pendingRun, snapshots } from '../../engine/plan/store.ts';
-import { healthFacts, poolHealth } from '../../features/relayd/health.ts';
+import { syncStateOf } from '../gateways/sync-record.ts';
 import type { Served } from './served.ts';
-import { poolsThatServed } from '../../features/relayd/served-pools.ts';
 import type { Certificate, GatewayStatus, VipStatus } from './types.ts';
 
 const hold = loadedRules('ocpgw/hold');
@@ -32,7 +31,7 @@ export function vipStatus({ address, purpose }: Vip, all: Interface[]): VipStatu
   return { address, purpose, interface: holder?.name, role: role as VipStatus['role'] };
 }
 
-export const holds = ({ role }: VipStatus) => role === 'alias' || role === 'master';
+export const isHeld = ({ role }: VipStatus) => role === 'alias' || role === 'master';
 
 function daemonsOf({ pools, dns, bgp }: Topology): string[] {
   const needs = { relayd: servedPools(pools), unbound: dns.listen, bgpd: bgp };
@@ -55,7 +54,7 @@ export function blankStatus(name: string, reachable: boolean): GatewayStatus {
 }
 
 export function gatewayStatus(session: Session, served: Served | undefined): GatewayStatus {
-  const { gateway, facts } = session;
+  const { gateway, facts, state } = session;
   const runs = facts.get(snapshots);
   const pending = facts.get(pendingRun);
   const last = runs.findLast(({ state }) => state === 'confirmed');
@@ -76,7 +75,7 @@ export function gatewayStatus(session: Session, served: Served | undefined): Gat
   if (!served) return history;
 
   const { inventory, topology } = served;
-  const sync = stateOf(session);
+  const sync = syncStateOf(session);
   const live = facts.get(interfaces);
   const running = daemonsOf(topology).map((name) => [name, facts.get(serviceRunning(name))] as const);
   return {
@@ -89,10 +88,10 @@ export function gatewayStatus(session: Session, served: Served | undefined): Gat
       inventory.gateways.length > 1
         ? { count: facts.get(carpDemotion), failover: facts.get(failedOver) }
         : undefined,
-    leads: leadOf(readManifest(gateway, facts).tasks) ? true : undefined,
+    leads: leadOf(state.manifest.tasks) ? true : undefined,
     hold: facts.get(hold).length > 0,
     drill: facts.get(drillState),
     sync: sync && { paused: sync.paused },
-    certificates: certificatesIn(readStoredSecrets(gateway, facts)),
+    certificates: certificatesIn(state.secrets),
   };
 }

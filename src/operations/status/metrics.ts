@@ -1,6 +1,6 @@
 // A status in Prometheus's text format. Every metric is a gauge.
-import { holds } from './gateway.ts';
 import { healthy } from '../../features/relayd/health.ts';
+import { isHeld } from './gateway.ts';
 import { PHASES } from './phase.ts';
 import type { GatewayStatus, Status } from './types.ts';
 
@@ -82,7 +82,7 @@ export function formatMetrics(status: Status): string {
     gauge(
       'vip_held',
       'Whether the gateway answers for the VIP.',
-      each(({ vips }) => vips.map((vip) => [{ address: vip.address, purpose: vip.purpose }, holds(vip)])),
+      each(({ vips }) => vips.map((vip) => [{ address: vip.address, purpose: vip.purpose }, isHeld(vip)])),
     ),
     gauge(
       'pool_healthy_members',

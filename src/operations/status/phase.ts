@@ -1,6 +1,6 @@
 // How far an installation has come, told from which members pass their checks.
-import type { Cluster } from '../../inventory/schema.ts';
 import { healthy, type PoolHealth } from '../../features/relayd/health.ts';
+import type { Cluster } from '../../inventory/schema.ts';
 
 export const PHASES = {
   waiting: 'waiting for the cluster',

@@ -1,22 +1,20 @@
 // What a gateway has been told to serve, and how far it has strayed from that. The inventory's file may be ahead of both.
 import { isDeepStrictEqual } from 'node:util';
-import type { GatewayPlan } from '../../engine/plan/plan.ts';
-import { readManifest, readStoredSecrets } from '../../engine/plan/manifest.ts';
+import { type GatewayPlan, sessionOf } from '../../engine/plan/plan.ts';
+import type { Session } from '../../engine/plan/session.ts';
 import { isCheck } from '../../engine/plan/tasks.ts';
-import { Refusal } from '../../lib/errors.ts';
-import type { Inventory } from '../../inventory/schema.ts';
 import { heldAddresses, peerOf } from '../../features/carp/election.ts';
 import { planPaired } from '../../features/carp/plan.ts';
-import { appliedInventory, effectiveInventory } from '../gateways/applied.ts';
-import { planApply } from '../apply/apply.ts';
-import type { Recipe } from '../apply/play.ts';
-import type { Connector } from '../gateways/sessions.ts';
-
-import { RELEASE } from '../../lib/release.ts';
+import type { Inventory } from '../../inventory/schema.ts';
 import { buildTopology } from '../../inventory/topology/topology.ts';
 import type { Topology } from '../../inventory/topology/types.ts';
-import type { Session } from '../../engine/plan/session.ts';
+import { Refusal } from '../../lib/errors.ts';
+import { RELEASE } from '../../lib/release.ts';
+import { planApply } from '../apply/apply.ts';
+import type { Play } from '../apply/play.ts';
+import { appliedInventory, effectiveInventory } from '../gateways/applied.ts';
 import { differences } from '../gateways/edits.ts';
+import type { Connector } from '../gateways/sessions.ts';
 
 export interface Served {
   inventory: Inventory;
@@ -51,12 +49,12 @@ const summariesOf = ({ tasks }: GatewayPlan) =>
 
 /** Another release renders other files, which is not the owner's doing. So its own tasks are the measure. */
 async function driftFromStoredTasks(session: Session, group: Session[]): Promise<string[]> {
-  const { gateway, facts } = session;
-  const { tasks, ...manifest } = readManifest(gateway, facts);
+  const { state } = session;
+  const { tasks, ...manifest } = state.manifest;
   const plan = await planPaired(session, 'inspect', {
     goal: { tasks, previous: tasks, removes: () => false, variables: {} },
-    host: {
-      secrets: readStoredSecrets(gateway, facts),
+    context: {
+      secrets: state.secrets,
       addresses: heldAddresses(session),
       peer: peerOf(session, group),
     },
@@ -70,16 +68,16 @@ async function driftFromStoredTasks(session: Session, group: Session[]): Promise
  * For each gateway, the changes that would bring it back to the inventory last applied. It needs no secret at
  * hand, as the gateway keeps those that were applied. Throws the Refusal that an apply would meet.
  */
-export async function driftOf(sessions: Session[], recipe: Recipe, reach: Connector) {
+export async function driftOf(sessions: Session[], play: Play, reach: Connector) {
   const found = new Map<string, { drift: string[]; setUpBy?: string | undefined }>();
   for (const group of disagreement(sessions).length > 0 ? sessions.map((one) => [one]) : [sessions]) {
     const [first] = group;
     const inventory = first && appliedInventory(first);
     if (!inventory) continue;
-    const secrets = readStoredSecrets(first.gateway, first.facts);
-    for (const plan of await planApply(group, { inventory, secrets, recipe }, { reach, inspect: true })) {
-      const { session } = plan;
-      const { release } = readManifest(session.gateway, session.facts);
+    const secrets = first.state.secrets;
+    for (const plan of await planApply(group, { inventory, secrets, play }, { reach, inspect: true })) {
+      const session = sessionOf(plan, group);
+      const { release } = session.state.manifest;
       const changes = summariesOf(plan);
       const drift =
         release === RELEASE || changes.length === 0 ? changes : await driftFromStoredTasks(session, group);

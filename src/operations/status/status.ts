@@ -1,25 +1,25 @@
 // One look at all the gateways.
-import type { Problem } from '../../lib/errors.ts';
-import type { Cluster, Inventory } from '../../inventory/schema.ts';
-import { appliedInventory } from '../gateways/applied.ts';
-import type { Recipe } from '../apply/play.ts';
-import type { Connector } from '../gateways/sessions.ts';
-import { bootstrapOf, domainOf, present } from '../../inventory/topology/hosts.ts';
 import type { Session } from '../../engine/plan/session.ts';
-import { differences } from '../gateways/edits.ts';
-import { certificateFindings, gatewayFindings, merge, pairFindings, when } from './findings.ts';
-import { blankStatus, gatewayStatus, holds, statusFacts } from './gateway.ts';
 import type { PoolHealth } from '../../features/relayd/health.ts';
-import { type Link, problemsOf } from '../gateways/links.ts';
+import type { Cluster, Inventory } from '../../inventory/schema.ts';
+import { bootstrapOf, domainOf, present } from '../../inventory/topology/hosts.ts';
+import type { Problem } from '../../lib/errors.ts';
+import type { Play } from '../apply/play.ts';
+import { appliedInventory } from '../gateways/applied.ts';
+import { differences } from '../gateways/edits.ts';
+import { type OptionalSession, problemsOf } from '../gateways/links.ts';
+import type { Connector } from '../gateways/sessions.ts';
+import { certificateFindings, gatewayFindings, merge, pairFindings, when } from './findings.ts';
+import { blankStatus, gatewayStatus, isHeld, statusFacts } from './gateway.ts';
 import { phaseOf, PHASES } from './phase.ts';
 import { poolFindings } from './pool-findings.ts';
 import { disagreement, driftOf, servedBy } from './served.ts';
 import type { ClusterStatus, GatewayStatus, Status } from './types.ts';
 
-export interface Subject {
+export interface StatusRequest {
   /** As its file has it now. */
   inventory: Inventory;
-  recipe: Recipe;
+  play: Play;
   reach: Connector;
 }
 
@@ -27,7 +27,7 @@ export interface Subject {
 function livePools(gateways: GatewayStatus[]): PoolHealth[] {
   const pools = new Map<string, PoolHealth>();
   for (const gateway of gateways) {
-    const held = gateway.vips.filter(holds).map(({ address }) => address);
+    const held = gateway.vips.filter(isHeld).map(({ address }) => address);
     for (const pool of gateway.pools)
       if (!pools.has(pool.name) || held.includes(pool.address)) pools.set(pool.name, pool);
   }
@@ -56,11 +56,11 @@ function clusterStatus(cluster: Cluster, pools: PoolHealth[]): ClusterStatus {
 async function addDrift(
   gateways: GatewayStatus[],
   sessions: Session[],
-  subject: Subject,
+  request: StatusRequest,
 ): Promise<Problem[]> {
   if (gateways.some(({ pendingRun }) => pendingRun)) return [];
   try {
-    const drift = await driftOf(sessions, subject.recipe, subject.reach);
+    const drift = await driftOf(sessions, request.play, request.reach);
     for (const gateway of gateways) Object.assign(gateway, drift.get(gateway.name));
     return [];
   } catch (error) {
@@ -68,7 +68,7 @@ async function addDrift(
   }
 }
 
-function observe(link: Link) {
+function observe(link: OptionalSession) {
   const { session } = link;
   try {
     const served = session && servedBy(session);
@@ -79,19 +79,19 @@ function observe(link: Link) {
   return { status: blankStatus(link.gateway.name, false) };
 }
 
-export async function readStatus(links: Link[], subject: Subject): Promise<Status> {
+export async function readStatus(links: OptionalSession[], request: StatusRequest): Promise<Status> {
   await Promise.all(links.map((link) => link.read(statusFacts)));
   const now = new Date();
   const seen = links.map(observe);
   const gateways = seen.map(({ status }) => status);
   const sessions = seen.flatMap(({ session, served }) => (served ? session : []));
-  const obstacles = await addDrift(gateways, sessions, subject);
+  const obstacles = await addDrift(gateways, sessions, request);
 
   const { clusters, gateways: listed } =
-    seen.find(({ served }) => served)?.served?.inventory ?? subject.inventory;
+    seen.find(({ served }) => served)?.served?.inventory ?? request.inventory;
   const pools = livePools(gateways);
   const phases = clusters.map((cluster) => clusterStatus(cluster, pools));
-  const edits = sessions.flatMap((session) => differences(appliedInventory(session)!, subject.inventory));
+  const edits = sessions.flatMap((session) => differences(appliedInventory(session)!, request.inventory));
   const pendingEdits = [...new Set(edits.map(({ text }) => text))];
   const settled = !gateways.some(({ pendingRun }) => pendingRun);
   const apart = settled ? disagreement(sessions) : [];

@@ -1,5 +1,5 @@
-import type { Problem } from '../../lib/errors.ts';
 import type { PoolHealth } from '../../features/relayd/health.ts';
+import type { Problem } from '../../lib/errors.ts';
 import type { Phase } from './phase.ts';
 
 export interface VipStatus {

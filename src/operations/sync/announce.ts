@@ -1,10 +1,10 @@
 // status.loadBalancer.ingress: what the gateways serve, told to the cluster.
+import type { LearntService } from '../../inventory/learnt/state.ts';
 import type { Problem } from '../../lib/errors.ts';
 import { type Api, ApiError } from './api.ts';
 import { hasOurStatus, type Policy } from './learn/services.ts';
 import type { ObjectOf } from './objects.ts';
 import { apiRefusal } from './reading.ts';
-import type { LearntService } from '../../inventory/learnt/state.ts';
 
 export interface Announcement {
   api: Api;

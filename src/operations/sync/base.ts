@@ -1,13 +1,13 @@
 // What sync builds on: the last apply, as the gateways remember it. Of the inventory file it takes only the way in.
-import { readManifest, readStoredSecrets } from '../../engine/plan/manifest.ts';
 import { BUILT_IN_PLAYBOOK, loadPlaybook } from '../../engine/language/playbook.ts';
-import { Refusal } from '../../lib/errors.ts';
-import type { Inventory } from '../../inventory/schema.ts';
-import { appliedInventory, sameInventory } from '../gateways/applied.ts';
-import type { Desired } from '../apply/apply.ts';
-import type { Recipe } from '../apply/play.ts';
 import type { Session } from '../../engine/plan/session.ts';
-import { sharedState, stateOf, type SyncState } from '../../inventory/learnt/state.ts';
+import type { SyncState } from '../../inventory/learnt/state.ts';
+import type { Inventory } from '../../inventory/schema.ts';
+import { Refusal } from '../../lib/errors.ts';
+import type { Desired } from '../apply/apply.ts';
+import type { Play } from '../apply/play.ts';
+import { appliedInventory, sameInventory } from '../gateways/applied.ts';
+import { sharedState, syncStateOf } from '../gateways/sync-record.ts';
 
 const APPLY = 'run "ocpgw-provision apply" first';
 
@@ -30,7 +30,7 @@ function appliedTo(sessions: Session[], limited: boolean): Inventory {
 }
 
 /** The built-in roles that have been applied, with the templates that they had then. */
-function recipeOf({ roles: applied }: SyncState): Recipe {
+function playOf({ roles: applied }: SyncState): Play {
   const overrides = Object.entries(applied).flatMap(([name, texts]) =>
     texts === 'own' ? [] : [[name, texts] as const],
   );
@@ -52,19 +52,19 @@ export function baseOf(sessions: Session[], limited: boolean): Desired & { sync:
     const fix = `give a cluster a "sync" section with one of its parts, and ${APPLY}`;
     throw new Refusal({ cause: 'the inventory last applied does not switch sync on', fix });
   }
-  if (sessions.some((session) => stateOf(session)?.mixed)) {
+  if (sessions.some((session) => syncStateOf(session)?.mixed)) {
     throw new Refusal({
       cause: 'part of a changed inventory was applied with --tags or --playbook, and sync would undo that',
       fix: `${APPLY}, without those`,
     });
   }
-  const { gateway, facts } = sessions[0]!;
-  return { inventory, sync, recipe: recipeOf(sync), secrets: readStoredSecrets(gateway, facts) };
+  const { state } = sessions[0]!;
+  return { inventory, sync, play: playOf(sync), secrets: state.secrets };
 }
 
 /** What the user's own roles made stays as it is, and so does not follow the cluster. */
-export function ownRoleWarnings({ gateway, facts }: Session, { roles }: SyncState): string[] {
-  const present = new Set(readManifest(gateway, facts).tasks.map(({ role }) => role));
+export function ownRoleWarnings({ state }: Session, { roles }: SyncState): string[] {
+  const present = new Set(state.manifest.tasks.map(({ role }) => role));
   return [...present]
     .filter((role) => roles[role] === 'own')
     .map((role) => `the role ${role} is your own; sync does not run it, and leaves its work as it is`);

@@ -1,9 +1,9 @@
 // Whose API answers. A cluster is known by the UIDs of objects that are made once, at its installation.
 import { isIP } from 'node:net';
-import { Refusal } from '../../lib/errors.ts';
-import { contains } from '../../lib/address.ts';
 import type { Cluster } from '../../inventory/schema.ts';
 import { domainOf, hostsOf } from '../../inventory/topology/hosts.ts';
+import { contains } from '../../lib/address.ts';
+import { Refusal } from '../../lib/errors.ts';
 import { type Api, ApiError } from './api.ts';
 import { KINDS, type ObjectOf, readObject } from './objects.ts';
 import { apiRefusal } from './reading.ts';

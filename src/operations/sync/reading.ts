@@ -1,6 +1,6 @@
 // Everything that sync needs of one cluster, or nothing: a list that fails half way is thrown away with the rest.
-import { messageOf, Refusal } from '../../lib/errors.ts';
 import type { Sync } from '../../inventory/schema.ts';
+import { messageOf, Refusal } from '../../lib/errors.ts';
 import { type Api, ApiError } from './api.ts';
 import { type Kind, KINDS, type ObjectOf, readObject } from './objects.ts';
 

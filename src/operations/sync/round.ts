@@ -1,35 +1,29 @@
 // One round of sync, up to the plan: read the gateways, read the clusters, and see what must change.
-import type { GatewayPlan } from '../../engine/plan/plan.ts';
-import { type Problem, Refusal } from '../../lib/errors.ts';
-import { besideInventory } from '../../inventory/read.ts';
-import type { Cluster, Inventory } from '../../inventory/schema.ts';
-import { interfaces } from '../../openbsd/ifconfig.ts';
-import { answering } from '../../openbsd/neighbours.ts';
-import { heldAddresses } from '../../features/carp/election.ts';
-import { sameJson } from '../gateways/applied.ts';
-import { planApply } from '../apply/apply.ts';
-import { type Connector, forEachGateway, readGateway } from '../gateways/sessions.ts';
-import { surveyFacts } from '../../features/survey.ts';
-import { domainOf } from '../../inventory/topology/hosts.ts';
+import { type GatewayPlan, sessionOf } from '../../engine/plan/plan.ts';
 import type { Session } from '../../engine/plan/session.ts';
 import { snapshots } from '../../engine/plan/store.ts';
+import { heldAddresses } from '../../features/carp/election.ts';
+import { surveyFacts } from '../../features/survey.ts';
+import { addressesInUse } from '../../inventory/learnt/limits.ts';
+import { merge } from '../../inventory/learnt/merge.ts';
+import { learntFrom, type SyncState, withIdentities } from '../../inventory/learnt/state.ts';
+import { besideInventory } from '../../inventory/read.ts';
+import type { Cluster, Inventory } from '../../inventory/schema.ts';
+import { domainOf } from '../../inventory/topology/hosts.ts';
+import { type Problem, Refusal } from '../../lib/errors.ts';
+import { interfaces } from '../../openbsd/ifconfig.ts';
+import { answering } from '../../openbsd/neighbours.ts';
+import { planApply } from '../apply/apply.ts';
+import { sameJson } from '../gateways/applied.ts';
+import { type Connector, forEachGateway, readGateway } from '../gateways/sessions.ts';
+import { parseState, sharedState, syncStateOf } from '../gateways/sync-record.ts';
 import { type Announcement, announcements } from './announce.ts';
 import { Api } from './api.ts';
 import { baseOf, ownRoleWarnings } from './base.ts';
 import { identify } from './identity.ts';
 import type { Probe } from './learn/addresses.ts';
 import { learn } from './learn/cluster.ts';
-import { addressesInUse } from '../../inventory/learnt/limits.ts';
-import { merge } from '../../inventory/learnt/merge.ts';
 import { type Listing, readCluster, type Skip } from './reading.ts';
-import {
-  learntFrom,
-  parseState,
-  sharedState,
-  stateOf,
-  type SyncState,
-  withIdentities,
-} from '../../inventory/learnt/state.ts';
 
 export interface RoundOptions {
   /** The inventory file, which says how to reach the gateways and the clusters, and nothing else. */
@@ -150,8 +144,8 @@ async function readClusters(
 }
 
 /** A sync that rollback can no longer reach leaves the history, or a hundred would push the applies out of it. */
-function withShortHistory(plan: GatewayPlan): GatewayPlan {
-  const kept = plan.session.facts.get(snapshots).map(({ id }) => id);
+function withShortHistory({ facts }: Session, plan: GatewayPlan): GatewayPlan {
+  const kept = facts.get(snapshots).map(({ id }) => id);
   const history = plan.manifest.history.filter((id) => kept.includes(id));
   return { ...plan, manifest: { ...plan.manifest, history } };
 }
@@ -175,14 +169,14 @@ export async function planRound(sessions: Session[], options: RoundOptions): Pro
     { ...base.sync, paused: base.sync.paused && !options.resume, clusters: asked },
     { ...base.sync.identities, ...Object.fromEntries(pins) },
   );
-  const isRecorded = (state: SyncState) => sessions.every((session) => sameJson(stateOf(session), state));
+  const isRecorded = (state: SyncState) => sessions.every((session) => sameJson(syncStateOf(session), state));
   const merged = merge(base.inventory, asked);
   let state = { ...sync, clusters: merged.clusters };
   let plans: GatewayPlan[] = [];
   if (!isRecorded(state)) {
     plans = await planApply(sessions, { ...base, sync: state }, { reach, force, forcePf });
     // The plan has also left out what clashes with the owner's configuration.
-    state = parseState(plans[0]!.session.gateway, plans[0]!.manifest.sync)!;
+    state = parseState(plans[0]!.gateway, plans[0]!.manifest.sync)!;
   }
   const all = [
     ...(state.paused ? ['sync is paused; "ocpgw-provision sync --resume" would do this'] : []),
@@ -192,7 +186,9 @@ export async function planRound(sessions: Session[], options: RoundOptions): Pro
     ...plans.flatMap((plan) => plan.warnings),
   ];
   return {
-    plans: isRecorded(state) ? [] : plans.map((plan) => withShortHistory({ ...plan, warnings: [] })),
+    plans: isRecorded(state)
+      ? []
+      : plans.map((plan) => withShortHistory(sessionOf(plan, sessions), { ...plan, warnings: [] })),
     announcements: clusters.flatMap(({ name, api, reading, policy }) =>
       policy
         ? announcements(

@@ -1,34 +1,42 @@
 // How relayd has been told to balance and to probe a cluster's pools.
-import type { Problem } from '../../lib/errors.ts';
-import { fileState } from '../../openbsd/files.ts';
-import { relaydSummary } from '../../features/relayd/relayctl.ts';
 import { PF_CONF } from '../../features/pf/conf.ts';
+import type { PoolHealth } from '../../features/relayd/health.ts';
+import { relaydSummary } from '../../features/relayd/relayctl.ts';
+import type { Configured } from '../../features/relayd/settings.ts';
+import { tagOf } from '../../features/relayd/variables.ts';
+import { REMOVAL_LIMIT } from '../../inventory/openshift.ts';
+import { inService } from '../../inventory/topology/pools.ts';
+import type { Problem } from '../../lib/errors.ts';
 import { sources } from '../../openbsd/config/sources.ts';
 import { readStatements, wordAfter } from '../../openbsd/config/statements.ts';
+import { fileState } from '../../openbsd/files.ts';
 import { when } from '../status/findings.ts';
-import type { PoolHealth } from '../../features/relayd/health.ts';
 import { phaseOf } from '../status/phase.ts';
-import { inService } from '../../inventory/topology/pools.ts';
-import { tagOf } from '../../features/relayd/variables.ts';
+import {
+  APPLY,
+  CHECK_SCRIPT,
+  isFor,
+  lastRules,
+  mainRules,
+  type Observation,
+  relaydRules,
+} from './observation.ts';
 import { quickTimeouts, timeoutOf } from './owners-rules.ts';
-import type { Configured } from '../../features/relayd/settings.ts';
-import { APPLY, CHECK_SCRIPT, isFor, lastRules, mainRules, relaydRules, type Scene } from './observation.ts';
-import { judge, notChecked, type Outcome, type Outcomes, worst } from './types.ts';
+import { notChecked, type Outcome, type Outcomes, passUnless, worst } from './types.ts';
 
-const LIMIT_SECONDS = 30;
 /** The running relayd may be behind a file that is right. */
 const RESTART = `${APPLY}; if it has nothing to do, run "rcctl restart relayd" there`;
 /** The routers keep an idle WebSocket this long, and the API a watch. */
 const HOUR = 3600;
 const DAY = 24 * HOUR;
 
-type Test = (pool: PoolHealth, conf: Configured, scene: Scene) => Outcome;
+type Test = (pool: PoolHealth, conf: Configured, observed: Observation) => Outcome;
 
 const failIf = (condition: unknown, { place }: Configured, cause: string, note?: string) =>
-  judge(when(condition, { place, cause, fix: APPLY }), note);
+  passUnless(when(condition, { place, cause, fix: APPLY }), note);
 
 /** The redirects whose checks decide for this one. */
-function deciders(conf: Configured, { configured }: Scene): Configured[] {
+function deciders(conf: Configured, { configured }: Observation): Configured[] {
   const parents = conf.parents.flatMap((name) => configured.get(name) ?? []);
   return parents.length > 0 ? parents : [conf];
 }
@@ -39,7 +47,7 @@ const members: Test = (pool, _, { facts }) => {
   const listed = service.tables.flatMap(({ hosts }) => hosts.map(({ address }) => address));
   const lacking = inService(pool).filter(({ address }) => !listed.includes(address));
   const extra = listed.filter((host) => !inService(pool).some(({ address }) => address === host));
-  return judge([
+  return passUnless([
     ...when(lacking.length, {
       cause: `${pool.name} lacks ${lacking.map(({ name }) => name).join(', ')}`,
       fix: RESTART,
@@ -56,27 +64,27 @@ const layer4: Test = ({ name }, conf) =>
   );
 
 /** What keeps a client on its node: in the rule that pf has, if it has one, and in what relayd will load next. */
-function persistence({ address, port }: PoolHealth, conf: Configured, { facts }: Scene) {
+function persistence({ address, port }: PoolHealth, conf: Configured, { facts }: Observation) {
   const rules = facts.get(relaydRules).filter((rule) => isFor(rule, address, port));
   return [...rules, `${conf.mode} ${conf.sticky ? 'sticky-address' : ''}`].map(
     (text) => /source-hash|sticky-address/.exec(text)?.[0],
   );
 }
 
-const stateless: Test = (pool, conf, scene) => {
-  const kind = persistence(pool, conf, scene).find(Boolean);
+const stateless: Test = (pool, conf, observed) => {
+  const kind = persistence(pool, conf, observed).find(Boolean);
   const cause = `${pool.name} has ${kind}, which OpenShift forbids for the API`;
-  return judge(when(kind, { place: conf.place, cause, fix: RESTART }));
+  return passUnless(when(kind, { place: conf.place, cause, fix: RESTART }));
 };
 
-const affinity: Test = (pool, conf, scene) =>
+const affinity: Test = (pool, conf, observed) =>
   failIf(
-    persistence(pool, conf, scene).includes(undefined),
+    persistence(pool, conf, observed).includes(undefined),
     conf,
     `${pool.name} spreads one client's connections over the routers`,
   );
 
-function scriptProblems({ check: { port, path = '' } }: PoolHealth, { facts }: Scene): Problem[] {
+function scriptProblems({ check: { port, path = '' } }: PoolHealth, { facts }: Observation): Problem[] {
   const script = facts.get(fileState(CHECK_SCRIPT));
   const problem = (cause: string) => [{ place: CHECK_SCRIPT, cause, fix: APPLY }];
   if (!script) return problem('the check script is missing');
@@ -89,12 +97,12 @@ function scriptProblems({ check: { port, path = '' } }: PoolHealth, { facts }: S
     : problem(`does not ask for ${path} on ${port}`);
 }
 
-const probe: Test = (pool, own, scene) => {
+const probe: Test = (pool, own, observed) => {
   const { type, port, path } = pool.check;
-  const problems = deciders(own, scene).flatMap(({ place, check, targetPort }) => {
+  const problems = deciders(own, observed).flatMap(({ place, check, targetPort }) => {
     const [kind = 'nothing', target] = check;
     if (kind === 'script' && target === CHECK_SCRIPT && pool.kind === 'ingress')
-      return scriptProblems(pool, scene);
+      return scriptProblems(pool, observed);
     const problem = (cause: string) => [{ place, cause: `${pool.name} ${cause}`, fix: APPLY }];
     if (kind !== (type === 'script' ? 'http' : type) || target !== path || targetPort !== port) {
       const found = [kind, ...(target?.startsWith('/') ? [target] : [])].join(' ');
@@ -104,19 +112,19 @@ const probe: Test = (pool, own, scene) => {
       ? problem('is checked with HEAD, which the API refuses')
       : [];
   });
-  return judge(problems);
+  return passUnless(problems);
 };
 
-const timing: Test = ({ name }, own, scene) => {
-  const [slowest = own] = deciders(own, scene).sort((a, b) => b.worstCase - a.worstCase);
+const timing: Test = ({ name }, own, observed) => {
+  const [slowest = own] = deciders(own, observed).sort((a, b) => b.worstCase - a.worstCase);
   const { place, worstCase } = slowest;
   const fix = `${APPLY}; an "interval" of your own in /etc/relayd.conf counts too`;
   const cause = `a failed member can stay in ${name} for ${worstCase} s: (retry + 1) × interval + timeout`;
-  return judge(when(worstCase > LIMIT_SECONDS, { place, cause, fix }), `${worstCase} s at most`);
+  return passUnless(when(worstCase > REMOVAL_LIMIT, { place, cause, fix }), `${worstCase} s at most`);
 };
 
 /** pf's timeout for a rule that sets none. */
-function defaultTimeout({ facts }: Scene): number {
+function defaultTimeout({ facts }: Observation): number {
   const set = readStatements(facts.get(sources), PF_CONF).findLast(
     ({ words }) => words[0] === 'set' && words.includes('tcp.established'),
   );
@@ -124,9 +132,9 @@ function defaultTimeout({ facts }: Scene): number {
 }
 
 /** A connection gets the timeout of the rule that passes it: ours, unless a `pass quick` of the owner's comes first. */
-const idleTimeout: Test = ({ name, address, idleTimeout }, _, scene) => {
-  const { facts } = scene;
-  const fallback = defaultTimeout(scene);
+const idleTimeout: Test = ({ name, address, idleTimeout }, _, observed) => {
+  const { facts } = observed;
+  const fallback = defaultTimeout(observed);
   const passes = facts.get(lastRules).filter((rule) => rule.endsWith(` tagged ${tagOf(address)}`));
   if (passes.length === 0) return notChecked('pf has no rule that passes it');
   const ours = Math.min(...passes.map((rule) => timeoutOf(rule) ?? fallback));
@@ -134,33 +142,33 @@ const idleTimeout: Test = ({ name, address, idleTimeout }, _, scene) => {
   const shortest = Math.min(ours, ...quickTimeouts(facts.get(mainRules), fallback));
   const cause = `${name} forgets an idle connection after ${shortest} s, which cuts watches and "oc rsh"`;
   const fix = shortest === ours ? APPLY : `raise tcp.established for the "pass quick" rules of ${PF_CONF}`;
-  return judge(when(shortest <= HOUR, { cause, fix }), `${shortest} s`);
+  return passUnless(when(shortest <= HOUR, { cause, fix }), `${shortest} s`);
 };
 
-function bootstrap({ cluster, pools }: Scene): Outcome {
-  if (!cluster?.bootstrap) return judge([]);
+function bootstrap({ cluster, pools }: Observation): Outcome {
+  if (!cluster?.bootstrap) return passUnless([]);
   const done = phaseOf(cluster, pools) === 'bootstrap-removable';
   const up = pools.some(({ members }) =>
     members.some(({ name, state }) => name === 'bootstrap' && state === 'up'),
   );
   if (!done || up) return notChecked('still installing');
   const cause = `the control plane is up and the bootstrap host is not, yet ${cluster.bootstrap} is still in the pools`;
-  return judge([{ cause, fix: 'run "ocpgw-provision bootstrap remove"' }]);
+  return passUnless([{ cause, fix: 'run "ocpgw-provision bootstrap remove"' }]);
 }
 
-export function balancingOutcomes(scene: Scene): Outcomes {
+export function balancingOutcomes(observed: Observation): Outcomes {
   const each = (test: Test, wanted?: PoolHealth['kind']) =>
     worst(
-      scene.pools
+      observed.pools
         .filter((pool) => inService(pool).length > 0 && pool.kind === (wanted ?? pool.kind))
         .map((pool) => {
-          const conf = scene.configured.get(pool.name);
-          return conf ? test(pool, conf, scene) : notChecked('not in relayd.conf');
+          const conf = observed.configured.get(pool.name);
+          return conf ? test(pool, conf, observed) : notChecked('not in relayd.conf');
         }),
     );
   return {
     members: each(members),
-    bootstrap: bootstrap(scene),
+    bootstrap: bootstrap(observed),
     'layer-4': each(layer4),
     'api-stateless': each(stateless, 'api'),
     'ingress-affinity': each(affinity, 'ingress'),

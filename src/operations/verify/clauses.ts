@@ -1,4 +1,6 @@
 // OpenShift's requirements, in the order of the report. docs/operating.md says how each is checked.
+import { REMOVAL_LIMIT } from '../../inventory/openshift.ts';
+
 export const CLAUSES = {
   gateway: 'The gateway can be examined',
   vips: 'The VIPs are held',
@@ -15,7 +17,7 @@ export const CLAUSES = {
   'api-probe': 'The API is probed on /readyz',
   'machine-config-probe': 'Machine config is probed on /healthz',
   'ingress-probe': 'Routers are probed on /healthz/ready',
-  timing: 'A failed member leaves within 30 s',
+  timing: `A failed member leaves within ${REMOVAL_LIMIT} s`,
   'idle-timeout': 'Idle connections last over an hour',
   hairpin: 'Nodes can call the VIPs',
   'ignition-private': '22623 and 22624 answer only the nodes',

@@ -1,12 +1,12 @@
 // Who is asked for the names: each gateway's unbound, and the resolver that users have.
+import type { Session } from '../../engine/plan/session.ts';
 import { clientsOf } from '../../features/unbound/access.ts';
 import type { Topology } from '../../inventory/topology/types.ts';
-import type { Session } from '../../engine/plan/session.ts';
 import { sourceFor } from './calls.ts';
 import { type Expectation, nameOutcomes } from './names.ts';
-import { resolverHere, resolverOn } from './resolvers.ts';
 import { allows, APPLY } from './observation.ts';
-import { judge, notChecked, type Outcome, type Outcomes, worst } from './types.ts';
+import { resolverHere, resolverOn } from './resolvers.ts';
+import { notChecked, type Outcome, type Outcomes, passUnless, worst } from './types.ts';
 
 export interface Asked {
   outcomes: Outcomes;
@@ -42,7 +42,7 @@ export async function askOnGateway(
     cause: `unbound does not answer on ${server}`,
     fix: `see /var/log/daemon there, then ${APPLY}`,
   };
-  return { outcomes: { ...all(names, notChecked('no resolver')), 'dns-reachable': judge([problem]) } };
+  return { outcomes: { ...all(names, notChecked('no resolver')), 'dns-reachable': passUnless([problem]) } };
 }
 
 /** Whether the addresses that nodes are given as their resolver answer a client. */
@@ -55,9 +55,9 @@ export async function resolversReachable(
   const outcomes = [...addresses].map(async (address) => {
     const source = await sourceFor(address);
     if (!source || !allows(clients, source)) return notChecked('this machine is not among its clients');
-    if (await resolverHere([address], first)) return judge([], `resolver ${address}`);
+    if (await resolverHere([address], first)) return passUnless([], `resolver ${address}`);
     const fix = `${APPLY}, and look for a pf rule or an access-control line of your own that turns it away`;
-    return judge([{ cause: `${address} does not answer a question from ${source}`, fix }]);
+    return passUnless([{ cause: `${address} does not answer a question from ${source}`, fix }]);
   });
   return worst(await Promise.all(outcomes));
 }

@@ -1,17 +1,17 @@
 // The names that OpenShift needs, and what each must resolve to.
 import { randomBytes } from 'node:crypto';
-import { isIpv6 } from '../../lib/address.ts';
 import type { Cluster, Inventory } from '../../inventory/schema.ts';
 import { addressesOf, domainOf, hostnameOf, hostsOf, present } from '../../inventory/topology/hosts.ts';
+import { isIpv6 } from '../../lib/address.ts';
 import type { ClauseId } from './clauses.ts';
 import type { Question, Resolver } from './resolvers.ts';
-import { judge, notChecked, type Outcomes } from './types.ts';
+import { notChecked, type Outcomes, passUnless } from './types.ts';
 
 export interface Expectation extends Question {
   clause: ClauseId;
   /** Whether users outside the cluster need it too. */
   public: boolean;
-  /** How to mend it, if that is the same whoever serves the names. */
+  /** How to fix it, if that is the same whoever serves the names. */
   fix?: string;
   /** What is wrong with these values, if anything. */
   fault(values: string[]): string | undefined;
@@ -130,7 +130,7 @@ export async function nameOutcomes(
       const unanswered = problems.length === 0 && counted.length < own.length;
       return [
         clause,
-        unanswered ? notChecked(`${place} gets no answer from upstream`) : judge(problems, place),
+        unanswered ? notChecked(`${place} gets no answer from upstream`) : passUnless(problems, place),
       ];
     }),
   );

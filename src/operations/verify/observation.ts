@@ -1,17 +1,17 @@
 // What is read from a gateway, for the clauses to be set against.
-import { contains } from '../../lib/address.ts';
+import { healthFacts, healthy, type PoolHealth } from '../../features/relayd/health.ts';
+import { poolsThatServed } from '../../features/relayd/served-pools.ts';
+import { type Configured, readConfigured } from '../../features/relayd/settings.ts';
 import type { Cluster } from '../../inventory/schema.ts';
+import type { Topology } from '../../inventory/topology/types.ts';
+import { contains } from '../../lib/address.ts';
+import { pfListing, tableEntries } from '../../openbsd/anchors.ts';
+import { sources } from '../../openbsd/config/sources.ts';
 import type { Fact, Facts } from '../../openbsd/fact.ts';
 import { fileState } from '../../openbsd/files.ts';
 import { interfaces } from '../../openbsd/ifconfig.ts';
-import { pfListing, tableEntries } from '../../openbsd/anchors.ts';
 import { loadedRules, pfEnabled } from '../../openbsd/pfctl.ts';
 import { sysctlValue } from '../../openbsd/sysctl.ts';
-import { sources } from '../../openbsd/config/sources.ts';
-import { healthFacts, healthy, type PoolHealth } from '../../features/relayd/health.ts';
-import { poolsThatServed } from '../../features/relayd/served-pools.ts';
-import type { Topology } from '../../inventory/topology/types.ts';
-import { type Configured, readConfigured } from '../../features/relayd/settings.ts';
 
 export const APPLY = 'run "ocpgw-provision apply"';
 export const CHECK_SCRIPT = '/usr/local/bin/ocp_router_check';
@@ -32,7 +32,7 @@ export const relaydRules: Fact<string[]> = {
 
 export const tableOf = (name: string) => tableEntries('ocpgw', name);
 
-export const sceneFacts = [
+export const observedFacts = [
   ...healthFacts,
   ...Object.values(FORWARDING).map(sysctlValue),
   ...[
@@ -61,7 +61,7 @@ export function tableFacts(facts: Facts): Fact<unknown>[] {
 }
 
 /** One cluster, or the services, on one gateway. */
-export interface Scene {
+export interface Observation {
   gateway: string;
   facts: Facts;
   topology: Topology;

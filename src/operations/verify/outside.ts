@@ -1,23 +1,23 @@
 // The VIPs as a client finds them. A gateway cannot call its own, so this machine does.
-import { contains } from '../../lib/address.ts';
-import type { Cluster } from '../../inventory/schema.ts';
-import { when } from '../status/findings.ts';
+import { linkOf } from '../../features/pf/variables/admissions.ts';
 import { endpoint, type PoolHealth } from '../../features/relayd/health.ts';
+import type { Cluster } from '../../inventory/schema.ts';
 import { clusterPools } from '../../inventory/topology/cluster.ts';
 import { present } from '../../inventory/topology/hosts.ts';
 import { inService } from '../../inventory/topology/pools.ts';
 import type { Pool } from '../../inventory/topology/types.ts';
-import { linkOf } from '../../features/pf/variables/admissions.ts';
+import { contains } from '../../lib/address.ts';
+import { when } from '../status/findings.ts';
 import { sourceFor, tryConnect, tryReadyz } from './calls.ts';
+import { allows, mainRules, type Observation } from './observation.ts';
 import { bypasses, decidingBlocks } from './owners-rules.ts';
 import { served, statsPorts } from './path.ts';
-import { allows, mainRules, type Scene } from './observation.ts';
-import { judge, notChecked, type Outcome, type Outcomes, worst } from './types.ts';
+import { notChecked, type Outcome, type Outcomes, passUnless, worst } from './types.ts';
 
 /** A pool, with the gateway that holds its VIP. */
 export interface Target {
   pool: PoolHealth;
-  scene: Scene;
+  observed: Observation;
 }
 
 const call = ({ kind }: Pool, address: string, port: number) =>
@@ -25,43 +25,43 @@ const call = ({ kind }: Pool, address: string, port: number) =>
 
 const NO_ROUTE = notChecked('this machine has no route to it');
 
-async function reachable({ pool, scene }: Target): Promise<Outcome> {
+async function reachable({ pool, observed }: Target): Promise<Outcome> {
   const { address, port, protocol, allowFrom } = pool;
   const source = await sourceFor(address);
   if (!source) return NO_ROUTE;
   if (protocol === 'udp') return notChecked('UDP shows no sign of having arrived');
   if (!allows(allowFrom, source)) return notChecked(`${source} is not among its clients`);
-  const inside = served(scene, pool);
+  const inside = served(observed, pool);
   if (inside.result === 'not checked') return inside;
   const failure = await call(pool, address, port);
-  if (!failure) return judge([]);
+  if (!failure) return passUnless([]);
 
   const cause = `from ${source} to ${endpoint(address, port)}, ${failure}`;
-  if (inside.result === 'fail') return judge([{ cause, fix: `mend what fails on ${scene.gateway}` }]);
-  const rules = scene.facts.get(mainRules);
-  const passedByUs = allowFrom !== undefined || contains(linkOf(address, scene.topology).network, source);
+  if (inside.result === 'fail') return passUnless([{ cause, fix: `fix what fails on ${observed.gateway}` }]);
+  const rules = observed.facts.get(mainRules);
+  const passedByUs = allowFrom !== undefined || contains(linkOf(address, observed.topology).network, source);
   const blocks = decidingBlocks(rules, pool.tls ? port : pool.targetPort, passedByUs);
   if (!passedByUs && blocks.length > 0)
     return notChecked(`${failure}; ${source} is not in allowFrom, and pf.conf may keep it out`);
   const suspects = [...bypasses(rules), ...blocks];
   const fix =
     suspects.length > 0
-      ? `these rules of ${scene.gateway} win over ours; see whether one is meant to take this connection`
-      : `${scene.gateway} has a healthy backend, so mend what else fails here, or look at the way from this machine\n` +
+      ? `these rules of ${observed.gateway} win over ours; see whether one is meant to take this connection`
+      : `${observed.gateway} has a healthy backend, so fix what else fails here, or look at the way from this machine\n` +
         'the WAN gets no answer (use --gateway-only there); nodes with another default route need "sourceNat: always"';
-  return judge([{ cause, detail: suspects.join('\n'), fix }]);
+  return passUnless([{ cause, detail: suspects.join('\n'), fix }]);
 }
 
 /** Only a backend that would answer can show that the port is closed. */
-async function ignitionClosed({ pool, scene }: Target): Promise<Outcome> {
+async function ignitionClosed({ pool, observed }: Target): Promise<Outcome> {
   const { address, port, allowFrom } = pool;
   const source = await sourceFor(address);
   if (!source) return NO_ROUTE;
   if (allows(allowFrom, source)) return notChecked(`${source} is among its clients`);
-  if (served(scene, pool).result !== 'pass') return notChecked('no backend that could answer');
+  if (served(observed, pool).result !== 'pass') return notChecked('no backend that could answer');
   const cause = `${source} is no node, and reaches ${endpoint(address, port)}, which hands out credentials`;
   const fix = 'run "ocpgw-provision apply", and look for a rule above the ocpgw block that passes it';
-  return judge(when(!(await tryConnect(address, port)), { cause, fix }));
+  return passUnless(when(!(await tryConnect(address, port)), { cause, fix }));
 }
 
 async function statsClosed({ address, port }: { address: string; port: number }): Promise<Outcome> {
@@ -70,7 +70,7 @@ async function statsClosed({ address, port }: { address: string; port: number })
     cause: `${endpoint(address, port)} answers`,
     fix: 'remove the redirect or pf rule that forwards it',
   };
-  return judge(when(!(await tryConnect(address, port)), problem));
+  return passUnless(when(!(await tryConnect(address, port)), problem));
 }
 
 async function each<Item>(items: Item[], check: (item: Item) => Promise<Outcome>) {
@@ -96,14 +96,14 @@ export async function foreignOutcomes(cluster: Cluster): Promise<Outcomes> {
     const source = await sourceFor(address);
     if (!source) return NO_ROUTE;
     const failure = await call(pool, address, port);
-    if (!failure) return judge([]);
+    if (!failure) return passUnless([]);
     const members = inService(pool).filter((member) => member.address !== address);
     const failures = await Promise.all(members.map((member) => call(pool, member.address, targetPort)));
     const up = members.find((_, index) => !failures[index]);
     const near = present(cluster.network, cluster.network6).some((network) => contains(network, source));
     if (!up) return notChecked(near ? 'no backend yet' : 'no backend yet, or none within reach');
     const cause = `no frontend on ${endpoint(address, port)}: ${failure}, although ${up.name} answers`;
-    return judge([{ cause, fix: "set up the site's load balancer, or let the gateway be it" }]);
+    return passUnless([{ cause, fix: "set up the site's load balancer, or let the gateway be it" }]);
   }
   const pools = clusterPools(cluster, false);
   const [api, ingress] = await Promise.all(

@@ -1,17 +1,16 @@
 // The way of a packet through the gateway: the address, pf, the redirect, and back.
+import { endpoint, healthy, type PoolHealth } from '../../features/relayd/health.ts';
+import { relaydSummary } from '../../features/relayd/relayctl.ts';
+import { tagOf } from '../../features/relayd/variables.ts';
+import { addressesOf, hostsOf } from '../../inventory/topology/hosts.ts';
+import { inService } from '../../inventory/topology/pools.ts';
 import type { Problem } from '../../lib/errors.ts';
 import { interfaces } from '../../openbsd/ifconfig.ts';
 import { pfEnabled } from '../../openbsd/pfctl.ts';
-import { relaydSummary } from '../../features/relayd/relayctl.ts';
 import { sysctlValue } from '../../openbsd/sysctl.ts';
 import { when } from '../status/findings.ts';
-import { holds, vipStatus } from '../status/gateway.ts';
-import { endpoint, healthy, type PoolHealth } from '../../features/relayd/health.ts';
+import { isHeld, vipStatus } from '../status/gateway.ts';
 import { ALL_LOST } from '../status/pool-findings.ts';
-import { addressesOf, hostsOf } from '../../inventory/topology/hosts.ts';
-import { inService } from '../../inventory/topology/pools.ts';
-import { tagOf } from '../../features/relayd/variables.ts';
-import { bypasses, hookIndex } from './owners-rules.ts';
 import {
   APPLY,
   FORWARDING,
@@ -19,20 +18,21 @@ import {
   lacksRule,
   lastRules,
   mainRules,
+  type Observation,
   ourRules,
-  type Scene,
   tableOf,
 } from './observation.ts';
-import { judge, notChecked, type Outcome, type Outcomes, worst } from './types.ts';
+import { bypasses, hookIndex } from './owners-rules.ts';
+import { notChecked, type Outcome, type Outcomes, passUnless, worst } from './types.ts';
 
-const vipsOf = ({ topology, pools }: Scene) =>
+const vipsOf = ({ topology, pools }: Observation) =>
   topology.vips.filter(({ address }) => pools.some((pool) => pool.address === address));
 
 /** `peers` are the other gateways that answer; `alone` says that some do not. */
-function vips(scene: Scene, peers: Scene[], alone: boolean): Outcome {
-  const problems = vipsOf(scene).flatMap((vip): Problem[] => {
-    const [own, ...others] = [scene, ...peers].map(({ facts }) => vipStatus(vip, facts.get(interfaces)));
-    const holders = [own!, ...others].filter(holds).length;
+function vips(observed: Observation, peers: Observation[], alone: boolean): Outcome {
+  const problems = vipsOf(observed).flatMap((vip): Problem[] => {
+    const [own, ...others] = [observed, ...peers].map(({ facts }) => vipStatus(vip, facts.get(interfaces)));
+    const holders = [own!, ...others].filter(isHeld).length;
     if (own!.role === 'missing') return [{ cause: `no interface has ${vip.address}`, fix: APPLY }];
     if (own!.role === 'init')
       return [
@@ -46,10 +46,10 @@ function vips(scene: Scene, peers: Scene[], alone: boolean): Outcome {
       fix: 'see that the switch and your own pf rules pass CARP (protocol 112, to 224.0.0.18)',
     });
   });
-  return judge(problems);
+  return passUnless(problems);
 }
 
-function anchorProblems({ facts }: Scene): Problem[] {
+function anchorProblems({ facts }: Observation): Problem[] {
   const main = facts.get(mainRules);
   const anchors = { ocpgw: facts.get(ourRules), 'ocpgw-last': facts.get(lastRules) };
   const above = bypasses(main);
@@ -69,12 +69,12 @@ function anchorProblems({ facts }: Scene): Problem[] {
   ];
 }
 
-function forwarding(scene: Scene): Outcome {
-  const { facts } = scene;
-  const names = [...new Set(scene.pools.map(({ family }) => FORWARDING[family]))];
-  return judge([
+function forwarding(observed: Observation): Outcome {
+  const { facts } = observed;
+  const names = [...new Set(observed.pools.map(({ family }) => FORWARDING[family]))];
+  return passUnless([
     ...when(!facts.get(pfEnabled), { cause: 'pf is disabled', fix: 'run "pfctl -e" there' }),
-    ...anchorProblems(scene),
+    ...anchorProblems(observed),
     ...names.flatMap((name) =>
       when(facts.get(sysctlValue(name)) === '0', { cause: `${name} is off`, fix: APPLY }),
     ),
@@ -82,11 +82,12 @@ function forwarding(scene: Scene): Outcome {
 }
 
 /** A frontend is the gateway's affair. A backend that has never been up is the cluster's, and no failure. */
-export function served({ facts, configured, cluster }: Scene, pool: PoolHealth): Outcome {
+export function served({ facts, configured, cluster }: Observation, pool: PoolHealth): Outcome {
   const { name, address, port } = pool;
   const where = endpoint(address, port);
   if (inService(pool).length === 0) return notChecked(`no member in service for ${port}`);
-  const missing = (why: string, fix = APPLY) => judge([{ cause: `no frontend on ${where}: ${why}`, fix }]);
+  const missing = (why: string, fix = APPLY) =>
+    passUnless([{ cause: `no frontend on ${where}: ${why}`, fix }]);
   if (!facts.get(relaydSummary)) return missing('relayd is not running');
   if (facts.get(relaydSummary)?.some((service) => service.name === name) && !pool.frontend)
     return missing(`${name} has been disabled with relayctl`, 'run "rcctl restart relayd" there');
@@ -97,23 +98,25 @@ export function served({ facts, configured, cluster }: Scene, pool: PoolHealth):
 
   if (healthy(pool).length > 0) {
     if (lacksRule(pool, facts)) return missing(`pf has no rule for ${name}`);
-    return judge([], [...new Set(healthy(pool).map((member) => member.name))].join(', '));
+    return passUnless([], [...new Set(healthy(pool).map((member) => member.name))].join(', '));
   }
   if (!pool.hasServed || cluster?.bootstrap) return notChecked('the frontend is there; no backend yet');
   const lost = pool.members.filter(({ drained, name }) => !drained && name !== 'bootstrap');
   const detail = lost.map((member) => `${member.name}: ${member.why ?? member.state}`).join('\n');
-  return judge([{ cause: `${where} has a frontend, and has lost every backend`, detail, fix: ALL_LOST }]);
+  return passUnless([
+    { cause: `${where} has a frontend, and has lost every backend`, detail, fix: ALL_LOST },
+  ]);
 }
 
 /** A node answers its neighbour directly, past the gateway, unless the neighbour's address is translated. */
-function hairpin(scene: Scene): Outcome {
-  const rules = scene.facts.get(ourRules);
+function hairpin(observed: Observation): Outcome {
+  const rules = observed.facts.get(ourRules);
   const translated = (address: string) =>
     rules.some((rule) => `${rule} `.includes(` tagged ${tagOf(address)} nat-to ${address} `));
-  const addresses = scene.pools
+  const addresses = observed.pools
     .filter((pool) => !pool.tls && inService(pool).length > 0)
     .map(({ address }) => address);
-  return judge(
+  return passUnless(
     [...new Set(addresses)].flatMap((address) =>
       when(!translated(address), {
         cause: `pf does not translate the nodes' neighbours to ${address}, so the answers would pass the gateway by`,
@@ -123,7 +126,7 @@ function hairpin(scene: Scene): Outcome {
   );
 }
 
-function ignitionPrivate({ facts, pools, cluster }: Scene): Outcome {
+function ignitionPrivate({ facts, pools, cluster }: Observation): Outcome {
   const rules = facts.get(ourRules);
   const redirects = rules.findIndex((rule) => rule.startsWith('anchor') && rule.includes('relayd/'));
   const guards = rules
@@ -146,7 +149,7 @@ function ignitionPrivate({ facts, pools, cluster }: Scene): Outcome {
         ...when(barred.length, { cause: `pf keeps ${barred.join(', ')} from ${where}`, fix }),
       ];
     });
-  return judge(problems);
+  return passUnless(problems);
 }
 
 export const statsPorts = (pools: PoolHealth[]) =>
@@ -154,7 +157,7 @@ export const statsPorts = (pools: PoolHealth[]) =>
     .filter(({ kind, follows }) => kind === 'ingress' && !follows)
     .map(({ address, check }) => ({ address, port: check.port }));
 
-function statsPrivate({ facts, pools, configured }: Scene): Outcome {
+function statsPrivate({ facts, pools, configured }: Observation): Outcome {
   const ports = new Set(statsPorts(pools).map(({ port }) => port));
   const nodes = pools.flatMap(({ members }) => members.map(({ address }) => address));
   const vips = pools.map(({ address }) => address);
@@ -167,7 +170,7 @@ function statsPrivate({ facts, pools, configured }: Scene): Outcome {
   const redirects = [...configured].filter(
     ([, one]) => ports.has(one.targetPort) && vips.includes(one.address ?? ''),
   );
-  return judge([
+  return passUnless([
     ...redirects.map(([name, { place, targetPort }]) => ({
       place,
       cause: `relayd's ${name} forwards to the routers' statistics on ${targetPort}`,
@@ -181,18 +184,18 @@ function statsPrivate({ facts, pools, configured }: Scene): Outcome {
   ]);
 }
 
-export function pathOutcomes(scene: Scene, peers: Scene[], alone: boolean): Outcomes {
+export function pathOutcomes(observed: Observation, peers: Observation[], alone: boolean): Outcomes {
   const servedAll = (wanted: PoolHealth['kind']) =>
-    worst(scene.pools.filter(({ kind }) => kind === wanted).map((pool) => served(scene, pool)));
-  const common = { vips: vips(scene, peers, alone), forwarding: forwarding(scene) };
-  if (!scene.cluster) return { ...common, services: servedAll('service') };
+    worst(observed.pools.filter(({ kind }) => kind === wanted).map((pool) => served(observed, pool)));
+  const common = { vips: vips(observed, peers, alone), forwarding: forwarding(observed) };
+  if (!observed.cluster) return { ...common, services: servedAll('service') };
   return {
     ...common,
     api: servedAll('api'),
     'machine-config': servedAll('machine-config'),
     ingress: servedAll('ingress'),
-    hairpin: hairpin(scene),
-    'ignition-private': ignitionPrivate(scene),
-    'stats-private': statsPrivate(scene),
+    hairpin: hairpin(observed),
+    'ignition-private': ignitionPrivate(observed),
+    'stats-private': statsPrivate(observed),
   };
 }

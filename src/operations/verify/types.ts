@@ -26,7 +26,7 @@ export interface Verdict extends Outcome {
 export const notChecked = (note: string): Outcome => ({ result: 'not checked', note, problems: [] });
 
 /** A pass with this note, unless there are problems. */
-export function judge(problems: Problem[], note?: string): Outcome {
+export function passUnless(problems: Problem[], note?: string): Outcome {
   return problems.length > 0 ? { result: 'fail', problems } : { result: 'pass', note, problems };
 }
 

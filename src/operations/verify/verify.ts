@@ -1,26 +1,24 @@
 // Sets every clause against each gateway, and against what this machine finds.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Cluster, Inventory } from '../../inventory/schema.ts';
-import { interfaces } from '../../openbsd/ifconfig.ts';
-
-import { holds, vipStatus } from '../status/gateway.ts';
+import type { Session } from '../../engine/plan/session.ts';
 import { poolHealth } from '../../features/relayd/health.ts';
 import { poolsThatServed } from '../../features/relayd/served-pools.ts';
-import type { Link } from '../gateways/links.ts';
 import { merge } from '../../inventory/learnt/merge.ts';
-import { sharedState } from '../../inventory/learnt/state.ts';
+import type { Cluster, Inventory } from '../../inventory/schema.ts';
 import { buildTopology } from '../../inventory/topology/topology.ts';
 import type { Topology } from '../../inventory/topology/types.ts';
-import type { Session } from '../../engine/plan/session.ts';
+import { interfaces } from '../../openbsd/ifconfig.ts';
+import type { OptionalSession } from '../gateways/links.ts';
+import { sharedState } from '../gateways/sync-record.ts';
+import { isHeld, vipStatus } from '../status/gateway.ts';
 import { balancingOutcomes } from './balancing.ts';
 import { type ClauseId, CLAUSES } from './clauses.ts';
 import { type Asked, askHere, askOnGateway, resolversReachable } from './dns.ts';
 import { clusterNames, otherNames } from './names.ts';
+import { configuredOn, lacksRule, type Observation, observedFacts, tableFacts } from './observation.ts';
 import { foreignOutcomes, outsideOutcomes, type Target } from './outside.ts';
 import { pathOutcomes } from './path.ts';
-
-import { configuredOn, lacksRule, type Scene, sceneFacts, tableFacts } from './observation.ts';
-import { judge, notChecked, type Outcomes, type Verdict } from './types.ts';
+import { notChecked, type Outcomes, passUnless, type Verdict } from './types.ts';
 
 const HERE = 'here';
 
@@ -31,7 +29,7 @@ export interface VerifyOptions {
   servers?: string[] | undefined;
 }
 
-interface Side {
+interface GatewaySession {
   session: Session;
   topology: Topology;
 }
@@ -40,7 +38,10 @@ interface Part extends Asked {
   from: string;
 }
 
-function sceneOf({ session: { gateway, facts }, topology }: Side, cluster: Cluster | undefined): Scene {
+function observe(
+  { session: { gateway, facts }, topology }: GatewaySession,
+  cluster: Cluster | undefined,
+): Observation {
   const pools = topology.pools.filter((pool) =>
     pool.kind === 'service' ? !cluster : pool.cluster === cluster?.name,
   );
@@ -55,18 +56,18 @@ function sceneOf({ session: { gateway, facts }, topology }: Side, cluster: Clust
 }
 
 /** Each pool on the gateway that holds its VIP, or failing that the first. */
-function targetsOf(scenes: Scene[]): Target[] {
-  return (scenes[0]?.pools ?? []).map(({ address }, index) => {
-    const holder = ({ topology, facts }: Scene) =>
-      topology.vips.some((vip) => vip.address === address && holds(vipStatus(vip, facts.get(interfaces))));
-    const scene = scenes.find(holder) ?? scenes[0]!;
-    return { scene, pool: scene.pools[index]! };
+function targetsOf(observations: Observation[]): Target[] {
+  return (observations[0]?.pools ?? []).map(({ address }, index) => {
+    const holder = ({ topology, facts }: Observation) =>
+      topology.vips.some((vip) => vip.address === address && isHeld(vipStatus(vip, facts.get(interfaces))));
+    const observed = observations.find(holder) ?? observations[0]!;
+    return { observed, pool: observed.pools[index]! };
   });
 }
 
 async function balancerParts(
   inventory: Inventory,
-  sides: Side[],
+  gateways: GatewaySession[],
   cluster: Cluster | undefined,
   here: boolean,
 ) {
@@ -74,27 +75,31 @@ async function balancerParts(
     const outcomes: Outcomes = here ? await foreignOutcomes(cluster) : {};
     return [{ from: HERE, outcomes: { vips: notChecked('the load balancer is elsewhere'), ...outcomes } }];
   }
-  const scenes = sides.map((side) => sceneOf(side, cluster)).filter(({ pools }) => pools.length > 0);
-  const inside = scenes.map((scene): Part => {
-    const peers = scenes.filter((other) => other !== scene);
-    const path = pathOutcomes(scene, peers, sides.length < inventory.gateways.length);
-    return { from: scene.gateway, outcomes: { ...path, ...(cluster && balancingOutcomes(scene)) } };
+  const observations = gateways
+    .map((gateway) => observe(gateway, cluster))
+    .filter(({ pools }) => pools.length > 0);
+  const inside = observations.map((observed): Part => {
+    const peers = observations.filter((other) => other !== observed);
+    const path = pathOutcomes(observed, peers, gateways.length < inventory.gateways.length);
+    return { from: observed.gateway, outcomes: { ...path, ...(cluster && balancingOutcomes(observed)) } };
   });
-  return here ? [...inside, { from: HERE, outcomes: await outsideOutcomes(targetsOf(scenes)) }] : inside;
+  return here
+    ? [...inside, { from: HERE, outcomes: await outsideOutcomes(targetsOf(observations)) }]
+    : inside;
 }
 
 async function nameParts(
   inventory: Inventory,
-  sides: Side[],
+  gateways: GatewaySession[],
   cluster: Cluster | undefined,
   servers?: string[],
 ) {
   const names = cluster ? clusterNames(cluster) : otherNames(inventory);
   const ours = inventory.dns.enabled && (cluster?.dns ?? true);
   if (!names[0] || (!cluster && !ours)) return [];
-  const topologies = sides.map(({ topology }) => topology);
+  const topologies = gateways.map(({ topology }) => topology);
   const listen = inventory.gateways.flatMap(({ name }) => buildTopology(inventory, name).dns.listen);
-  const parts: Promise<Part>[] = sides.map(async ({ session, topology }) => ({
+  const parts: Promise<Part>[] = gateways.map(async ({ session, topology }) => ({
     from: session.gateway,
     ...(await askOnGateway(session, topology, names, ours)),
   }));
@@ -102,7 +107,7 @@ async function nameParts(
     parts.push(
       askHere(servers, names, ours ? listen : undefined).then((asked) => ({ from: HERE, ...asked })),
     );
-  if (servers && ours && cluster && sides.length > 0)
+  if (servers && ours && cluster && gateways.length > 0)
     parts.push(
       resolversReachable(topologies, names[0]).then((outcome) => ({
         from: HERE,
@@ -123,37 +128,40 @@ function verdictsOf(parts: Part[], cluster?: Cluster): Verdict[] {
   );
 }
 
-async function look(links: Link[], listed: Inventory) {
-  await Promise.all(links.map((link) => link.read(sceneFacts)));
+async function readGateways(links: OptionalSession[], listed: Inventory) {
+  await Promise.all(links.map((link) => link.read(observedFacts)));
   const sessions = links.flatMap(({ session }) => session ?? []);
   await Promise.all(sessions.map((session) => session.gather(tableFacts(session.facts))));
   const { inventory } = merge(listed, sharedState(sessions)?.clusters ?? {});
-  const sides = sessions.map((session) => ({ session, topology: buildTopology(inventory, session.gateway) }));
-  return { inventory, sides };
+  const gateways = sessions.map((session) => ({
+    session,
+    topology: buildTopology(inventory, session.gateway),
+  }));
+  return { inventory, gateways };
 }
 
 /** Against the inventory as its file has it: that is what the cluster needs, applied or not. */
 export async function verify(
-  links: Link[],
+  links: OptionalSession[],
   listed: Inventory,
   { only, servers }: VerifyOptions,
 ): Promise<Verdict[]> {
-  let { inventory, sides } = await look(links, listed);
-  const lagging = ({ session: { facts }, topology }: Side) =>
+  let { inventory, gateways } = await readGateways(links, listed);
+  const lagging = ({ session: { facts }, topology }: GatewaySession) =>
     poolHealth(topology.pools, facts).some((pool) => lacksRule(pool, facts));
-  if (sides.some(lagging)) {
+  if (gateways.some(lagging)) {
     await sleep((listed.healthChecks.interval + 1) * 1000);
-    ({ inventory, sides } = await look(links, listed));
+    ({ inventory, gateways } = await readGateways(links, listed));
   }
 
   const lost = links.flatMap(({ gateway, session, problems }) =>
-    session ? [] : { from: gateway.name, outcomes: { gateway: judge(problems) } },
+    session ? [] : { from: gateway.name, outcomes: { gateway: passUnless(problems) } },
   );
   const subjects = [...inventory.clusters, undefined].filter((cluster) => !only || cluster?.name === only);
   const reports = subjects.map(async (cluster) => {
     const parts = await Promise.all([
-      balancerParts(inventory, sides, cluster, servers !== undefined),
-      nameParts(inventory, sides, cluster, servers),
+      balancerParts(inventory, gateways, cluster, servers !== undefined),
+      nameParts(inventory, gateways, cluster, servers),
     ]);
     return verdictsOf(parts.flat(), cluster);
   });

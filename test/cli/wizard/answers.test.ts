@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
-import { destination, nodeList, showAddresses } from '../../../src/inventory/shorthand.ts';
+import { Draft } from '../../../src/cli/wizard/draft.ts';
 import { draw } from '../../../src/cli/wizard/drawing.ts';
 import { draftOf } from '../../../src/cli/wizard/file.ts';
-import { Draft } from '../../../src/cli/wizard/draft.ts';
 import { regroup, rename } from '../../../src/cli/wizard/nodes.ts';
 import {
   likelyLan,
@@ -11,6 +10,7 @@ import {
   syncCandidates,
   takeVhid,
 } from '../../../src/cli/wizard/suggest.ts';
+import { destination, nodeList, showAddresses } from '../../../src/inventory/shorthand.ts';
 import { example } from '../../inventory/examples.ts';
 
 const NODES = ['clusters', 0, 'nodes'];

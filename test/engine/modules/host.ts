@@ -1,7 +1,7 @@
 // A gateway made of recorded outputs.
+import { modules } from '../../../src/engine/modules/index.ts';
 import { Facts } from '../../../src/openbsd/fact.ts';
 import { fileState } from '../../../src/openbsd/files.ts';
-import { modules } from '../../../src/engine/modules/index.ts';
 
 export const exits = (status, text = '') => ({ status, stdout: Buffer.from(text), stderr: '' });
 

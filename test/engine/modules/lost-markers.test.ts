@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { forSurvey } from '../../../src/engine/modules/block.ts';
 import { validationsOf } from '../../../src/engine/run/validation.ts';
 import { holds, hostWith, use } from './host.ts';
 

@@ -14,13 +14,13 @@ import {
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { fileState } from '../../../src/openbsd/files.ts';
 import {
   gatewayScript,
   restoreScript,
   snapshotScript,
   stageScript,
 } from '../../../src/engine/run/scripts.ts';
+import { fileState } from '../../../src/openbsd/files.ts';
 import { holds, hostWith, use } from '../modules/host.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'ocpgw-edits-'));

@@ -1,8 +1,9 @@
 // Plans for one gateway of a pair, from facts that are given as ifconfig and sysctl print them.
 import { expect, test } from 'vitest';
-import { demotedFor } from '../../../src/openbsd/carp.ts';
+import { Session } from '../../../src/engine/plan/session.ts';
 import { leadOf, leadTasks } from '../../../src/features/carp/lead.ts';
 import { planPaired } from '../../../src/features/carp/plan.ts';
+import { demotedFor } from '../../../src/openbsd/carp.ts';
 
 const task = (role, module, params, origin = null) => ({
   role,
@@ -55,9 +56,13 @@ pfsync0: flags=41<UP> mtu 1500
     if (command in printed) return parse({ status: 0, stdout: Buffer.from(printed[command]), stderr: '' });
     return Object.entries(files).find(([path]) => command.includes(path))?.[1];
   }
-  return planPaired({ gateway: 'gw2', facts: { get }, gather: async () => {} }, purpose, {
+  const session = Object.assign(new Session('gw2', { shell() {} }), {
+    facts: { get },
+    gather: async () => {},
+  });
+  return planPaired(session, purpose, {
     goal: { tasks, previous, removes: () => !partial, variables: { relies } },
-    host: { secrets: {}, addresses: [], peer: both ? { standby: false, interfaces: [] } : undefined },
+    context: { secrets: {}, addresses: [], peer: both ? { standby: false, interfaces: [] } : undefined },
     manifest: { history, inventory: { gateways: [{ name: 'gw1' }, { name: 'gw2' }] } },
     record: false,
   });

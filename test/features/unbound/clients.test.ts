@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { UNBOUND } from '../gateway.ts';
 import { compact, node } from '../../inventory/topology/inventories.ts';
+import { UNBOUND } from '../gateway.ts';
 import { router } from './router.ts';
 
 const LAN = '192.0.2.0/24';

@@ -1,14 +1,14 @@
 // Nodes whose names lie outside the cluster's domain.
 import { expect, test } from 'vitest';
+import { regroup, rename } from '../../../src/cli/wizard/nodes.ts';
 import { importInventory } from '../../../src/inventory/import/inventory.ts';
+import { merge } from '../../../src/inventory/learnt/merge.ts';
 import { parseInventory } from '../../../src/inventory/read.ts';
 import { namesOf } from '../../../src/inventory/shorthand.ts';
 import { learnNodes } from '../../../src/operations/sync/learn/nodes.ts';
-import { merge } from '../../../src/inventory/learnt/merge.ts';
-import { regroup, rename } from '../../../src/cli/wizard/nodes.ts';
 import { node as nodeObject } from '../../cluster/objects.js';
-import { inventoryWith, read, skips } from '../../operations/sync/fixtures.ts';
 import { compact, node } from '../../inventory/topology/inventories.ts';
+import { inventoryWith, read, skips } from '../../operations/sync/fixtures.ts';
 import { router } from './router.ts';
 
 const pointers = (inventory) => router([], inventory).values('local-data-ptr');

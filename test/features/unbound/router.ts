@@ -1,12 +1,12 @@
-import { describeProblem } from '../../../src/lib/errors.ts';
 import { findHandMade } from '../../../src/features/relayd/hand-made.ts';
-import { checkUnbound } from '../../../src/features/unbound/checks.ts';
-import { readOwner } from '../../../src/openbsd/config/owner.ts';
 import { survey } from '../../../src/features/survey.ts';
+import { checkUnbound } from '../../../src/features/unbound/checks.ts';
 import { buildTopology } from '../../../src/inventory/topology/topology.ts';
+import { describeProblem } from '../../../src/lib/errors.ts';
+import { readOwner } from '../../../src/openbsd/config/owner.ts';
+import { compact } from '../../inventory/topology/inventories.ts';
 import { render } from '../../roles/render.ts';
 import { gateway, UNBOUND } from '../gateway.ts';
-import { compact } from '../../inventory/topology/inventories.ts';
 
 export const OURS = '/var/unbound/etc/ocpgw.conf';
 

@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { verdict } from '../../../src/operations/drill.ts';
 import { clustersNamed, findHost } from '../../../src/operations/maintenance/find.ts';
 import { addBootstrap, removeBootstrap, setDrain } from '../../../src/operations/maintenance/operations.ts';
-import { poolsOf } from '../status/pools.ts';
 import { compact, fleet } from '../../inventory/topology/inventories.ts';
+import { poolsOf } from '../status/pools.ts';
 
 const two = fleet(2, 3);
 

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { Facts } from '../../../src/openbsd/fact.ts';
-import { relaydHosts, relaydSummary } from '../../../src/features/relayd/relayctl.ts';
-import { differences } from '../../../src/operations/gateways/edits.ts';
 import { poolHealth } from '../../../src/features/relayd/health.ts';
+import { relaydHosts, relaydSummary } from '../../../src/features/relayd/relayctl.ts';
 import { buildTopology } from '../../../src/inventory/topology/topology.ts';
-import { captured } from '../../openbsd/capture.ts';
+import { Facts } from '../../../src/openbsd/fact.ts';
+import { differences } from '../../../src/operations/gateways/edits.ts';
 import { compact, node } from '../../inventory/topology/inventories.ts';
+import { captured } from '../../openbsd/capture.ts';
 
 function seen(capture, inventory = compact({ ingress: { probe: 'http' } })) {
   const facts = new Facts();

@@ -1,5 +1,5 @@
-import { readInventory } from '../../../src/inventory/read.ts';
 import { checkInventory } from '../../../src/inventory/check.ts';
+import { readInventory } from '../../../src/inventory/read.ts';
 import { readObject } from '../../../src/operations/sync/objects.ts';
 
 const compact = readInventory(new URL('../../../inventory/compact.yaml', import.meta.url).pathname);

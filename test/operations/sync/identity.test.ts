@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
-import { ApiError } from '../../../src/operations/sync/api.ts';
+import { emptyState, withIdentities } from '../../../src/inventory/learnt/state.ts';
 import { stateAfter } from '../../../src/operations/apply/sync-state.ts';
+import { parseState } from '../../../src/operations/gateways/sync-record.ts';
+import { ApiError } from '../../../src/operations/sync/api.ts';
 import { identify } from '../../../src/operations/sync/identity.ts';
-import { emptyState, parseState, withIdentities } from '../../../src/inventory/learnt/state.ts';
 import { node } from '../../cluster/objects.js';
 
 const cluster = {
@@ -63,7 +64,7 @@ test('an apply keeps the pins of the clusters that stay, and a state with none i
   const after = (one) =>
     stateAfter(parseState('gw1', pinned), {
       recorded: { clusters: [one] },
-      recipe: { roles: [] },
+      play: { roles: [] },
       clusters: {},
     });
   expect(after(cluster)).toMatchObject({ version: 2 });

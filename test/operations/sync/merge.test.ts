@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { merge } from '../../../src/inventory/learnt/merge.ts';
-import { emptyState, parseState } from '../../../src/inventory/learnt/state.ts';
+import { emptyState } from '../../../src/inventory/learnt/state.ts';
 import { buildTopology } from '../../../src/inventory/topology/topology.ts';
+import { parseState } from '../../../src/operations/gateways/sync-record.ts';
 import { inventoryWith, listedNodes, PARTS } from './fixtures.ts';
 
 const node = (name, n, role = 'worker', excluded = false) => ({

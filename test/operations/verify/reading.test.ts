@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
+import { readConfigured } from '../../../src/features/relayd/settings.ts';
 import { reverseName } from '../../../src/features/unbound/conf.ts';
 import { buildTopology } from '../../../src/inventory/topology/topology.ts';
 import { clusterNames, nameOutcomes } from '../../../src/operations/verify/names.ts';
-import { readConfigured } from '../../../src/features/relayd/settings.ts';
-import { parseDig } from '../../../src/operations/verify/resolvers.ts';
 import { isFor, relaydRules } from '../../../src/operations/verify/observation.ts';
+import { parseDig } from '../../../src/operations/verify/resolvers.ts';
+import { compact, everything } from '../../inventory/topology/inventories.ts';
 import { captured } from '../../openbsd/capture.ts';
 import { render } from '../../roles/render.ts';
-import { compact, everything } from '../../inventory/topology/inventories.ts';
 
 const configured = (text) => readConfigured({ files: new Map([['/etc/relayd.conf', text]]) });
 

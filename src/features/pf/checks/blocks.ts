@@ -1,12 +1,13 @@
 // We redirect before the owner's rules run, so these see a node where the client asked for a VIP.
-import type { Problem } from '../../../lib/errors.ts';
-import { coversPort, type PrintedRule } from '../printed.ts';
 import type { Pool } from '../../../inventory/topology/types.ts';
-import { pfList } from '../variables/lists.ts';
+import type { Problem } from '../../../lib/errors.ts';
+import { type FeatureContext, locate } from '../../context.ts';
 import { indexOf, listAfter, PF_CONF, type PfRule } from '../conf.ts';
 import { holdsAddress, parseName } from '../hosts.ts';
-import { respell, type Edit } from '../spelling.ts';
-import { namesIn, type Name } from './gains.ts';
+import { coversPort, type PrintedRule } from '../printed.ts';
+import { type Edit, respell } from '../spelling.ts';
+import { pfList } from '../variables/lists.ts';
+import { type Name, namesIn } from './gains.ts';
 import {
   blocksByDefault,
   entrances,
@@ -17,44 +18,43 @@ import {
   passesFor,
   redirects,
 } from './traffic.ts';
-import { at, type Subject } from '../../context.ts';
 
 /** The pools whose VIP a block names, and whose clients get past it all the same. */
-export function missedPools(subject: Subject, rule: PfRule): Pool[] {
+export function missedPools(context: FeatureContext, rule: PfRule): Pool[] {
   if (rule.action !== 'block') return [];
-  const names = destinationNames(subject, rule);
-  return redirects(subject).filter((pool) => {
+  const names = destinationNames(context, rule);
+  return redirects(context).filter((pool) => {
     const byName = names.some(({ gains }) => gains.some(({ address }) => address === pool.address));
     return rule.expanded.some(
       (block) =>
         !block.to.not &&
         block.to.name !== 'any' &&
-        (byName ? coversPort(block, pool.port) : fitsVip(subject, block, pool)) &&
-        !pool.members.every(({ address }) => holdsAddress(subject.owner, block.to, address)) &&
-        entrances(subject, block, pool).length > 0 &&
-        !isBackedUp(subject, block, pool) &&
+        (byName ? coversPort(block, pool.port) : fitsVip(context, block, pool)) &&
+        !pool.members.every(({ address }) => holdsAddress(context.owner, block.to, address)) &&
+        entrances(context, block, pool).length > 0 &&
+        !isBackedUp(context, block, pool) &&
         // Many routers guard themselves with "block to self", from clients who cannot reach the nodes anyway.
-        (!byName || overrulesPass(subject, block, pool)),
+        (!byName || overrulesPass(context, block, pool)),
     );
   });
 }
 
 /** The names in a rule's destination that come to hold a VIP. A network holds the nodes as well. */
-export function destinationNames(subject: Subject, rule: PfRule): Name[] {
-  return namesIn(subject, rule, listAfter(rule, 'to').items).filter(
+export function destinationNames(context: FeatureContext, rule: PfRule): Name[] {
+  return namesIn(context, rule, listAfter(rule, 'to').items).filter(
     ({ word, not }) => !not && !parseName(word).network,
   );
 }
 
 /** Whether other blocks stop the same clients on their way to every member. */
-export function isBackedUp(subject: Subject, block: PrintedRule, pool: Pool): boolean {
-  const all = expandedRules(subject);
+export function isBackedUp(context: FeatureContext, block: PrintedRule, pool: Pool): boolean {
+  const all = expandedRules(context);
   // What one statement expands to has one place in the order.
   const [first = block] =
-    subject.owner.pf.rules.find(({ expanded }) => expanded.includes(block))?.expanded ?? [];
+    context.owner.pf.rules.find(({ expanded }) => expanded.includes(block))?.expanded ?? [];
   const place = all.indexOf(first);
-  const ways = entrances(subject, block, pool);
-  const quickPasses = passesFor(subject, block, pool)
+  const ways = entrances(context, block, pool);
+  const quickPasses = passesFor(context, block, pool)
     .filter(({ quick }) => quick)
     .map((pass) => all.indexOf(pass));
   const holdsAsWell = (other: PrintedRule, index: number) =>
@@ -69,23 +69,23 @@ export function isBackedUp(subject: Subject, block: PrintedRule, pool: Pool): bo
         (other.from.name === 'any' ||
           (other.from.name === block.from.name && other.from.not === block.from.not)) &&
         other.conditions.every((condition) => block.conditions.includes(condition)) &&
-        ways.every((name) => entrances(subject, other, pool).includes(name)),
+        ways.every((name) => entrances(context, other, pool).includes(name)),
     )
-    .flatMap((other) => membersFitted(subject, other, pool));
+    .flatMap((other) => membersFitted(context, other, pool));
   return pool.members.every(({ address }) => covered.includes(address));
 }
 
 /** Whether some of a block's clients would be let in to the nodes by a pass that the block has the better of. */
-function overrulesPass(subject: Subject, block: PrintedRule, pool: Pool): boolean {
-  const all = expandedRules(subject);
-  const passes = passesFor(subject, block, pool);
+function overrulesPass(context: FeatureContext, block: PrintedRule, pool: Pool): boolean {
+  const all = expandedRules(context);
+  const passes = passesFor(context, block, pool);
   const isEarlier = (pass: PrintedRule) => all.indexOf(pass) < all.indexOf(block);
-  if (passes.length === 0) return !blocksByDefault(subject);
+  if (passes.length === 0) return !blocksByDefault(context);
   return passes.some((pass) => (isEarlier(pass) ? !pass.quick : block.quick));
 }
 
 /** A line like the owner's, for the members of these pools. */
-export function lineForMembers(subject: Subject, rule: PfRule, pools: Pool[]): string {
+export function lineForMembers(context: FeatureContext, rule: PfRule, pools: Pool[]): string {
   const { words } = rule;
   const to = indexOf(rule, 'to');
   const { end } = listAfter(rule, 'to');
@@ -99,7 +99,7 @@ export function lineForMembers(subject: Subject, rule: PfRule, pools: Pool[]): s
   const needsQuick = (block: PrintedRule) =>
     !block.quick &&
     block.from.name !== 'any' &&
-    pools.some((pool) => isOnlyForOurClients(subject, block, pool));
+    pools.some((pool) => isOnlyForOurClients(context, block, pool));
   if (rule.action === 'block' && rule.expanded.some(needsQuick)) {
     const start = firstOf('on', 'inet', 'inet6', 'proto', 'from', 'to');
     edits.push({ start, end: start, text: 'quick' });
@@ -108,7 +108,7 @@ export function lineForMembers(subject: Subject, rule: PfRule, pools: Pool[]): s
     const text = `proto ${pfList(pools.map(({ protocol }) => protocol))}`;
     edits.push({ start: firstOf('proto', 'from', 'to'), end: firstOf('from', 'to'), text });
   }
-  return respell(subject.owner.sources, rule, edits);
+  return respell(context.owner.sources, rule, edits);
 }
 
 /** The first word after the port clause that may start at this one. */
@@ -133,14 +133,14 @@ export const listeners = (pools: Pool[]) =>
     )
     .join(' and ');
 
-export function missedBlockProblem(subject: Subject, rule: PfRule, pools: Pool[]): Problem {
+export function missedBlockProblem(context: FeatureContext, rule: PfRule, pools: Pool[]): Problem {
   const reload = `and run "pfctl -f ${PF_CONF}"`;
   return {
-    ...at(subject, rule),
+    ...locate(context, rule),
     cause: `this block cannot close ${listeners(pools)}: your rules see such a connection after the redirect, as one to a node`,
     // A rule in an anchor may have its destination from the call.
     fix: rule.words.includes('to')
-      ? `add this line below it, ${reload}\n${lineForMembers(subject, rule, pools)}`
+      ? `add this line below it, ${reload}\n${lineForMembers(context, rule, pools)}`
       : `name the nodes as well in the rule that calls this anchor, ${reload}`,
   };
 }

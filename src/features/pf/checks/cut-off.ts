@@ -1,13 +1,13 @@
 // A quick block holds against the cluster too, which cannot work without its health checks and its own API.
-import type { Problem } from '../../../lib/errors.ts';
-import { coversPort, type PrintedRule } from '../printed.ts';
 import type { Pool } from '../../../inventory/topology/types.ts';
-import { pfList } from '../variables/lists.ts';
+import { contains } from '../../../lib/address.ts';
+import type { Problem } from '../../../lib/errors.ts';
+import { type FeatureContext, locate } from '../../context.ts';
 import { PF_CONF, type PfRule } from '../conf.ts';
 import { addressesOf, holdsAddress, isLinkLocal } from '../hosts.ts';
-import { holds } from '../../../lib/ports.ts';
+import { coversPort, type PrintedRule } from '../printed.ts';
+import { pfList } from '../variables/lists.ts';
 import { fitsProtocol, interfaceOf, isOn } from './traffic.ts';
-import { at, type Subject } from '../../context.ts';
 
 /** TCP connections to the members of a pool, on the pool's interface. */
 interface Need {
@@ -19,35 +19,39 @@ interface Need {
   port: number;
 }
 
-export function checkCutOff(subject: Subject): Problem[] {
-  const needs = subject.topology.pools.flatMap((pool) => needsOf(subject, pool));
-  const stopped = needs.map((need) => ({ ...need, block: blockOf(subject, need) }));
+export function checkCutOff(context: FeatureContext): Problem[] {
+  const needs = context.topology.pools.flatMap((pool) => needsOf(context, pool));
+  const stopped = needs.map((need) => ({ ...need, block: blockOf(context, need) }));
   return [...new Set(stopped.flatMap(({ block }) => block ?? []))].map((block) => {
     const own = stopped.filter((need) => need.block === block);
     const pools = own.map(({ pool }) => pool);
-    const on = pfList(pools.map((pool) => interfaceOf(subject, pool)));
-    const from = pfList(pools.flatMap((pool) => networkOf(subject, pool) ?? []));
+    const on = pfList(pools.map((pool) => interfaceOf(context, pool)));
+    const from = pfList(pools.flatMap((pool) => networkOf(context, pool) ?? []));
     const to = pfList(pools.flatMap(({ members }) => members.map(({ address }) => address)));
     const ports = pfList([...own.map(({ port }) => port), ...pools.map(({ targetPort }) => targetPort)]);
     return {
-      ...at(subject, block),
+      ...locate(context, block),
       cause: `this block would stop ${[...new Set(own.map(({ what }) => what))].join(' and ')}`,
       fix: `add this line above it, and run "pfctl -f ${PF_CONF}"\npass quick on ${on} proto tcp from ${from} to ${to} port ${ports}`,
     };
   });
 }
 
-const networkOf = ({ topology }: Subject, pool: Pool) =>
+const networkOf = ({ topology }: FeatureContext, pool: Pool) =>
   topology.vips.find(({ address }) => address === pool.address)?.network;
 
-function needsOf(subject: Subject, pool: Pool): Need[] {
-  const network = networkOf(subject, pool);
+function needsOf(context: FeatureContext, pool: Pool): Need[] {
+  const network = networkOf(context, pool);
   // Members on another network are reached through another interface.
-  if (!network || pool.members.length === 0 || !pool.members.every(({ address }) => holds(network, address)))
+  if (
+    !network ||
+    pool.members.length === 0 ||
+    !pool.members.every(({ address }) => contains(network, address))
+  )
     return [];
   const needs: Need[] = [];
-  const own = addressesOf(subject.owner.interfaces, interfaceOf(subject, pool)).find(
-    (address) => !isLinkLocal(address) && holds(network, address),
+  const own = addressesOf(context.owner.interfaces, interfaceOf(context, pool)).find(
+    (address) => !isLinkLocal(address) && contains(network, address),
   );
   if (own && pool.check.type !== 'icmp') {
     needs.push({ what: 'the health checks', pool, direction: 'out', from: own, port: pool.check.port });
@@ -60,17 +64,17 @@ function needsOf(subject: Subject, pool: Pool): Need[] {
 }
 
 /** The first quick rule that fits decides. A pass counts if it may fit, and a block only if it surely does. */
-function blockOf(subject: Subject, { pool, direction, from, port }: Need): PfRule | undefined {
+function blockOf(context: FeatureContext, { pool, direction, from, port }: Need): PfRule | undefined {
   const fits = (rule: PrintedRule, member: string) =>
     rule.quick &&
     (rule.direction ?? direction) === direction &&
     (rule.action !== 'block' || rule.conditions.length === 0) &&
     fitsProtocol({ ...rule, conditions: [] }, { ...pool, protocol: 'tcp' }) &&
     coversPort(rule, port) &&
-    isOn(subject, rule, interfaceOf(subject, pool)) &&
-    holdsAddress(subject.owner, rule.from, from ?? member) &&
-    holdsAddress(subject.owner, rule.to, member);
-  const first = subject.owner.pf.rules.find(({ action, expanded }) => {
+    isOn(context, rule, interfaceOf(context, pool)) &&
+    holdsAddress(context.owner, rule.from, from ?? member) &&
+    holdsAddress(context.owner, rule.to, member);
+  const first = context.owner.pf.rules.find(({ action, expanded }) => {
     const fitted = pool.members.filter(({ address }) => expanded.some((rule) => fits(rule, address)));
     return action === 'block' ? fitted.length === pool.members.length : fitted.length > 0;
   });

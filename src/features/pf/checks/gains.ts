@@ -1,13 +1,13 @@
 // The name of an interface stands for all its addresses, so it gains the VIPs. This finds such names, and respells them.
-import { isIpv6 } from '../../../lib/address.ts';
 import type { Vip } from '../../../inventory/topology/types.ts';
-import { pfList } from '../variables/lists.ts';
-import { names } from '../../../openbsd/config/owner.ts';
-import { listAfter, listAt, type Item, type PfRule } from '../conf.ts';
-import { addressesOf, isLinkLocal, parseName, rangeOf } from '../hosts.ts';
-import { respell, type Edit } from '../spelling.ts';
+import { isIpv6, rangeOf } from '../../../lib/address.ts';
+import { standsFor } from '../../../openbsd/config/owner.ts';
 import type { Statement } from '../../../openbsd/config/statements.ts';
-import { isPair, type Subject } from '../../context.ts';
+import { type FeatureContext, isPair } from '../../context.ts';
+import { type Item, listAfter, listAt, type PfRule } from '../conf.ts';
+import { addressesOf, isLinkLocal, parseName } from '../hosts.ts';
+import { type Edit, respell } from '../spelling.ts';
+import { pfList } from '../variables/lists.ts';
 
 /** A name that a rule uses, in the rule itself or in the definition of a table. */
 export interface Name extends Item {
@@ -19,21 +19,21 @@ export interface Name extends Item {
 }
 
 /** The names in a list that gain a VIP, and those in the tables that it lists. */
-export function namesIn(subject: Subject, rule: PfRule, items: Item[]): Name[] {
+export function namesIn(context: FeatureContext, rule: PfRule, items: Item[]): Name[] {
   const families = ['inet', 'inet6'].filter((family) =>
     rule.expanded.some((each) => (each.family ?? family) === family),
   );
   return items.flatMap((item) => {
     if (item.bracket !== '<') {
-      const gains = gainsOf(subject, item.word).filter(({ family }) => families.includes(family));
+      const gains = gainsOf(context, item.word).filter(({ family }) => families.includes(family));
       return gains.length > 0 ? { ...item, gains, families } : [];
     }
-    const entries = subject.owner.pf.tables
+    const entries = context.owner.pf.tables
       .filter(({ words }) => words[2] === item.word && words.includes('{'))
       .flatMap((table) => listAt(table, table.words.indexOf('{')).items)
       .filter(({ word, not, bracket }) => !not && !bracket && /^[a-z]/i.test(word));
     // Other rules may use the table, for either family.
-    return namesIn(subject, rule, entries).map((name) => ({
+    return namesIn(context, rule, entries).map((name) => ({
       ...name,
       not: item.not,
       families: ['inet', 'inet6'],
@@ -41,19 +41,19 @@ export function namesIn(subject: Subject, rule: PfRule, items: Item[]): Name[] {
   });
 }
 
-function gainsOf(subject: Subject, word: string): Vip[] {
+function gainsOf(context: FeatureContext, word: string): Vip[] {
   const { name, mask, noAliases, remote } = parseName(word);
   if (remote || mask) return [];
   // On a pair each VIP is the first address of a carp interface of its own.
-  if (isPair(subject)) return name === 'self' || name === 'carp' ? subject.topology.vips : [];
-  return subject.topology.vips.filter((vip) => {
-    const holder = subject.owner.interfaces.find((each) => each.name === vip.interface);
-    return holder && !noAliases && names(name, holder);
+  if (isPair(context)) return name === 'self' || name === 'carp' ? context.topology.vips : [];
+  return context.topology.vips.filter((vip) => {
+    const holder = context.owner.interfaces.find((each) => each.name === vip.interface);
+    return holder && !noAliases && standsFor(name, holder);
   });
 }
 
 /** What a name stands for without the VIPs. */
-export function meaningOf({ owner, topology }: Subject, word: string, families: string[]): string[] {
+export function meaningOf({ owner, topology }: FeatureContext, word: string, families: string[]): string[] {
   const interfaces = owner.interfaces.map((each) => ({
     ...each,
     addresses: each.addresses.filter(
@@ -65,11 +65,11 @@ export function meaningOf({ owner, topology }: Subject, word: string, families: 
 }
 
 /** A statement in which these names mean what they do today. It has no lines if they mean nothing but the VIPs. */
-export function correctedLines(subject: Subject, statement: Statement, found: Name[]): string[] {
-  const hosts = found.map((name) => hostsFor(subject, name));
+export function correctedLines(context: FeatureContext, statement: Statement, found: Name[]): string[] {
+  const hosts = found.map((name) => hostsFor(context, name));
   if (hosts.some(({ length }) => length === 0)) return [];
   const line = (each: Name[], ...more: Edit[]) =>
-    respell(subject.owner.sources, statement, [...more, ...each.map((name) => editFor(subject, name))]);
+    respell(context.owner.sources, statement, [...more, ...each.map((name) => editFor(context, name))]);
 
   // The addresses that one rule translates to must be of one family.
   const isMixed = (list: string[]) => list.length > 1 && list.some(isIpv6) && !list.every(isIpv6);
@@ -93,33 +93,35 @@ function placeOfFamily(rule: Statement): number {
  * `:0` leaves aliases out, but the owner's too, and of the IPv6 addresses it keeps only the link-local one. On a pair
  * it leaves nothing out. What it cannot say is spelt out.
  */
-function hostsFor(subject: Subject, name: Name): string[] {
+function hostsFor(context: FeatureContext, name: Name): string[] {
   const { word, families, isTarget } = name;
-  const meant = meaningOf(subject, word, families).filter((address) => !isLinkLocal(address));
-  const first = meaningOf(subject, `${word}:0`, families);
+  const meant = meaningOf(context, word, families).filter((address) => !isLinkLocal(address));
+  const first = meaningOf(context, `${word}:0`, families);
   const missing = meant.filter((address) => !first.includes(address));
-  if (!isPair(subject) && missing.length === 0) return [`${word}:0`];
+  if (!isPair(context) && missing.length === 0) return [`${word}:0`];
   if (isTarget) return meant;
 
   const group = parseName(word).name;
-  const members = subject.owner.interfaces.filter((each) => names(group, each) && each.addresses.length > 0);
+  const members = context.owner.interfaces.filter(
+    (each) => standsFor(group, each) && each.addresses.length > 0,
+  );
   if (members.some((each) => each.name === group)) return [`${word}:0`, ...missing];
   // Names, where they gain nothing, so that the rule goes on following an address that DHCP changes.
   const own = members
     .map((each) => word.replace(group, each.name))
     .flatMap((each) =>
-      gainsOf(subject, each).length > 0 ? hostsFor(subject, { ...name, word: each }) : each,
+      gainsOf(context, each).length > 0 ? hostsFor(context, { ...name, word: each }) : each,
     );
   // The gateway's daemons answer on the router's shared address too.
-  const shared = subject.topology.vips.filter(
+  const shared = context.topology.vips.filter(
     ({ purpose, family }) => purpose === 'router' && families.includes(family),
   );
   return [...own, ...shared.map(({ address }) => address)];
 }
 
-function editFor(subject: Subject, name: Name): Edit {
+function editFor(context: FeatureContext, name: Name): Edit {
   const { word, index, bracket, statement } = name;
-  const hosts = hostsFor(subject, name);
+  const hosts = hostsFor(context, name);
   if (hosts.join() === `${word}:0`) return { start: index, end: index + 1, text: `${word}:0` };
 
   const start = bracket ? index - 1 : index;

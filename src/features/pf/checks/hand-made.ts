@@ -1,18 +1,18 @@
-import type { PrintedRule } from '../printed.ts';
+import { type FeatureContext, isServed } from '../../context.ts';
 import type { PfRule } from '../conf.ts';
+import type { PrintedRule } from '../printed.ts';
 import { warningOfVainPass } from './warnings.ts';
-import { isServed, type Subject } from '../../context.ts';
 
 /** The `pass quick` and `rdr-to` rules whose only destinations are the VIPs and the ports of their pools. */
-export function handMadePf(subject: Subject): PfRule[] {
-  return subject.owner.pf.rules.filter(({ action, words, expanded }) => {
-    const pools = subject.topology.pools.filter(({ address }) =>
+export function handMadePf(context: FeatureContext): PfRule[] {
+  return context.owner.pf.rules.filter(({ action, words, expanded }) => {
+    const pools = context.topology.pools.filter(({ address }) =>
       expanded.some(({ to }) => to.name === address),
     );
     const isForPools = (rule: PrintedRule) =>
       (rule.quick || rule.redirect !== undefined) &&
       !rule.to.not &&
-      isServed(subject, rule.to.name) &&
+      isServed(context, rule.to.name) &&
       (rule.ports ?? []).every(
         ({ low, high }) => pools.filter(({ port }) => low <= port && port <= high).length > high - low,
       );
@@ -26,6 +26,6 @@ export function handMadePf(subject: Subject): PfRule[] {
 }
 
 /** A hand-made pass may have let in clients whom the inventory does not name. */
-export function adoptedPassWarnings(subject: Subject): string[] {
-  return handMadePf(subject).flatMap((rule) => warningOfVainPass(subject, rule));
+export function adoptedPassWarnings(context: FeatureContext): string[] {
+  return handMadePf(context).flatMap((rule) => warningOfVainPass(context, rule));
 }

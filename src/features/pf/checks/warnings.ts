@@ -1,7 +1,8 @@
-import { coversPort, type PrintedRule } from '../printed.ts';
 import type { Pool } from '../../../inventory/topology/types.ts';
+import { type FeatureContext, warningAt } from '../../context.ts';
 import { listAfter, type PfRule } from '../conf.ts';
 import { holdsAddress } from '../hosts.ts';
+import { coversPort, type PrintedRule } from '../printed.ts';
 import { isBackedUp, lineForMembers, listeners } from './blocks.ts';
 import { namesIn } from './gains.ts';
 import { skipWarnings } from './skip.ts';
@@ -18,19 +19,18 @@ import {
   passesFor,
   redirects,
 } from './traffic.ts';
-import { warningAt, type Subject } from '../../context.ts';
 
 interface Hazard {
-  applies: (subject: Subject, rule: PrintedRule, pool: Pool, written: PfRule) => boolean;
-  text: (pools: Pool[], subject: Subject, written: PfRule) => string;
+  applies: (context: FeatureContext, rule: PrintedRule, pool: Pool, written: PfRule) => boolean;
+  text: (pools: Pool[], context: FeatureContext, written: PfRule) => string;
 }
 
 const namesOf = (pools: Pool[]) => pools.map(({ name }) => name).join(', ');
 
 const VAIN_PASS: Hazard = {
   applies: passesInVain,
-  text: (pools, subject, written) =>
-    `this rule cannot open ${listeners(pools)}, as it sees the node in place of the VIP; use allowFrom, or add "${lineForMembers(subject, written, pools)}"`,
+  text: (pools, context, written) =>
+    `this rule cannot open ${listeners(pools)}, as it sees the node in place of the VIP; use allowFrom, or add "${lineForMembers(context, written, pools)}"`,
 };
 
 /** The first that applies to a rule is told. */
@@ -40,11 +40,11 @@ const HAZARDS: Hazard[] = [
     text: (pools) => `${namesOf(pools)} is published on the port of this rule, and the two compete for it`,
   },
   {
-    applies: (subject, rule, pool) => Boolean(rule.redirect) && decidesForClients(subject, rule, pool),
+    applies: (context, rule, pool) => Boolean(rule.redirect) && decidesForClients(context, rule, pool),
     text: (pools) => `this rule also takes connections to ${listeners(pools)} away from the nodes`,
   },
   {
-    applies: (subject, rule, pool) => rule.stateless && decidesForClients(subject, rule, pool),
+    applies: (context, rule, pool) => rule.stateless && decidesForClients(context, rule, pool),
     text: (pools) =>
       `pf redirects only with a state, so the clients of this rule will not reach ${listeners(pools)}`,
   },
@@ -66,91 +66,91 @@ const HAZARDS: Hazard[] = [
 ];
 
 /** The owner's rules that will not do to the cluster's traffic what they seem to, or will do more. */
-export function pfWarnings(subject: Subject): string[] {
-  return [...skipWarnings(subject), ...subject.owner.pf.rules.flatMap((rule) => ruleWarning(subject, rule))];
+export function pfWarnings(context: FeatureContext): string[] {
+  return [...skipWarnings(context), ...context.owner.pf.rules.flatMap((rule) => ruleWarning(context, rule))];
 }
 
-export const warningOfVainPass = (subject: Subject, written: PfRule) =>
-  ruleWarning(subject, written, [VAIN_PASS]);
+export const warningOfVainPass = (context: FeatureContext, written: PfRule) =>
+  ruleWarning(context, written, [VAIN_PASS]);
 
-function ruleWarning(subject: Subject, written: PfRule, hazards = HAZARDS): string[] {
+function ruleWarning(context: FeatureContext, written: PfRule, hazards = HAZARDS): string[] {
   for (const { applies, text } of hazards) {
-    const pools = redirects(subject).filter((pool) =>
-      written.expanded.some((rule) => applies(subject, rule, pool, written)),
+    const pools = redirects(context).filter((pool) =>
+      written.expanded.some((rule) => applies(context, rule, pool, written)),
     );
-    if (pools.length > 0) return [warningAt(subject, written, text(pools, subject, written))];
+    if (pools.length > 0) return [warningAt(context, written, text(pools, context, written))];
   }
   return [];
 }
 
-function forwardsPublishedPort(subject: Subject, rule: PrintedRule, pool: Pool): boolean {
+function forwardsPublishedPort(context: FeatureContext, rule: PrintedRule, pool: Pool): boolean {
   return (
     Boolean(pool.publish && rule.redirect && rule.ports) &&
     coversPort(rule, pool.port) &&
-    entrances(subject, rule, pool).some((name) => isWan(subject, name))
+    entrances(context, rule, pool).some((name) => isWan(context, name))
   );
 }
 
 /** Our last anchor overrides a pass for our own clients, unless it is quick. */
-function decidesForClients(subject: Subject, rule: PrintedRule, pool: Pool): boolean {
+function decidesForClients(context: FeatureContext, rule: PrintedRule, pool: Pool): boolean {
   return (
-    entrances(subject, rule, pool).some((name) => pool.publish || !isWan(subject, name)) &&
-    membersFitted(subject, rule, pool).length > 0 &&
-    (rule.quick || rule.action === 'match' || !isOnlyForOurClients(subject, rule, pool))
+    entrances(context, rule, pool).some((name) => pool.publish || !isWan(context, name)) &&
+    membersFitted(context, rule, pool).length > 0 &&
+    (rule.quick || rule.action === 'match' || !isOnlyForOurClients(context, rule, pool))
   );
 }
 
-function translatesRoutedClients(subject: Subject, rule: PrintedRule, pool: Pool): boolean {
+function translatesRoutedClients(context: FeatureContext, rule: PrintedRule, pool: Pool): boolean {
   const anyWayIn = { ...rule, direction: undefined, on: undefined };
   return (
     rule.natTo !== undefined &&
     pool.sourceNat !== 'always' &&
     fitsProtocol(rule, pool) &&
-    isOn(subject, rule, interfaceOf(subject, pool)) &&
-    membersFitted(subject, rule, pool).length > 0 &&
-    !isOnlyForOurClients(subject, anyWayIn, { ...pool, allowFrom: undefined })
+    isOn(context, rule, interfaceOf(context, pool)) &&
+    membersFitted(context, rule, pool).length > 0 &&
+    !isOnlyForOurClients(context, anyWayIn, { ...pool, allowFrom: undefined })
   );
 }
 
 /** Whether the rule has a VIP as its destination in so many words, rather than through the name of an interface. */
-function spellsVip(subject: Subject, rule: PrintedRule, pool: Pool, written: PfRule): boolean {
+function spellsVip(context: FeatureContext, rule: PrintedRule, pool: Pool, written: PfRule): boolean {
   return (
     rule.to.name !== 'any' &&
     written.words.includes('to') &&
-    fitsVip(subject, { ...rule, to: { ...rule.to, not: false } }, pool) &&
-    !pool.members.some(({ address }) => holdsAddress(subject.owner, { ...rule.to, not: false }, address)) &&
-    entrances(subject, rule, pool).length > 0 &&
-    namesIn(subject, written, listAfter(written, 'to').items).length === 0
+    fitsVip(context, { ...rule, to: { ...rule.to, not: false } }, pool) &&
+    !pool.members.some(({ address }) => holdsAddress(context.owner, { ...rule.to, not: false }, address)) &&
+    entrances(context, rule, pool).length > 0 &&
+    namesIn(context, written, listAfter(written, 'to').items).length === 0
   );
 }
 
-function passesInVain(subject: Subject, rule: PrintedRule, pool: Pool, written: PfRule): boolean {
+function passesInVain(context: FeatureContext, rule: PrintedRule, pool: Pool, written: PfRule): boolean {
   return (
     rule.action === 'pass' &&
     !rule.to.not &&
-    spellsVip(subject, rule, pool, written) &&
-    !isOnlyForOurClients(subject, rule, pool) &&
-    blocksByDefault(subject) &&
-    passesFor(subject, rule, pool).every((pass) => isOnlyForOurClients(subject, pass, pool))
+    spellsVip(context, rule, pool, written) &&
+    !isOnlyForOurClients(context, rule, pool) &&
+    blocksByDefault(context) &&
+    passesFor(context, rule, pool).every((pass) => isOnlyForOurClients(context, pass, pool))
   );
 }
 
-function exemptsInVain(subject: Subject, rule: PrintedRule, pool: Pool, written: PfRule): boolean {
+function exemptsInVain(context: FeatureContext, rule: PrintedRule, pool: Pool, written: PfRule): boolean {
   return (
     rule.action === 'block' &&
     rule.to.not &&
-    spellsVip(subject, rule, pool, written) &&
-    decidesForClients(subject, rule, pool)
+    spellsVip(context, rule, pool, written) &&
+    decidesForClients(context, rule, pool)
   );
 }
 
-function blocksOtherPort(subject: Subject, rule: PrintedRule, pool: Pool): boolean {
+function blocksOtherPort(context: FeatureContext, rule: PrintedRule, pool: Pool): boolean {
   return (
     rule.action === 'block' &&
     !coversPort(rule, pool.targetPort) &&
-    fitsVip(subject, rule, pool) &&
-    entrances(subject, rule, pool).length > 0 &&
-    (rule.quick || !isOnlyForOurClients(subject, rule, pool)) &&
-    !isBackedUp(subject, rule, pool)
+    fitsVip(context, rule, pool) &&
+    entrances(context, rule, pool).length > 0 &&
+    (rule.quick || !isOnlyForOurClients(context, rule, pool)) &&
+    !isBackedUp(context, rule, pool)
   );
 }

@@ -1,6 +1,6 @@
 // The clients from beyond a VIP's own network that the inventory lets in, whatever pf.conf's default is.
-import { contains, span } from '../../../lib/address.ts';
 import type { Link, Pool, Topology } from '../../../inventory/topology/types.ts';
+import { contains, rangeOf } from '../../../lib/address.ts';
 import { pfList, type Tables } from './lists.ts';
 
 /** The cluster network that an address lies in. */
@@ -10,9 +10,9 @@ export function linkOf(address: string, { links }: Topology): Link {
 
 /** The sources that lie outside these networks. A network has rules of its own, which are tied to its interface. */
 export function beyond(sources: string[], links: Link[]): string[] {
-  const networks = links.map(({ network }) => span(network));
+  const networks = links.map(({ network }) => rangeOf(network));
   return sources.filter((source) => {
-    const { first, last } = span(source);
+    const { first, last } = rangeOf(source);
     return !networks.some((network) => network.first <= first && last <= network.last);
   });
 }

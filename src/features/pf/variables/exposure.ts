@@ -1,12 +1,12 @@
 // Who may reach what, as our pf anchors say it.
-import { isIpv6 } from '../../../lib/address.ts';
-import type { Site } from '../../types.ts';
 import { servedPools } from '../../../inventory/topology/pools.ts';
 import type { Topology } from '../../../inventory/topology/types.ts';
-import { beyond, linkOf, listedClients } from './admissions.ts';
-import { wanOf } from './networks.ts';
-import { type AnchorTables, pfList, type Tables } from './lists.ts';
+import { isIpv6 } from '../../../lib/address.ts';
+import type { Site } from '../../types.ts';
 import { dnsClients } from '../../unbound/variables.ts';
+import { beyond, linkOf, listedClients } from './admissions.ts';
+import { type AnchorTables, pfList, type Tables } from './lists.ts';
+import { wanOf } from './networks.ts';
 
 /** Ports of one address that are open to the same clients. */
 interface Listener {
@@ -20,7 +20,7 @@ interface Listener {
 }
 
 export function exposureVariables(topology: Topology, site: Site, { first: tables, last }: AnchorTables) {
-  const shields = topology.shields.map(({ name, hosts, ports, allowFrom }) => ({
+  const shields = topology.privatePorts.map(({ name, hosts, ports, allowFrom }) => ({
     hosts: tables.nameOf(hosts, name),
     clients: tables.nameOf(allowFrom, `from_${name}`),
     ports: pfList(ports),

@@ -1,11 +1,11 @@
-import { contains, span, within } from '../../../lib/address.ts';
 import type { Inventory } from '../../../inventory/schema.ts';
-import type { Site } from '../../types.ts';
 import type { Topology } from '../../../inventory/topology/types.ts';
-import { admissions, listedAdmissions } from './admissions.ts';
-import { otherNetworks } from './networks.ts';
-import type { AnchorTables } from './lists.ts';
+import { contains, inAddressRange, rangeOf } from '../../../lib/address.ts';
 import { tagOf } from '../../relayd/variables.ts';
+import type { Site } from '../../types.ts';
+import { admissions, listedAdmissions } from './admissions.ts';
+import type { AnchorTables } from './lists.ts';
+import { otherNetworks } from './networks.ts';
 
 /** For each VIP with a redirect: the clients that we pass, and those to translate so that replies come back to us. */
 export function flows(inventory: Inventory, topology: Topology, site: Site, tables: AnchorTables) {
@@ -14,9 +14,9 @@ export function flows(inventory: Inventory, topology: Topology, site: Site, tabl
     // A pool with no member counts too: the running relayd serves it until the restart.
     const pools = topology.pools.filter((pool) => pool.address === address && !pool.tls);
     if (pools.length === 0) return [];
-    const home = span(network);
+    const home = rangeOf(network);
     const hosts = new Set(pools.flatMap(({ members }) => members.map((member) => member.address)));
-    const strangers = [...hosts].filter((host) => !within(home, host));
+    const strangers = [...hosts].filter((host) => !inAddressRange(home, host));
     const neighbours = links
       .filter((link) => link.network === network || strangers.some((host) => contains(link.network, host)))
       .map((link) => ({ interface: link.interface, network: link.network }));

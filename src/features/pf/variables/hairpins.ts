@@ -1,8 +1,8 @@
+import type { Topology } from '../../../inventory/topology/types.ts';
 import { contains } from '../../../lib/address.ts';
 import type { Site } from '../../types.ts';
-import type { Topology } from '../../../inventory/topology/types.ts';
-import { otherNetworks } from './networks.ts';
 import { type AnchorTables, pfList } from './lists.ts';
+import { otherNetworks } from './networks.ts';
 
 /**
  * For each network with backends: the connections that leave by the interface that they came in on. A packet has one

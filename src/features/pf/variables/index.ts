@@ -1,7 +1,7 @@
 import type { Inventory } from '../../../inventory/schema.ts';
-import type { Site } from '../../types.ts';
 import { inService, servedPools } from '../../../inventory/topology/pools.ts';
 import type { Pool, Topology } from '../../../inventory/topology/types.ts';
+import type { Site } from '../../types.ts';
 import { exposureVariables } from './exposure.ts';
 import { flows } from './flows.ts';
 import { hairpins } from './hairpins.ts';

@@ -1,4 +1,4 @@
-import { tidy } from './networks.ts';
+import { distinctSources } from '../../../lib/address.ts';
 
 /** One value, or several in braces, as a rule takes them. pf has no empty list. */
 export function pfList(values: (string | number)[]): string {
@@ -20,7 +20,7 @@ export class Tables {
   }
 
   nameOf(sources: string[], name: string): string {
-    const addresses = tidy(sources);
+    const addresses = distinctSources(sources);
     const key = addresses.join();
     if (!this.byContent.has(key)) this.byContent.set(key, { name: this.unused(name), addresses });
     return this.byContent.get(key)!.name;

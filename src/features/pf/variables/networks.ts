@@ -1,6 +1,6 @@
-import { isIpv6 } from '../../../lib/address.ts';
-import type { Site } from '../../types.ts';
 import type { Topology } from '../../../inventory/topology/types.ts';
+import { isSingle } from '../../../lib/address.ts';
+import type { Site } from '../../types.ts';
 
 /** What pf calls the WAN: the group `egress`, or its other members where it holds a cluster's own interface. */
 export function wanOf({ links }: Topology, { egress = [], egressParents = [] }: Site): string[] {
@@ -22,13 +22,4 @@ export function otherNetworks({ links }: Topology, site: Site): { interface: str
     .flatMap((name) => site.networks[name]!.map((network) => ({ interface: name, network })))
     .filter(({ network }) => !isSingle(network) && !network.startsWith('fe80:'))
     .filter(({ network }) => !links.some((link) => link.network === network));
-}
-
-/** Each once, and a single address without its prefix length. */
-export function tidy(sources: string[]): string[] {
-  return [...new Set(sources.map((source) => (isSingle(source) ? source.split('/')[0]! : source)))];
-}
-
-function isSingle(network: string): boolean {
-  return network.endsWith(isIpv6(network) ? '/128' : '/32');
 }

@@ -1,7 +1,7 @@
 // Which Service gets which address of the range.
+import type { LearntService } from '../../../inventory/learnt/state.ts';
 import { addressesIn, contains } from '../../../lib/address.ts';
 import type { Skip } from '../reading.ts';
-import type { LearntService } from '../../../inventory/learnt/state.ts';
 import { incumbentsFirst } from './checked.ts';
 import type { Wish } from './services.ts';
 

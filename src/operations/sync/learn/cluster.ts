@@ -1,6 +1,6 @@
+import type { Learnt } from '../../../inventory/learnt/state.ts';
 import type { Cluster } from '../../../inventory/schema.ts';
 import type { Reading, Skip } from '../reading.ts';
-import type { Learnt } from '../../../inventory/learnt/state.ts';
 import { assignAddresses, type Probe } from './addresses.ts';
 import { incumbentsFirst } from './checked.ts';
 import { learnNames } from './names.ts';

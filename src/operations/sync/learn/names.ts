@@ -1,8 +1,8 @@
 // The host names that Ingresses, Routes and Services ask for. Which of them they may have is in ../limits.ts.
+import { learntName, type LearntName, type LearntService } from '../../../inventory/learnt/state.ts';
 import type { Cluster } from '../../../inventory/schema.ts';
 import { HOSTNAME, type ObjectOf } from '../objects.ts';
 import type { Reading, Skip } from '../reading.ts';
-import { learntName, type LearntName, type LearntService } from '../../../inventory/learnt/state.ts';
 import { checked, incumbentsFirst } from './checked.ts';
 import { announcedBy } from './services.ts';
 

@@ -1,12 +1,12 @@
 import { isIP } from 'node:net';
-import { contains } from '../../../lib/address.ts';
+import { learntNeighbour, learntNode } from '../../../inventory/learnt/state.ts';
 import type { Cluster, Role } from '../../../inventory/schema.ts';
 import { namesOf } from '../../../inventory/shorthand.ts';
-import { within } from '../../../features/unbound/conf.ts';
 import { domainOf } from '../../../inventory/topology/hosts.ts';
+import { contains } from '../../../lib/address.ts';
+import { inZone } from '../../../lib/domain.ts';
 import type { ObjectOf } from '../objects.ts';
 import type { Skip } from '../reading.ts';
-import { learntNeighbour, learntNode } from '../../../inventory/learnt/state.ts';
 import { checked } from './checked.ts';
 
 type Node = ObjectOf<'Node'>;
@@ -34,7 +34,7 @@ function addressIn(network: string | undefined, { status }: Node): string | unde
 function mayServe(hostname: string, { baseDomain, nodes, sync }: Cluster): boolean {
   const listed = nodes.flatMap((node) => node.hostname?.replace(/^[^.]*\./, '') ?? []);
   return [baseDomain, ...listed, ...(sync?.dns?.domains ?? [])].some(
-    (domain) => hostname !== domain && within(hostname, domain),
+    (domain) => hostname !== domain && inZone(hostname, domain),
   );
 }
 

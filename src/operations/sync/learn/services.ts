@@ -1,12 +1,12 @@
 // What the Services of type LoadBalancer ask for.
 import { isIP } from 'node:net';
 import * as z from 'zod';
-import { contains, isIpv6 } from '../../../lib/address.ts';
 import * as field from '../../../inventory/fields.ts';
+import { learntService } from '../../../inventory/learnt/state.ts';
 import type { Sync } from '../../../inventory/schema.ts';
+import { contains, isIpv6 } from '../../../lib/address.ts';
 import { type ObjectOf, SOURCE_RANGES } from '../objects.ts';
 import type { Skip } from '../reading.ts';
-import { learntService } from '../../../inventory/learnt/state.ts';
 import { checked } from './checked.ts';
 
 type Service = ObjectOf<'Service'>;
