@@ -37,7 +37,7 @@ export const templates: Option = {
 
 export const play: Option[] = [
   { flags: '--playbook <file>', help: 'run these roles instead of the built-in ones' },
-  { flags: '-t, --tags <tags>', help: 'only the tasks with one of these tags, such as pf,unbound' },
+  { flags: '-t, --tags <tags>', help: 'only the tasks with one of these tags, such as pf,relayd' },
   templates,
 ];
 

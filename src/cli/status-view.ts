@@ -1,7 +1,8 @@
-import { endpoint, type MemberHealth, type PoolHealth } from '../features/relayd/health.ts';
+import { endpoint } from '../features/relayd/health.ts';
+import type { GatewayStatus, MemberHealth, PoolHealth, VipStatus } from '../features/status.ts';
 import { describeProblem, type Problem } from '../lib/errors.ts';
 import type { Phase } from '../operations/status/phase.ts';
-import type { ClusterStatus, GatewayStatus, Status, VipStatus } from '../operations/status/types.ts';
+import type { ClusterStatus, Status } from '../operations/status/types.ts';
 import { paint, plural, printable, type Style, table } from './output.ts';
 
 const STATES: Record<MemberHealth['state'], [Style, string]> = {

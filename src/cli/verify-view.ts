@@ -1,5 +1,5 @@
 import { describeProblem, type Problem } from '../lib/errors.ts';
-import type { Result, Verdict } from '../operations/verify/types.ts';
+import type { Result, Verdict } from '../features/verdict.ts';
 import { paint, printable, type Style, table } from './output.ts';
 import { indent } from './status-view.ts';
 

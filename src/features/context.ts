@@ -1,9 +1,29 @@
+import type { Task } from '../engine/modules/task.ts';
+import type { Inventory } from '../inventory/schema.ts';
 import type { Topology } from '../inventory/topology/types.ts';
 import type { OwnerConfig } from '../openbsd/config/owner.ts';
 import { linesOf, readable, type Span } from '../openbsd/config/sources.ts';
 import type { Facts } from '../openbsd/fact.ts';
+import type { Interface } from '../openbsd/ifconfig.ts';
 
-export interface PreflightContext {
+/** One gateway of the inventory. Offline it has no interfaces and no tasks. */
+export interface PairMember {
+  topology: Topology;
+  interfaces: Interface[];
+  /** From its manifest. */
+  tasks: Task[];
+}
+
+/** What a feature makes its template variables of. */
+export interface RenderContext {
+  inventory: Inventory;
+  topology: Topology;
+  self: PairMember;
+  /** This gateway, and its peer if the run reaches that too. */
+  members: PairMember[];
+}
+
+export interface CheckOptions {
   adopt: boolean;
   /** Addresses that the manifest says we hold. */
   ours: string[];
@@ -13,13 +33,17 @@ export interface PreflightContext {
   carp?: { syncInterface?: string | undefined } | undefined;
   /** In seconds, milliseconds and failed rounds. */
   health: { interval: number; timeout: number; retry: number };
+  /** From the manifest. */
+  tasks: Task[];
 }
 
-/** What every check looks at. */
-export interface FeatureContext extends PreflightContext {
+/** What a feature sets the inventory against. */
+export interface FeatureContext extends CheckOptions {
   topology: Topology;
   facts: Facts;
   owner: OwnerConfig;
+  /** The names that the owner's own configuration gives an address. */
+  namesOf(address: string): string[];
 }
 
 export function placeOf({ topology }: FeatureContext, { path, line }: Span): string {

@@ -1,26 +1,6 @@
 import type { Problem } from '../lib/errors.ts';
-import type { Facts } from '../openbsd/fact.ts';
 import { startedByHand } from '../openbsd/processes.ts';
-import { system } from '../openbsd/uname.ts';
 import { type FeatureContext, locate } from './context.ts';
-
-const OLDEST_RELEASE = 7.6;
-
-/** On any other system no other fact can be trusted, so this comes first and alone. */
-export function checkSystem(gateway: string, facts: Facts): Problem[] {
-  const { name, release } = facts.get(system);
-  if (name === 'OpenBSD' && parseFloat(release) >= OLDEST_RELEASE) return [];
-  return [
-    {
-      place: gateway,
-      cause: `it runs ${`${name} ${release}`.trim() || 'an unknown system'}, and a gateway needs OpenBSD ${OLDEST_RELEASE} or later`,
-      fix:
-        name === 'OpenBSD'
-          ? 'upgrade it with sysupgrade(8), one release at a time'
-          : `check the "host" of ${gateway} in the inventory`,
-    },
-  ];
-}
 
 /** A daemon must be one that rcctl can restart, reading the file that we hook into. */
 export function checkDaemon(

@@ -6,6 +6,7 @@ import { DEMOTION, failedOver } from '../features/carp/demotion.ts';
 import { isMasterOf, readInterfaces } from '../features/carp/election.ts';
 import { leadOf } from '../features/carp/lead.ts';
 import { carpTasks } from '../features/carp/variables.ts';
+import { daemonFacts, features } from '../features/index.ts';
 import { relaydSummary } from '../features/relayd/relayctl.ts';
 import { OutcomeUnknown, type Problem, Refusal, RolledBack } from '../lib/errors.ts';
 import { demoteCommand, FAILOVER, promoteCommand } from '../openbsd/carp.ts';
@@ -16,7 +17,7 @@ import { ConnectionLost } from '../ssh/types.ts';
 
 const PATIENCE_SECONDS = 10;
 
-export const failoverFacts = [interfaces, carpDemotion, failedOver, relaydSummary, serviceRunning('unbound')];
+export const failoverFacts = [interfaces, carpDemotion, failedOver, relaydSummary, ...daemonFacts];
 
 export interface Move {
   from: Session;
@@ -63,6 +64,8 @@ export function alreadyMoved(move: Move): boolean {
   return !to.facts.get(failedOver) && from.facts.get(failedOver) === demote && (there || !demote);
 }
 
+const runs = ({ facts }: Session, daemon: string) => facts.get(serviceRunning(daemon));
+
 function unready(move: Move): string[] {
   const { from, to } = move;
   const live = to.facts.get(interfaces);
@@ -71,7 +74,6 @@ function unready(move: Move): string[] {
       .filter(({ status }) => status.startsWith('active'))
       .map(({ name }) => name);
   const demotion = to.facts.get(carpDemotion) - (to.facts.get(failedOver) ? DEMOTION : 0);
-  const unbound = serviceRunning('unbound');
   return [
     ...vipsOf(move)
       .filter(
@@ -85,7 +87,9 @@ function unready(move: Move): string[] {
     ...activePools(from)
       .filter((name) => !activePools(to).includes(name))
       .map((name) => `its pool ${name} is not serving`),
-    ...(from.facts.get(unbound) && !to.facts.get(unbound) ? ['unbound is not running'] : []),
+    ...features
+      .filter((feature) => feature.runsDaemon && runs(from, feature.name) && !runs(to, feature.name))
+      .map(({ name }) => `${name} is not running`),
     ...(demotion > from.facts.get(carpDemotion)
       ? [`it is demoted by ${demotion}: a link is down, or pfsync is catching up`]
       : []),

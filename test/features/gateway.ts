@@ -1,7 +1,8 @@
+import { featureFiles } from '../../src/features/index.ts';
 import { pfExpansion } from '../../src/features/pf/expansion.ts';
-import { surveyFacts } from '../../src/features/survey.ts';
-import { sources } from '../../src/openbsd/config/sources.ts';
+import { systemFiles } from '../../src/openbsd/config/sources.ts';
 import { Facts } from '../../src/openbsd/fact.ts';
+import { ownerOf, survey, surveyFacts } from '../../src/operations/apply/survey.ts';
 import { printed } from '../openbsd/capture.ts';
 import { labExpansion } from './expansion.ts';
 
@@ -56,8 +57,12 @@ igc1: flags=8843<UP,BROADCAST> mtu 1500
 ${ifconfig}`),
   );
   const records = Object.entries({ ...stock, ...files }).map(([path, text]) => `\x01pf ${path}\n${text}`);
-  facts.record(sources.command, printed(records.join('')));
+  for (const { command } of [systemFiles, ...featureFiles]) facts.record(command, printed(records.join('')));
   facts.record(pfExpansion.command, labExpansion({ ...stock, ...files }));
   for (const [{ command }, output] of outputs) facts.record(command, output);
   return facts;
 }
+
+/** The survey of a gateway, with each feature's part under its name. */
+export const flat = ({ features, ...rest }) => ({ ...features, ...rest });
+export const surveyOf = (facts) => flat(survey(ownerOf(facts)));

@@ -3,8 +3,8 @@ import { checkPf } from '../../src/features/pf/checks/index.ts';
 import { pfWarnings } from '../../src/features/pf/checks/warnings.ts';
 import { pfExpansion } from '../../src/features/pf/expansion.ts';
 import { describeProblem } from '../../src/lib/errors.ts';
-import { readOwner } from '../../src/openbsd/config/owner.ts';
 import { skippedInterfaces } from '../../src/openbsd/pfctl.ts';
+import { ownerOf } from '../../src/operations/apply/survey.ts';
 import { printed } from '../openbsd/capture.ts';
 import { alias, gateway, HOSTNAME, PF, stock } from './gateway.ts';
 import { capturedExpansion } from './pf-captures.ts';
@@ -71,6 +71,6 @@ export function judge(
       ],
     },
   );
-  const subject = { topology, facts, owner: readOwner(facts), peerLladdrs: [], carp: pair ? {} : undefined };
+  const subject = { topology, facts, owner: ownerOf(facts), peerLladdrs: [], carp: pair ? {} : undefined };
   return { problems: checkPf(subject).map(describeProblem), warnings: pfWarnings(subject) };
 }

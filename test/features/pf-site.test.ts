@@ -1,8 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { survey } from '../../src/features/survey.ts';
-import { gateway, PF, stock } from './gateway.ts';
+import { gateway, PF, stock, surveyOf } from './gateway.ts';
 
-const siteOf = (text, files = {}) => survey(gateway({ [PF]: text, ...files })).pf;
+const siteOf = (text, files = {}) => surveyOf(gateway({ [PF]: text, ...files })).pf;
 
 describe('the first hook goes above', () => {
   test.each([

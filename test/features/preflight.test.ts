@@ -1,13 +1,12 @@
 import { describe, expect, test } from 'vitest';
-import { preflight, probeFacts } from '../../src/features/preflight.ts';
-import { survey } from '../../src/features/survey.ts';
 import { describeProblem } from '../../src/lib/errors.ts';
 import { answering } from '../../src/openbsd/neighbours.ts';
 import { pfEnabled } from '../../src/openbsd/pfctl.ts';
 import { running, startedByHand } from '../../src/openbsd/processes.ts';
 import { system } from '../../src/openbsd/uname.ts';
+import { laterFacts, preflight } from '../../src/operations/apply/preflight.ts';
 import { printed } from '../openbsd/capture.ts';
-import { alias, gateway, HOSTNAME, PF, RC, RELAYD, stock, UNBOUND } from './gateway.ts';
+import { alias, flat, gateway, HOSTNAME, PF, RC, RELAYD, stock, surveyOf, UNBOUND } from './gateway.ts';
 
 const [API, APPS] = ['192.0.2.70', '192.0.2.75'];
 const vip = (address, purpose) => ({
@@ -33,6 +32,7 @@ const single = {
   links: [{ network: '192.0.2.0/24', interface: 'igc1' }],
   vips: [vip(API, 'ocp API'), vip(APPS, 'ocp ingress')],
   pools: [pool('ocp-api', API, 6443), pool('ocp-http', APPS, 80), pool('ocp-https', APPS, 443)],
+  bgp: [],
   dns: {
     listen: ['192.0.2.1'],
     zones: [
@@ -50,13 +50,15 @@ const pair = { carp: { syncInterface: 'igc0' } };
 
 function check(files, { topology = single, context = {}, ...live } = {}) {
   const health = { interval: 5, timeout: 2000, retry: 2 };
-  return preflight(topology, gateway(files, live), {
+  const { owners, ...found } = preflight(topology, gateway(files, live), {
     adopt: false,
     ours: [],
     peerLladdrs: [],
     health,
+    tasks: [],
     ...context,
   });
+  return { ...found, site: flat(owners) };
 }
 
 const output = (fact, stdout = '') => ({ outputs: [[fact, printed(stdout)]] });
@@ -147,7 +149,7 @@ describe('warns of', () => {
 });
 
 test('probes only the VIPs that are not here yet', () => {
-  const commands = (ifconfig) => probeFacts(single, gateway({}, { ifconfig })).map(({ command }) => command);
+  const commands = (ifconfig) => laterFacts(single, gateway({}, { ifconfig })).map(({ command }) => command);
   expect(commands(alias(API))).toEqual([answering([APPS]).command]);
   expect(commands(alias(API) + alias(APPS))).toEqual([]);
 });
@@ -233,7 +235,7 @@ local-data: "nas.example.com. IN A 192.0.2.9"
     expect(
       site.adopted.flatMap(({ path, lines }) => lines.map((line) => `gw1:${path}:${line}`)).sort(),
     ).toEqual(due.map((line) => line.split(': ')[0]).sort());
-    const after = survey(gateway(withMinusAs('#ocpgw-adopted# '), { ifconfig }));
+    const after = surveyOf(gateway(withMinusAs('#ocpgw-adopted# '), { ifconfig }));
     expect(after).toEqual({ ...site, adopted: site.adopted.map((file) => ({ ...file, lines: [] })) });
   });
 });

@@ -3,8 +3,9 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, truncateSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { featureFiles } from '../../src/features/index.ts';
 import { readUnboundConf } from '../../src/features/unbound/conf.ts';
-import { sources } from '../../src/openbsd/config/sources.ts';
+import { joinSources, systemFiles } from '../../src/openbsd/config/sources.ts';
 import { printed } from '../openbsd/capture.ts';
 
 const PF = '/etc/pf.conf';
@@ -19,9 +20,13 @@ function gather(files) {
     if (typeof text === 'function') text(root + path);
     else writeFileSync(root + path, text.replaceAll('@', root), 'latin1');
   }
-  const input = sources.command.replace(/(?<=[ "])\/(?=etc|var)/g, `${root}/`);
-  const { status, stdout, stderr } = spawnSync('sh', { input, cwd: root, maxBuffer: Infinity });
-  return sources.parse(printed(stdout.toString('latin1').replaceAll(root, ''), status, stderr.toString()));
+  return joinSources(
+    [...featureFiles, systemFiles].map(({ command, parse }) => {
+      const input = command.replace(/(?<=[ "])\/(?=etc|var)/g, `${root}/`);
+      const { status, stdout, stderr } = spawnSync('sh', { input, cwd: root, maxBuffer: Infinity });
+      return parse(printed(stdout.toString('latin1').replaceAll(root, ''), status, stderr.toString()));
+    }),
+  );
 }
 
 test('follows includes, also nested, continued, circular and through a macro, but not ours', () => {

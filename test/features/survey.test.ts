@@ -1,19 +1,20 @@
 import { expect, test } from 'vitest';
-import { survey } from '../../src/features/survey.ts';
-import { stockSite } from '../../src/features/types.ts';
-import { alias, gateway, HOSTNAME, PF, RELAYD, stock, UNBOUND } from './gateway.ts';
+import { stockPf } from '../../src/features/pf/owner.ts';
+import { stockSurvey } from '../../src/operations/apply/survey.ts';
+import { alias, flat, gateway, HOSTNAME, PF, RELAYD, stock, surveyOf, UNBOUND } from './gateway.ts';
 
 const block = (text) => `# BEGIN ocpgw\n${text}\n# END ocpgw\n`;
 
 test('a stock gateway is the site that render assumes, with its networks', () => {
-  expect(survey(gateway())).toEqual({
-    ...stockSite,
-    hostnameFiles: { lo0: '/etc/hostname.lo0', igc0: '/etc/hostname.igc0', igc1: HOSTNAME },
-    sharedAddresses: [],
-    egress: ['igc0'],
-    egressParents: [],
-    networks: { igc0: ['198.51.100.0/24'], igc1: ['192.0.2.0/24'] },
-    pf: expect.objectContaining(stockSite.pf),
+  expect(surveyOf(gateway())).toEqual({
+    ...flat(stockSurvey),
+    network: { lo0: '/etc/hostname.lo0', igc0: '/etc/hostname.igc0', igc1: HOSTNAME },
+    pf: expect.objectContaining({
+      ...stockPf,
+      egress: ['igc0'],
+      egressParents: [],
+      networks: { igc0: ['198.51.100.0/24'], igc1: ['192.0.2.0/24'] },
+    }),
   });
 });
 
@@ -29,13 +30,13 @@ test('an apply does not change the site', () => {
     },
     { ifconfig: `${alias('192.0.2.70')}carp75: flags=8843<UP> mtu 1500\n${alias('192.0.2.75')}` },
   );
-  expect(survey(after)).toEqual(survey(gateway()));
+  expect(surveyOf(after)).toEqual(surveyOf(gateway()));
 });
 
 test('hostname.MAC overrides the name, but not for a vlan on that port', () => {
   const ifconfig = 'vlan10: flags=8843<UP> mtu 1500\n\tlladdr 00:00:5e:00:53:a1\n\tgroups: vlan\n';
   expect(
-    survey(gateway({ '/etc/hostname.00:00:5e:00:53:a1': 'up\n' }, { ifconfig })).hostnameFiles,
+    surveyOf(gateway({ '/etc/hostname.00:00:5e:00:53:a1': 'up\n' }, { ifconfig })).network,
   ).toMatchObject({
     igc1: '/etc/hostname.00:00:5e:00:53:a1',
     vlan10: '/etc/hostname.vlan10',
@@ -45,7 +46,7 @@ test('hostname.MAC overrides the name, but not for a vlan on that port', () => {
 test("relayd's interval is the owner's, set or relied on", () => {
   const redirect =
     'table <t> { 192.0.2.9 }\nredirect www {\nlisten on 192.0.2.1 port 80\nforward to <t> interval 20 check tcp\n}\n';
-  const site = survey(gateway({ [RELAYD]: redirect }));
+  const site = surveyOf(gateway({ [RELAYD]: redirect }));
   expect(site.relayd).toEqual({ interval: 10, services: ['www'] });
   expect(site.relies).toEqual({
     carp: false,
@@ -56,16 +57,16 @@ test("relayd's interval is the owner's, set or relied on", () => {
     bgpd: false,
     forwarding: true,
   });
-  expect(survey(gateway({ [RELAYD]: `interval 3\n${redirect}` })).relayd.interval).toBe(3);
+  expect(surveyOf(gateway({ [RELAYD]: `interval 3\n${redirect}` })).relayd.interval).toBe(3);
 });
 
 test('interface-automatic listens everywhere', () => {
-  const site = survey(gateway({ [UNBOUND]: `${stock[UNBOUND]}server:\ninterface-automatic: yes\n` }));
+  const site = surveyOf(gateway({ [UNBOUND]: `${stock[UNBOUND]}server:\ninterface-automatic: yes\n` }));
   expect(site.unbound.interfaces).toEqual(['0.0.0.0', '::']);
 });
 
 test('reads what unbound listens on, allows and points at', () => {
-  const site = survey(
+  const site = surveyOf(
     gateway({
       [UNBOUND]: `server: interface: igc0 # interface: 192.0.2.9
 interface: 192.0.2.1@853
@@ -88,7 +89,7 @@ local-data: '72.2.0.192.in-addr.arpa. 300 IN PTR two.example.com.'`,
 });
 
 test('a file with adopted lines stays listed', () => {
-  expect(survey(gateway({ [PF]: '#ocpgw-adopted# pass quick\n' })).adopted).toEqual([
+  expect(surveyOf(gateway({ [PF]: '#ocpgw-adopted# pass quick\n' })).adopted).toEqual([
     { path: PF, reader: 'pf', lines: [] },
   ]);
 });

@@ -19,7 +19,7 @@ test('every file of ours says so, and none holds a secret', () => {
 describe('interfaces', () => {
   test('aliases are spelt as netstart reads them, in the file that it reads', () => {
     const path = '/etc/hostname.00:00:5e:00:53:01';
-    const text = render(compact(dualStack), { hostnameFiles: { igc1: path } }).text(path);
+    const text = render(compact(dualStack), { network: { igc1: path } }).text(path);
     expect(matching(text, /70/)).toEqual([
       'inet alias 192.0.2.70 255.255.255.255',
       'inet6 alias 2001:db8::70 128',

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { stockPf } from '../../src/features/pf/owner.ts';
-import { stockSite } from '../../src/features/types.ts';
 import { compact, everything, fleet, node, pair } from '../inventory/topology/inventories.ts';
 import { fakePf } from '../lab/pf/fake-pf.js';
 import { render } from './render.ts';
@@ -40,14 +39,14 @@ test.each([
   [['igc1'], []],
   [['igc0', 'igc1'], ['igc0']],
 ])('with egress %j the WAN is %j', (egress, expected) => {
-  const names = render(compact(), { egress })
+  const names = render(compact(), { pf: { egress } })
     .text(FIRST)
     .match(/(?<=^block drop in quick on )\S+/gm);
   expect([...new Set(names)]).toEqual(expected);
 });
 
 test('a WAN behind a carp interface is closed, and published on, at its parent, where pf sees it', () => {
-  const site = { egress: ['carp9'], egressParents: ['igc0'] };
+  const site = withPf({ egress: ['carp9'], egressParents: ['igc0'] });
   const { text } = render(compact({ ingress: { publish: true } }), site);
   expect(text(FIRST)).toContain('block drop in quick on { egress igc0 } proto tcp from any to 192.0.2.70');
   expect(text(LAST)).toContain('port { 80 443 } tagged "ocpgw_192.0.2.75" received-on igc0 ');
@@ -65,7 +64,7 @@ test('everyone is translated where replies might go another way', () => {
 
 test("a backend's neighbours on another network are translated, and left to the owner to pass", () => {
   const services = [service('far', { vip: '192.0.2.70', port: 25, backends: ['198.51.100.9'] })];
-  const { text } = render(compact({}, { services }), { networks: { igc3: ['198.51.100.0/24'] } });
+  const { text } = render(compact({}, { services }), withPf({ networks: { igc3: ['198.51.100.0/24'] } }));
   expect(text(FIRST)).toContain('on igc3 from 198.51.100.0/24 tagged "ocpgw_192.0.2.70" nat-to 192.0.2.70');
   expect(lines(text(LAST), /igc3/)).toEqual([]);
 });
@@ -111,7 +110,7 @@ test('a VIP that is the resolver too is open on port 53', () => {
 
 test('DNS that the owner already serves loses no client, bar forged ones', () => {
   const inventory = compact({}, { dns: { allowFrom: ['198.51.100.0/24'] } });
-  const unbound = { ...stockSite.unbound, interfaces: ['192.0.2.1'] };
+  const unbound = { interfaces: ['192.0.2.1'] };
   expect(lines(render(inventory, { unbound }).text(FIRST), /^block.*port 53/)).toEqual([
     'block drop in quick on egress proto { tcp udp } from 192.0.2.0/24 to 192.0.2.1 port 53',
   ]);

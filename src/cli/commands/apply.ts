@@ -21,6 +21,7 @@ export async function run([path = DEFAULT_INVENTORY]: string[], flags: ApplyFlag
   await withGateways(path, desired.inventory, flags, async (sessions, reach) => {
     const plans = await planApply(sessions, desired, { ...flags, reach, repair: true });
     const id = await carryOut(sessions, plans, { command: 'apply' }, flags);
-    if (id && !flags.json) print(`Applied as run ${id}. "ocpgw-provision rollback" undoes it.`);
+    const undo = sessions.some(({ rebuilt }) => rebuilt) ? '' : ' "ocpgw-provision rollback" undoes it.';
+    if (id && !flags.json) print(`Applied as run ${id}.${undo}`);
   });
 }

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { asset } from '../../lib/assets.ts';
 import { type Problem, Refusal } from '../../lib/errors.ts';
-import { type ModuleName, moduleNames } from '../modules/index.ts';
+import { moduleOf, modules } from '../modules/index.ts';
 import { type Overrides, Templates } from './templates.ts';
 import { readYaml, SEE_MANUAL } from './yaml-file.ts';
 
@@ -14,32 +14,36 @@ const names = z
   .transform((value) => [value].flat())
   .default([]);
 
-const definition = z.strictObject({
-  ...Object.fromEntries(moduleNames.map((name) => [name, z.record(z.string(), z.unknown()).optional()])),
-  name: z.string().min(1),
-  when: z
-    .string()
-    .regex(new RegExp(`^(not )?${VARIABLE}$`), 'must be VARIABLE or not VARIABLE; there are no expressions')
-    .optional(),
-  loop: variable.optional(),
-  keepIf: variable.optional(),
-  warn: z.string().optional(),
-  notify: names,
-  tags: names,
-});
+const definition = () =>
+  z.strictObject({
+    ...Object.fromEntries(
+      Object.keys(modules).map((name) => [name, z.record(z.string(), z.unknown()).optional()]),
+    ),
+    name: z.string().min(1),
+    when: z
+      .string()
+      .regex(new RegExp(`^(not )?${VARIABLE}$`), 'must be VARIABLE or not VARIABLE; there are no expressions')
+      .optional(),
+    loop: variable.optional(),
+    keepIf: variable.optional(),
+    warn: z.string().optional(),
+    notify: names,
+    tags: names,
+  });
 
-const roleFile = z.strictObject({
-  tasks: z.array(definition).default([]),
-  handlers: z.array(definition).default([]),
-});
+const roleFile = () =>
+  z.strictObject({
+    tasks: z.array(definition()).default([]),
+    handlers: z.array(definition()).default([]),
+  });
 
 const playbookFile = z.strictObject({
   name: z.string().optional(),
   roles: z.array(z.string().regex(/^\w[\w-]*$/, 'must be the name of a role')).min(1),
 });
 
-export interface Definition extends z.infer<typeof definition> {
-  module: ModuleName;
+export interface Definition extends z.infer<ReturnType<typeof definition>> {
+  module: string;
   params: Record<string, unknown>;
   handler: boolean;
   place: string;
@@ -58,12 +62,14 @@ export const RECOVERY_ROLE = 'recovery';
 export const BUILT_IN_PLAYBOOK = asset('playbooks', 'gateway.yaml');
 
 function misuse({ module, params, handler, loop, notify }: Definition): string | undefined {
-  if (handler && !['command', 'service', 'pf', 'unbound'].includes(module))
-    return 'a handler is a command, service, pf or unbound';
+  const kind = moduleOf({ module }).handler;
+  if (handler && !kind)
+    return `a handler is one of: ${Object.keys(modules)
+      .filter((name) => modules[name]?.handler)
+      .join(', ')}`;
   if (handler && (loop || notify.length > 0)) return 'a handler takes no loop and no notify';
   if (handler) return undefined;
-  if (module === 'pf' || module === 'unbound' || (module === 'service' && params.action))
-    return 'this belongs under handlers:';
+  if (kind === 'only' || (module === 'service' && params.action)) return 'this belongs under handlers:';
   if (module !== 'command') return undefined;
   if (!params.unless)
     return 'a command needs `unless`: a read-only guard that succeeds once it has been done';
@@ -72,17 +78,17 @@ function misuse({ module, params, handler, loop, notify }: Definition): string |
 }
 
 function readRole(name: string, directory: string, overrides: Overrides | undefined): Role {
-  const { data, locate } = readYaml(join(directory, 'tasks.yaml'), roleFile);
+  const { data, locate } = readYaml(join(directory, 'tasks.yaml'), roleFile());
   const problems: Problem[] = [];
   const definitions = (['tasks', 'handlers'] as const).flatMap((list) =>
     data[list].flatMap((entry, index) => {
       const place = locate([list, index]);
-      const [module, ...more] = moduleNames.filter((candidate) => candidate in entry);
+      const [module, ...more] = Object.keys(modules).filter((candidate) => candidate in entry);
       if (!module || more.length > 0) {
         problems.push({
           place,
           cause: 'a task takes exactly one module',
-          fix: `use ${moduleNames.join(', ')}`,
+          fix: `use ${Object.keys(modules).join(', ')}`,
         });
         return [];
       }

@@ -1,6 +1,6 @@
 // Roles and variables in, tasks out.
 import { Refusal } from '../../lib/errors.ts';
-import { modules } from '../modules/index.ts';
+import { moduleOf } from '../modules/index.ts';
 import { resourceId, type Task } from '../modules/task.ts';
 import type { Definition, Role } from './playbook.ts';
 import { describeIssue, SEE_MANUAL } from './yaml-file.ts';
@@ -52,7 +52,7 @@ function renderTask(
     Object.entries(definition.params).map(([key, value]) => [key, fill(value)]),
   );
   if (typeof template === 'string') filled.content = templates.file(template, scope, place);
-  const parsed = modules[module].params.safeParse(filled);
+  const parsed = moduleOf({ module }).params.safeParse(filled);
   if (!parsed.success) {
     const causes = parsed.error.issues.map((issue) => `${module}: ${describeIssue(issue)}`);
     throw new Refusal(causes.map((cause) => ({ place, cause, fix: SEE_MANUAL })));

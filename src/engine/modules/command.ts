@@ -37,6 +37,7 @@ function apply(params: Params, context: ModuleContext): Change[] {
 
 export const command: Module<Params, { done: boolean }> = {
   params,
+  handler: 'too',
   facts: ({ unless }) => (unless === undefined ? [] : [guard(unless)]),
   apply,
   resource: {

@@ -1,4 +1,3 @@
-import { unbound } from '../../features/unbound/handler.ts';
 import { address } from './address.ts';
 import { block } from './block.ts';
 import { carp } from './carp.ts';
@@ -14,7 +13,8 @@ import { pfsync } from './pfsync.ts';
 import { service } from './service.ts';
 import { sysctl } from './sysctl.ts';
 
-const all = {
+/** The task types by name. Features add their own. A module gets only what its own schema and `origin` gave. */
+export const modules: Record<string, Module<unknown, unknown>> = {
   directory,
   file,
   block,
@@ -26,14 +26,9 @@ const all = {
   carp,
   pfsync,
   lead,
-  unbound,
   command,
   check,
 };
 
-export type ModuleName = keyof typeof all;
-
-export const moduleNames = Object.keys(all) as ModuleName[];
-
-/** The engine passes a module only what that module's own schema and `origin` gave. */
-export const modules: Record<ModuleName, Module<unknown, unknown>> = all;
+/** Tasks are checked against the list when they are read, so the name is known. */
+export const moduleOf = ({ module }: { module: string }) => modules[module]!;

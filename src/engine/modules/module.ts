@@ -64,6 +64,8 @@ export interface Module<Params, Origin = undefined> {
   params: z.ZodType<Params>;
   facts(params: Params): Fact<unknown>[];
   apply(params: Params, context: ModuleContext): Change[];
+  /** Set if it may be a handler. Otherwise it is only a task. */
+  handler?: 'only' | 'too';
   /** What it does as a handler. Most simply apply when notified. */
   handle?(params: Params, context: ModuleContext, notified: boolean): Change[];
   /** Present if the task leaves something behind that the manifest must track. */

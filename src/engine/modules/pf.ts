@@ -96,6 +96,7 @@ function load({ file, anchor }: z.infer<typeof params>, context: ModuleContext, 
 
 export const pf: Module<z.infer<typeof params>> = {
   params,
+  handler: 'only',
   facts: ({ file, anchor }) => [
     fileState(file),
     loadedRules(anchor),

@@ -40,6 +40,7 @@ function waitFor({ name, after }: Params): Change[] {
 
 export const service: Module<Params, { enabled: boolean; running: boolean }> = {
   params,
+  handler: 'too',
   facts: ({ name }) => [serviceEnabled(name), serviceRunning(name), fileState(RC_CONF_LOCAL)],
 
   apply(params, context) {

@@ -1,10 +1,10 @@
-import { type ModuleName, modules } from './index.ts';
+import { moduleOf } from './index.ts';
 
 /** A task with its variables filled in: plain data, as the manifest stores it. */
 export interface Task {
   role: string;
   name: string;
-  module: ModuleName;
+  module: string;
   params: unknown;
   handler: boolean;
   notify: string[];
@@ -21,7 +21,7 @@ export interface Task {
 
 /** Set for a task that leaves something behind on the gateway. */
 export function resourceId(task: Task): string | undefined {
-  const { resource } = modules[task.module];
+  const { resource } = moduleOf(task);
   return resource && !task.handler ? `${task.module} ${resource.id(task.params)}` : undefined;
 }
 

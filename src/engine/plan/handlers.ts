@@ -1,4 +1,4 @@
-import { modules } from '../modules/index.ts';
+import { moduleOf } from '../modules/index.ts';
 import type { Change, ModuleContext } from '../modules/module.ts';
 import type { Task } from '../modules/task.ts';
 import type { Goal, TaskPlan } from './tasks.ts';
@@ -13,7 +13,7 @@ export function handlersOf(goal: Goal): Task[] {
 }
 
 function handle({ module, params }: Task, context: ModuleContext, notified: boolean): Change[] {
-  const type = modules[module];
+  const type = moduleOf({ module });
   return type.handle?.(params, context, notified) ?? (notified ? type.apply(params, context) : []);
 }
 

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { messageOf, Refusal } from '../../lib/errors.ts';
 import type { Facts } from '../../openbsd/fact.ts';
 import { fileState, type FileState } from '../../openbsd/files.ts';
-import { moduleNames } from '../modules/index.ts';
+import { modules } from '../modules/index.ts';
 import type { Change } from '../modules/module.ts';
 import type { Task } from '../modules/task.ts';
 import { MANIFEST, SECRETS } from './store.ts';
@@ -37,7 +37,7 @@ const manifestSchema = z.object({
     z.object({
       role: z.string(),
       name: z.string(),
-      module: z.enum(moduleNames),
+      module: z.string().refine((name) => Object.hasOwn(modules, name)),
       params: z.record(z.string(), z.unknown()),
       handler: z.boolean(),
       notify: z.array(z.string()),

@@ -2,7 +2,7 @@
 import { Refusal } from '../../lib/errors.ts';
 import type { Fact } from '../../openbsd/fact.ts';
 import { isTrue, lookUp, type Variables } from '../language/render.ts';
-import { modules } from '../modules/index.ts';
+import { moduleOf } from '../modules/index.ts';
 import type { Change, ModuleContext } from '../modules/module.ts';
 import { resourceId, type Task } from '../modules/task.ts';
 import { planHandlers } from './handlers.ts';
@@ -31,7 +31,7 @@ export interface TaskPlan<Step = Change> {
 export const isCheck = ({ module }: Task) => module === 'check';
 
 export function factsOf(tasks: Task[]): Fact<unknown>[] {
-  return tasks.flatMap(({ module, params }) => modules[module].facts(params));
+  return tasks.flatMap(({ module, params }) => moduleOf({ module }).facts(params));
 }
 
 function byId(tasks: Task[]): Map<string | undefined, Task> {
@@ -46,7 +46,7 @@ export function leaving(goal: Goal): Task[] {
     .reverse();
 }
 
-const claimsOf = ({ module, params }: Task) => modules[module].resource?.claims?.(params) ?? [];
+const claimsOf = ({ module, params }: Task) => moduleOf({ module }).resource?.claims?.(params) ?? [];
 
 function relied({ keepIf }: Task, goal: Goal): boolean {
   return keepIf !== undefined && isTrue(lookUp(goal.variables, keepIf));
@@ -54,7 +54,7 @@ function relied({ keepIf }: Task, goal: Goal): boolean {
 
 /** The task as the manifest will list it. What was there before it came is only ever noted once. */
 function recorded(task: Task, known: Task | undefined, goal: Goal, context: ModuleContext): Task {
-  const { resource } = modules[task.module];
+  const { resource } = moduleOf(task);
   if (!resource) return task;
   return {
     ...task,
@@ -86,7 +86,7 @@ export function planTasks(goal: Goal, start: Omit<ModuleContext, 'earlier'>): Ta
   function remove(task: Task): void {
     going.delete(task);
     const kept = relied(task, goal) && !task.reliedOn;
-    const { resource } = modules[task.module];
+    const { resource } = moduleOf(task);
     add(() => ({
       task,
       removal: true,
@@ -101,7 +101,7 @@ export function planTasks(goal: Goal, start: Omit<ModuleContext, 'earlier'>): Ta
     add(() => ({
       task: recorded(task, known.get(resourceId(task)), goal, context),
       removal: false,
-      changes: modules[task.module].apply(task.params, { ...context, recorded: known.get(resourceId(task)) }),
+      changes: moduleOf(task).apply(task.params, { ...context, recorded: known.get(resourceId(task)) }),
     }));
   }
   [...going].forEach(remove);
@@ -113,7 +113,7 @@ export function planChecks(goal: Goal, context: Omit<ModuleContext, 'earlier'>):
   return goal.tasks.filter(isCheck).map((task) => ({
     task,
     removal: false,
-    changes: modules.check.apply(task.params, { ...context, earlier: [] }),
+    changes: moduleOf(task).apply(task.params, { ...context, earlier: [] }),
   }));
 }
 

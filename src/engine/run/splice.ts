@@ -1,4 +1,4 @@
-// A small change to a large file, such as an unbound.conf with a blocklist in it, need not travel whole.
+// A small change to a large file, such as a resolver's configuration with a blocklist in it, need not travel whole.
 import { createHash } from 'node:crypto';
 import { type FileState, writeCommand } from '../../openbsd/files.ts';
 import { sh } from '../../openbsd/shell.ts';

@@ -1,19 +1,10 @@
 import type { Task } from '../../engine/modules/task.ts';
 import type { Inventory } from '../../inventory/schema.ts';
-import type { Topology } from '../../inventory/topology/types.ts';
-import type { Interface } from '../../openbsd/ifconfig.ts';
+import type { PairMember } from '../context.ts';
 import { isPreemptTask, leadOf } from './lead.ts';
 import { allocate, type Holding } from './numbers.ts';
 
 const BACKUP_ADVSKEW = 100;
-
-/** One gateway as it is. Offline it has no interfaces and no tasks. */
-export interface PairMember {
-  topology: Topology;
-  interfaces: Interface[];
-  /** From its manifest. */
-  tasks: Task[];
-}
 
 export interface CarpParams {
   name: string;
@@ -33,33 +24,33 @@ function ownersCarp({ interfaces, tasks }: PairMember) {
 }
 
 /** The VIPs that are ours to hold: where the owner's CARP already shares the router's address, it stays theirs. */
-export function vipsToHold(side: PairMember) {
-  const theirs = ownersCarp(side).flatMap(({ addresses }) => addresses.map(({ address }) => address));
-  return side.topology.vips.filter(
+export function vipsToHold(member: PairMember) {
+  const theirs = ownersCarp(member).flatMap(({ addresses }) => addresses.map(({ address }) => address));
+  return member.topology.vips.filter(
     ({ purpose, address }) => purpose !== 'router' || !theirs.includes(address),
   );
 }
 
-function holdings(own: PairMember, sides: PairMember[]): { ours: Holding[]; owners: Holding[] } {
+function holdings(own: PairMember, members: PairMember[]): { ours: Holding[]; owners: Holding[] } {
   // The gateways may call their interfaces on one network by different names.
   const ownName = ({ topology }: PairMember, device: string) =>
     own.topology.links[topology.links.findIndex((link) => link.interface === device)]?.interface ?? device;
   return {
-    ours: sides.flatMap((side) =>
-      carpTasks(side.tasks).map(({ name, device, vhid, address }) => ({
-        gateway: side.topology.gateway.name,
+    ours: members.flatMap((member) =>
+      carpTasks(member.tasks).map(({ name, device, vhid, address }) => ({
+        gateway: member.topology.gateway.name,
         unit: unitOf(name),
-        device: ownName(side, device),
+        device: ownName(member, device),
         vhid,
         address,
       })),
     ),
-    owners: sides.flatMap((side) =>
-      ownersCarp(side).flatMap(({ name, carp }) =>
+    owners: members.flatMap((member) =>
+      ownersCarp(member).flatMap(({ name, carp }) =>
         (carp?.vhids ?? [0]).map((vhid) => ({
-          gateway: side.topology.gateway.name,
+          gateway: member.topology.gateway.name,
           unit: unitOf(name),
-          device: ownName(side, carp?.device ?? ''),
+          device: ownName(member, carp?.device ?? ''),
           vhid,
         })),
       ),
@@ -68,10 +59,10 @@ function holdings(own: PairMember, sides: PairMember[]): { ours: Holding[]; owne
 }
 
 /** The variable `carp`. A pair that runs CARP or pfsync already keeps its own settings, and ours follow them. */
-export function carpVariables(inventory: Inventory, own: PairMember, sides: PairMember[]) {
+export function carpVariables(inventory: Inventory, own: PairMember, members: PairMember[]) {
   if (inventory.gateways.length < 2) return { interfaces: [], preempt: false, syncInterface: undefined };
   const vips = vipsToHold(own);
-  const { ours, owners } = holdings(own, sides);
+  const { ours, owners } = holdings(own, members);
   const numbers = allocate(vips, ours, owners);
   const usual = (name: string) => leadOf(own.tasks)?.usual.find((timing) => timing.name === name);
   const theirs = ownersCarp(own).flatMap(({ name, carp }) => (carp ? { ...carp, ...usual(name) } : []));

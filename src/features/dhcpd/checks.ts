@@ -8,14 +8,15 @@ import { isEnabled } from '../../openbsd/config/rc-conf.ts';
 import type { Fact } from '../../openbsd/fact.ts';
 import { running } from '../../openbsd/processes.ts';
 import { type FeatureContext, placeOf } from '../context.ts';
-import type { DhcpdConf } from './conf.ts';
+import { dhcpdConf, type DhcpdConf } from './conf.ts';
 
 const RESTART = 'run "rcctl restart dhcpd"';
 
 /** A dhcpd that is disabled may still have been started by hand. */
-export function dhcpdFacts({ dhcpd, rc }: OwnerConfig): Fact<unknown>[] {
+export function dhcpdFacts(owner: OwnerConfig): Fact<unknown>[] {
+  const dhcpd = dhcpdConf(owner);
   const isConfigured = dhcpd.ranges.length + dhcpd.fixed.length + dhcpd.searchDomains.length > 0;
-  return isConfigured && !isEnabled(rc, 'dhcpd') ? [running('dhcpd')] : [];
+  return isConfigured && !isEnabled(owner.rc, 'dhcpd') ? [running('dhcpd')] : [];
 }
 
 export function checkDhcpd(context: FeatureContext): Problem[] {
@@ -27,8 +28,8 @@ export function checkDhcpd(context: FeatureContext): Problem[] {
 }
 
 function checkRanges(context: FeatureContext, { purpose, address }: Vip): Problem[] {
-  return context.owner.dhcpd.ranges
-    .filter((range) => handsOut(range, address))
+  return dhcpdConf(context.owner)
+    .ranges.filter((range) => handsOut(range, address))
     .map((range) => ({
       place: placeOf(context, range),
       cause: `the ${purpose} VIP ${address} is in the range ${range.low} to ${range.high}, which dhcpd hands out`,
@@ -37,10 +38,9 @@ function checkRanges(context: FeatureContext, { purpose, address }: Vip): Proble
 }
 
 function checkFixed(context: FeatureContext, { purpose, address }: Vip): Problem[] {
-  const { dhcpd, unbound } = context.owner;
-  const names = unbound.data.filter(({ value }) => value === address).map(({ name }) => name);
-  return dhcpd.fixed
-    .filter((fixed) => [address, ...names].includes(fixed.address.toLowerCase()))
+  const names = context.namesOf(address);
+  return dhcpdConf(context.owner)
+    .fixed.filter((fixed) => [address, ...names].includes(fixed.address.toLowerCase()))
     .map((fixed) => ({
       place: placeOf(context, fixed),
       cause: `the ${purpose} VIP ${address} is the address that dhcpd gives to the host ${fixed.host}`,
@@ -60,7 +60,7 @@ function nodeWarnings(context: FeatureContext): string[] {
     ...topology.dns.records.filter(({ ptr }) => ptr).map(({ address }) => address),
   ]);
   for (const { address } of topology.vips) nodes.delete(address);
-  return owner.dhcpd.ranges.flatMap((range) => {
+  return dhcpdConf(owner).ranges.flatMap((range) => {
     const inside = [...nodes].filter((address) => handsOut(range, address) && serves(owner, address));
     if (inside.length === 0) return [];
     return (
@@ -73,7 +73,7 @@ function nodeWarnings(context: FeatureContext): string[] {
 /** A pod tries each search domain before the name as it is, and a wildcard answers every such try. */
 function searchWarnings(context: FeatureContext): string[] {
   const wildcards = context.topology.dns.zones.filter(({ type }) => type === 'redirect');
-  return context.owner.dhcpd.searchDomains.flatMap((domain) => {
+  return dhcpdConf(context.owner).searchDomains.flatMap((domain) => {
     const wildcard = wildcards.find(({ name }) => inZone(domain.name, name));
     if (!wildcard) return [];
     return (
@@ -89,9 +89,10 @@ function isActive({ owner, facts }: FeatureContext): boolean {
 }
 
 /** False only if dhcpd is told to keep to interfaces that are all on other networks. */
-function serves({ dhcpd, interfaces }: OwnerConfig, address: string): boolean {
+function serves(owner: OwnerConfig, address: string): boolean {
+  const dhcpd = dhcpdConf(owner);
   const isElsewhere = (name: string) =>
-    interfaces
+    owner.interfaces
       .find((each) => each.name === name)
       ?.addresses.every((own) => !contains(`${own.address}/${own.prefix}`, address));
   return dhcpd.interfaces.length === 0 || !dhcpd.interfaces.every(isElsewhere);

@@ -1,5 +1,9 @@
+import { readFileSync } from 'node:fs';
+import { asset } from '../../lib/assets.ts';
+import { once } from '../../lib/once.ts';
+import type { OwnerConfig } from '../../openbsd/config/owner.ts';
 import type { Settings } from '../../openbsd/config/rc-conf.ts';
-import type { Sources, Span } from '../../openbsd/config/sources.ts';
+import { configFiles, type Sources, type Span } from '../../openbsd/config/sources.ts';
 
 export const DHCPD_CONF = '/etc/dhcpd.conf';
 
@@ -88,3 +92,7 @@ function readStatements(path: string, text: string): Statement[] {
   }
   return statements;
 }
+
+export const dhcpdFiles = configFiles(readFileSync(asset('src/features/dhcpd/read-config.pl'), 'utf8'));
+
+export const dhcpdConf = once(({ sources, rc }: OwnerConfig) => readDhcpdConf(sources, rc));

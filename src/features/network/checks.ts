@@ -1,10 +1,11 @@
 import type { Topology, Vip } from '../../inventory/topology/types.ts';
 import type { Problem } from '../../lib/errors.ts';
 import type { OwnersInterface } from '../../openbsd/config/owner.ts';
+import type { Span } from '../../openbsd/config/sources.ts';
 import type { Facts } from '../../openbsd/fact.ts';
 import { interfaces } from '../../openbsd/ifconfig.ts';
 import { answering, unasked } from '../../openbsd/neighbours.ts';
-import { type FeatureContext, isPair, locate, warningAt } from '../context.ts';
+import { type FeatureContext, isPair, isServed, locate, warningAt } from '../context.ts';
 
 /** The VIPs that this gateway does not hold yet. Another host might. */
 export function absentVips(topology: Topology, facts: Facts): string[] {
@@ -104,7 +105,7 @@ function checkHolder(context: FeatureContext, vip: Vip, holder: OwnersInterface)
 }
 
 /** Whether the owner has the VIP as a mere alias of the right interface, which we could take over. */
-export function isAliasOf({ topology }: FeatureContext, vip: Vip, holder: OwnersInterface): boolean {
+function isAliasOf({ topology }: FeatureContext, vip: Vip, holder: OwnersInterface): boolean {
   const first = holder.addresses.find(
     ({ family, address }) => family === vip.family && !/^fe80:/.test(address),
   );
@@ -142,3 +143,12 @@ export function addressWarnings(context: FeatureContext): string[] {
 }
 
 const describe = ({ purpose, address }: Vip) => `the ${purpose} VIP ${address}`;
+
+export function handMadeAliases(context: FeatureContext): Span[] {
+  const vips = context.topology.vips.filter(({ address }) => isServed(context, address));
+  return context.owner.interfaces.flatMap((holder) =>
+    holder.addressLines.filter(({ address }) =>
+      vips.some((vip) => vip.address === address && isAliasOf(context, vip, holder)),
+    ),
+  );
+}

@@ -1,7 +1,6 @@
 import type { Topology } from '../../inventory/topology/types.ts';
-import type { Site } from '../types.ts';
 
-export function interfaceVariables({ vips }: Topology, site: Site, pair: boolean) {
+export function interfaceVariables({ vips }: Topology, files: Record<string, string>, pair: boolean) {
   const aliases = (pair ? [] : vips).map((vip) => ({
     ...vip,
     mask: vip.family === 'inet' ? '255.255.255.255' : '128',
@@ -11,7 +10,7 @@ export function interfaceVariables({ vips }: Topology, site: Site, pair: boolean
   return {
     aliases,
     hostnameFiles: interfaces.map((name) => ({
-      path: site.hostnameFiles[name] ?? `/etc/hostname.${name}`,
+      path: files[name] ?? `/etc/hostname.${name}`,
       aliases: aliases.filter((alias) => alias.interface === name),
     })),
     forwarding: families.map((family) =>

@@ -1,7 +1,9 @@
 // pf.conf as its owner wrote it: where each statement is, and how it spells its hosts. What it means is pfctl's to say.
-import type { Sources } from '../../openbsd/config/sources.ts';
+import { once } from '../../lib/once.ts';
+import type { OwnerConfig } from '../../openbsd/config/owner.ts';
+import { configFiles, type Sources } from '../../openbsd/config/sources.ts';
 import { joinBraces, readStatements, type Statement, wordAfter } from '../../openbsd/config/statements.ts';
-import type { Expansion } from './expansion.ts';
+import { type Expansion, pfExpansion } from './expansion.ts';
 import type { PrintedRule } from './printed.ts';
 
 export const PF_CONF = '/etc/pf.conf';
@@ -147,3 +149,12 @@ export function listAt(statement: Statement, start: number): { items: Item[]; en
   }
   return { items, end };
 }
+
+export const pfFiles = configFiles(String.raw`show("${PF_CONF}", "pf", \&follow_pf);`);
+
+export const pfConf = once(({ sources, facts }: OwnerConfig) =>
+  readPfConf(
+    sources,
+    facts.has(pfExpansion) ? facts.get(pfExpansion) : { rules: new Map(), tables: new Map() },
+  ),
+);

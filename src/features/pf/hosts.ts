@@ -2,6 +2,7 @@
 import { type AddressRange, isIpv6, networkOf, rangeOf, toNumber } from '../../lib/address.ts';
 import { type OwnerConfig, standsFor } from '../../openbsd/config/owner.ts';
 import type { Interface } from '../../openbsd/ifconfig.ts';
+import { pfConf } from './conf.ts';
 import type { PrintedAddress } from './printed.ts';
 
 /** `igc1`, `lan:network`, `self:0` or `igc1/24`. */
@@ -59,7 +60,7 @@ function entriesOf(owner: OwnerConfig, name: string) {
   const [, dynamic, mask = ''] = /^\((.*)\)(.*)/.exec(name) ?? [];
   const texts = dynamic
     ? addressesOf(owner.interfaces, dynamic + mask)
-    : (owner.pf.entries.get(name) ?? [name]);
+    : (pfConf(owner).entries.get(name) ?? [name]);
   const entries =
     parsed.get(texts) ??
     texts.flatMap((text) => {

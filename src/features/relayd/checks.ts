@@ -2,13 +2,15 @@ import { REMOVAL_LIMIT } from '../../inventory/openshift.ts';
 import type { Pool } from '../../inventory/topology/types.ts';
 import type { Problem } from '../../lib/errors.ts';
 import { inRange } from '../../lib/ports.ts';
-import { standsFor } from '../../openbsd/config/owner.ts';
+import { type OwnerConfig, standsFor } from '../../openbsd/config/owner.ts';
+import { readStatements } from '../../openbsd/config/statements.ts';
 import { type FeatureContext, isPair, locate } from '../context.ts';
 import { checkDaemon } from '../daemon.ts';
-import { type Listener, RELAYD_CONF, type Service } from './conf.ts';
+import { checkDormant, type DormantLine, dormantLines } from '../dormant.ts';
+import { type Listener, RELAYD_CONF, relaydConf, type Service } from './conf.ts';
 
 export function checkRelayd(context: FeatureContext): Problem[] {
-  const { services, tables } = context.owner.relayd;
+  const { services, tables } = relaydConf(context.owner);
   const { pools } = context.topology;
   if (pools.length === 0) return [];
   const isOurs = (name: string) => pools.some((pool) => [pool.name, `probe_${pool.name}`].includes(name));
@@ -30,6 +32,7 @@ export function checkRelayd(context: FeatureContext): Problem[] {
       })),
     ),
     ...checkTiming(context),
+    ...checkDormant(context, 'relayd', relaydListeners),
   ];
 }
 
@@ -77,7 +80,7 @@ function takes(context: FeatureContext, { host, protocol, ports }: Listener, poo
 
 /** There is one interval for all of relayd. Our retry shrinks to fit the owner's, but not below 0. */
 function checkTiming(context: FeatureContext): Problem[] {
-  const { interval } = context.owner.relayd;
+  const { interval } = relaydConf(context.owner);
   const { timeout } = context.health;
   if (!interval) return [];
   const longest = Math.floor(REMOVAL_LIMIT - timeout / 1000);
@@ -91,4 +94,16 @@ function checkTiming(context: FeatureContext): Problem[] {
     ];
   }
   return [];
+}
+
+export function relaydListeners({ sources }: OwnerConfig): DormantLine[] {
+  return readStatements(sources, RELAYD_CONF).flatMap((statement) => {
+    const [type = '', name = ''] = statement.words;
+    const isDisabled = statement.body.some(({ words }) => words.join(' ') === 'disable');
+    if (!['redirect', 'relay', 'router'].includes(type) || isDisabled) return [];
+    return dormantLines(
+      statement,
+      /\blisten on \S+(?: (?:tcp|udp))?(?: port (?:= )?\S+)?|^route (?!to )\S+/g,
+    ).map((found) => ({ ...found, what: `${type} ${name}: ${found.what}` }));
+  });
 }

@@ -1,6 +1,8 @@
 import { canonical } from '../../lib/address.ts';
+import { once } from '../../lib/once.ts';
 import { portRange, type PortRange } from '../../lib/ports.ts';
-import type { Sources, Span } from '../../openbsd/config/sources.ts';
+import type { OwnerConfig } from '../../openbsd/config/owner.ts';
+import { configFiles, type Sources, type Span } from '../../openbsd/config/sources.ts';
 import { readStatements, type Statement } from '../../openbsd/config/statements.ts';
 
 export const RELAYD_CONF = '/etc/relayd.conf';
@@ -12,14 +14,14 @@ export interface Listener {
   ports: PortRange;
 }
 
-export interface Service extends Span {
+export interface Service extends Statement {
   type: string;
   name: string;
   listeners: Listener[];
   tables: string[];
 }
 
-export interface Table extends Span {
+export interface Table extends Statement {
   name: string;
   /** The lines that hold a `parent` id. */
   parents: Span[];
@@ -72,5 +74,28 @@ function tableOf(statement: Statement): Table {
     ...statement,
     name: statement.words[2] ?? '',
     parents: lines.length === 0 && hasParent(statement) ? [statement] : lines,
+  };
+}
+
+export const relaydFiles = configFiles(String.raw`show("${RELAYD_CONF}", "relayd", \&follow_pf);`);
+
+export const relaydConf = once(({ sources }: OwnerConfig) => readRelaydConf(sources));
+
+/** relayd's own settings, from relayd.conf(5), in seconds and milliseconds. */
+export const RELAYD_DEFAULTS = { interval: 10, timeout: 200 };
+
+export interface OwnersRelayd {
+  /** The global interval in seconds that the owner's part of the file sets or, with tables of its own, relies on. */
+  interval?: number | undefined;
+  /** Names of the owner's redirects and relays. */
+  services: string[];
+}
+
+export function ownersRelayd(owner: OwnerConfig): OwnersRelayd {
+  const { tables, timeout, interval, services } = relaydConf(owner);
+  const hasChecks = tables.length > 0 || timeout !== undefined;
+  return {
+    interval: interval?.value ?? (hasChecks ? RELAYD_DEFAULTS.interval : undefined),
+    services: services.filter(({ type }) => type !== 'router').map(({ name }) => name),
   };
 }

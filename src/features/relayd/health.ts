@@ -1,25 +1,8 @@
 // The pools of a topology, as one gateway's relayd sees them.
-import type { Check, Member, Pool } from '../../inventory/topology/types.ts';
+import type { Check, Pool } from '../../inventory/topology/types.ts';
 import type { Facts } from '../../openbsd/fact.ts';
-import { type RelaydHost, relaydHosts, relaydSummary } from './relayctl.ts';
-
-export interface MemberHealth extends Member {
-  /** `disabled` is by hand, with relayctl. `absent`: relayd does not list it. */
-  state: RelaydHost['status'] | 'drained' | 'absent';
-  /** Why it is down, in plain words and in relayd's. */
-  why?: string | undefined;
-  error?: string | undefined;
-  /** Whether it has passed a check since relayd started. */
-  wasUp: boolean;
-}
-
-export interface PoolHealth extends Pool {
-  members: MemberHealth[];
-  /** Whether relayd serves the address and port, with or without a member to send to. */
-  frontend: boolean;
-  /** Whether it has had a healthy member, also before relayd last started. */
-  hasServed: boolean;
-}
+import type { MemberHealth, PoolHealth } from '../status.ts';
+import { relaydHosts, relaydSummary } from './relayctl.ts';
 
 export const healthFacts = [relaydSummary, relaydHosts];
 

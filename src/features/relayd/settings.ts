@@ -1,10 +1,7 @@
 // What relayd.conf, as it is on the gateway, says of each redirect and relay. relayctl does not show these settings.
 import type { Sources } from '../../openbsd/config/sources.ts';
-import { readStatements, type Statement, wordAfter } from '../../openbsd/config/statements.ts';
-import { RELAYD_CONF } from './conf.ts';
-
-/** relayd's own, from relayd.conf(5). */
-const DEFAULTS = { interval: 10, timeout: 200 };
+import { type Statement, wordAfter } from '../../openbsd/config/statements.ts';
+import { readRelaydConf, RELAYD_DEFAULTS } from './conf.ts';
 
 export interface Configured {
   /** `file:line`. */
@@ -30,30 +27,26 @@ const numbersAfter = (words: string[], keyword: string) =>
   words.flatMap((word, index) => (word === keyword ? Number(words[index + 1]) : []));
 
 export function readConfigured(sources: Sources): Map<string, Configured> {
-  const statements = readStatements(sources, RELAYD_CONF);
-  const setting = (name: 'interval' | 'timeout') =>
-    Number(statements.findLast(({ words }) => words[0] === name)?.words[1] ?? DEFAULTS[name]);
-  const services = statements.filter(({ words }) => ['redirect', 'relay'].includes(words[0] ?? ''));
+  const conf = readRelaydConf(sources);
+  const setting = (name: 'interval' | 'timeout') => conf[name]?.value ?? RELAYD_DEFAULTS[name];
+  const services = conf.services.filter(({ type }) => type !== 'router');
 
   // relayd numbers hosts from 1, in the order in which their tables are used.
   const hostOwners: string[] = [];
   const configured = services.map((service) => {
-    const [type = '', name = ''] = service.words;
-    const [listen, forward] = [line(service, 'listen'), line(service, 'forward')];
-    const table = statements.find(
-      ({ words }) => words[0] === 'table' && words[2] === wordAfter(forward, '<'),
-    );
-    const hosts = table?.words ?? [];
+    const { type, name, listeners, tables } = service;
+    const forward = line(service, 'forward');
+    const hosts = conf.tables.find((table) => table.name === tables[0])?.words ?? [];
     hostOwners.push(...hosts.slice(4).flatMap((word) => (/^[\d.]+\.\d+$|:/.test(word) ? name : [])));
 
-    const port = Number(wordAfter(listen, 'port'));
+    const port = listeners[0]?.ports.low ?? NaN;
     const interval = Number(wordAfter(forward, 'interval') ?? setting('interval'));
     const timeout = Number(wordAfter(forward, 'timeout') ?? setting('timeout'));
     return {
       name,
       place: `${service.path}:${service.line}`,
       type,
-      address: wordAfter(listen, 'on'),
+      address: listeners[0]?.host,
       port,
       targetPort: Number(wordAfter(forward, 'port') ?? port),
       mode: wordAfter(forward, 'mode') ?? 'roundrobin',

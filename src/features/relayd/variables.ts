@@ -1,9 +1,10 @@
 import { REMOVAL_LIMIT } from '../../inventory/openshift.ts';
 import type { Inventory } from '../../inventory/schema.ts';
+import { tagOf } from '../../inventory/topology/names.ts';
 import { inService, needsProbeRedirect, probeCount, servedPools } from '../../inventory/topology/pools.ts';
 import type { Check, Pool, Termination, Topology } from '../../inventory/topology/types.ts';
-import { inRange } from '../../lib/ports.ts';
-import type { Site } from '../types.ts';
+import { inRange, type PortRange } from '../../lib/ports.ts';
+import type { OwnersRelayd } from './conf.ts';
 
 /** The login class `daemon` allows this many open files. */
 const OPEN_FILES = 1024;
@@ -11,14 +12,14 @@ const SPARE_FILES = 128;
 /** Any fixed key keeps clients on their nodes across restarts, under the hold, and on both gateways of a pair. */
 const HASH_KEY = '0x6f637067772d736f757263652d6b6579';
 
-/** What relayd puts on a packet, for our rules that follow. It goes by the VIP, and so outlives any change of pools. */
-export function tagOf(vip: string): string {
-  return `ocpgw_${vip}`;
-}
-
-export function relaydVariables({ gateways, healthChecks }: Inventory, topology: Topology, site: Site) {
+export function relaydVariables(
+  { gateways, healthChecks }: Inventory,
+  topology: Topology,
+  owners: OwnersRelayd,
+  blockedPorts: PortRange[],
+) {
   const pools = servedPools(topology.pools);
-  const miscounted = pools.filter((pool) => wouldMiscount(pool, site));
+  const miscounted = pools.filter((pool) => wouldMiscount(pool, blockedPorts));
   const services = numbered(
     pools.map((pool) => (miscounted.includes(pool) ? { ...pool, mode: 'round-robin' } : pool)),
   );
@@ -26,14 +27,14 @@ export function relaydVariables({ gateways, healthChecks }: Inventory, topology:
   const relays = pools.filter(({ tls }) => tls).map(({ name }) => name);
   return {
     enabled: pools.length > 0,
-    ...timing(healthChecks, site.relayd.interval),
+    ...timing(healthChecks, owners.interval),
     script: pools.some(({ check }) => check.type === 'script'),
     openFiles: files > OPEN_FILES ? Math.ceil(files / OPEN_FILES) * OPEN_FILES : undefined,
     waitAtBoot: gateways.length > 1 && pools.length > 0,
     services,
     redirects: services.filter(({ tls }) => !tls),
     secretFiles: pools.flatMap(({ tls }) => (tls ? secretFiles(tls) : [])),
-    interrupted: [...site.relayd.services, ...relays].join(', '),
+    interrupted: [...owners.services, ...relays].join(', '),
     miscounted: miscounted.map(({ name }) => name).join(', '),
   };
 }
@@ -43,8 +44,8 @@ export function relaydVariables({ gateways, healthChecks }: Inventory, topology:
  * they block. A member that returns would then get every connection. Attempts from outside an `allowFrom` are turned
  * away before the pick.
  */
-function wouldMiscount({ mode, tls, allowFrom, targetPort }: Pool, { pf }: Site): boolean {
-  const blocked = pf.blockedPorts?.some((range) => inRange(range, targetPort)) ?? false;
+function wouldMiscount({ mode, tls, allowFrom, targetPort }: Pool, blockedPorts: PortRange[]): boolean {
+  const blocked = blockedPorts.some((range) => inRange(range, targetPort));
   return mode === 'least-states' && !tls && !allowFrom && blocked;
 }
 

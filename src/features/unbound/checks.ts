@@ -3,8 +3,10 @@ import type { Problem } from '../../lib/errors.ts';
 import { running } from '../../openbsd/processes.ts';
 import { type FeatureContext, locate } from '../context.ts';
 import { checkDaemon } from '../daemon.ts';
+import { checkDormant } from '../dormant.ts';
 import { decidingBlock, hostsAsking } from './access.ts';
-import { serverOptions, UNBOUND_CONF } from './conf.ts';
+import { serverOptions, UNBOUND_CONF, unboundConf } from './conf.ts';
+import { unboundListeners } from './dormant.ts';
 import { checkNames, OR_NO_DNS } from './name-checks.ts';
 import { ownersUnbound, type OwnersUnbound, unboundAddresses } from './owner.ts';
 
@@ -17,11 +19,12 @@ export function checkUnbound(context: FeatureContext): Problem[] {
     ...checkUnwind(context),
     ...checkAccess(context, site),
     ...checkNames(context, site),
+    ...checkDormant(context, 'unbound', unboundListeners),
   ];
 }
 
 function checkPort(context: FeatureContext): Problem[] {
-  const port = serverOptions(context.owner.unbound, 'port').at(-1);
+  const port = serverOptions(unboundConf(context.owner), 'port').at(-1);
   if (!port || port.values[0] === '53') return [];
   return [
     {
@@ -36,7 +39,7 @@ function checkPort(context: FeatureContext): Problem[] {
 function checkAccess(context: FeatureContext, { access }: OwnersUnbound): Problem[] {
   const { topology, owner } = context;
   const hosts = hostsAsking(topology);
-  return serverOptions(owner.unbound, 'access-control').flatMap((option) => {
+  return serverOptions(unboundConf(owner), 'access-control').flatMap((option) => {
     const [block = '', action] = option.values;
     if ((action !== 'refuse' && action !== 'deny') || access[block] !== action) return [];
     const link = topology.links.find(({ network }) => covers(network, block));

@@ -1,7 +1,11 @@
 // Reads unbound.conf and what it includes. A block list can make that hundreds of thousands of lines.
+import { readFileSync } from 'node:fs';
 import ipaddr from 'ipaddr.js';
 import { canonical } from '../../lib/address.ts';
-import type { Sources, Span } from '../../openbsd/config/sources.ts';
+import { asset } from '../../lib/assets.ts';
+import { once } from '../../lib/once.ts';
+import type { OwnerConfig } from '../../openbsd/config/owner.ts';
+import { configFiles, type Sources, type Span } from '../../openbsd/config/sources.ts';
 
 export const UNBOUND_CONF = '/var/unbound/etc/unbound.conf';
 
@@ -162,3 +166,7 @@ export function enclosing(zones: { has(name: string): boolean }, name: string): 
   const dot = name.indexOf('.');
   return enclosing(zones, dot < 0 ? '' : name.slice(dot + 1));
 }
+
+export const unboundFiles = configFiles(readFileSync(asset('src/features/unbound/read-config.pl'), 'utf8'));
+
+export const unboundConf = once(({ sources }: OwnerConfig) => readUnboundConf(sources));

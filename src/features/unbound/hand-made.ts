@@ -2,11 +2,11 @@
 import { inZone } from '../../lib/domain.ts';
 import type { Span } from '../../openbsd/config/sources.ts';
 import { type FeatureContext, isServed } from '../context.ts';
-import { enclosing } from './conf.ts';
+import { enclosing, unboundConf } from './conf.ts';
 
 export function handMadeDns(context: FeatureContext): Span[] {
   const { zones, records, listen } = context.topology.dns;
-  const { unbound } = context.owner;
+  const unbound = unboundConf(context.owner);
   if (listen.length === 0) return [];
   const ourZones = new Map(zones.map(({ name, type }) => [name, type]));
   const ourNames = new Set([...zones, ...records].map(({ name }) => name));

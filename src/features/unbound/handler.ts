@@ -6,7 +6,7 @@ import type { Change, FileChange, Module, ModuleContext } from '../../engine/mod
 import { service } from '../../engine/modules/service.ts';
 import { asset } from '../../lib/assets.ts';
 import { readOwner } from '../../openbsd/config/owner.ts';
-import { readable, sources } from '../../openbsd/config/sources.ts';
+import { readable, systemFiles } from '../../openbsd/config/sources.ts';
 import type { FileState } from '../../openbsd/files.ts';
 import { interfaces } from '../../openbsd/ifconfig.ts';
 import { sh } from '../../openbsd/shell.ts';
@@ -18,7 +18,9 @@ import {
   optionsIn,
   PLAIN_VIEW_NAME,
   serverOptions,
+  unboundConf,
   type UnboundConf,
+  unboundFiles,
 } from './conf.ts';
 
 const params = z.strictObject({ action: z.enum(['restart', 'reload', 'update']) });
@@ -96,7 +98,7 @@ function namesOnly(files: FileChange[], differences: Difference[]): FileState | 
 
 /** Wraps the command that reloads or restarts unbound. With `live`, that runs only if the update fails. */
 function scriptFor(context: ModuleContext, owner: UnboundConf, conf: string, mayUpdate: boolean) {
-  const { readers } = context.facts.get(sources);
+  const { readers } = context.facts.get(unboundFiles);
   const files = context.earlier
     .flatMap(({ file }) => file ?? [])
     .filter(({ path }) => NAMES_FILE.test(path) || readers.get(path) === 'unbound');
@@ -130,7 +132,7 @@ function handle({ action }: z.infer<typeof params>, context: ModuleContext, noti
     notified,
   );
   if (!step) return [];
-  const { unbound: owner } = readOwner(context.facts);
+  const owner = unboundConf(readOwner(context.facts, [unboundFiles]));
   const conf = controlConf(owner);
   if (!conf) return [step];
   const { live, wrap } = scriptFor(context, owner, conf, action === 'update');
@@ -138,9 +140,10 @@ function handle({ action }: z.infer<typeof params>, context: ModuleContext, noti
   return [{ ...step, summary, run: wrap(step.run), ...(step.replay && { replay: wrap(step.replay) }) }];
 }
 
-export const unbound: Module<z.infer<typeof params>> = {
+export const handler: Module<z.infer<typeof params>> = {
   params,
-  facts: () => [sources, interfaces, ...service.facts({ name: 'unbound' })],
+  handler: 'only',
+  facts: () => [systemFiles, unboundFiles, interfaces, ...service.facts({ name: 'unbound' })],
   apply: () => [],
   handle,
 };

@@ -2,14 +2,14 @@
 import { isIpv6 } from '../../lib/address.ts';
 import type { Problem } from '../../lib/errors.ts';
 import { type FeatureContext, locate } from '../context.ts';
-import { type Local, type LocalZone, PLAIN_VIEW_NAME } from './conf.ts';
+import { type Local, type LocalZone, PLAIN_VIEW_NAME, unboundConf } from './conf.ts';
 import type { Names, OwnersUnbound, OwnersView } from './owner.ts';
 import { holdsRecords, viewsToServe } from './zones.ts';
 
 export const OR_NO_DNS = 'or switch DNS off in the inventory';
 
 export function checkNames(context: FeatureContext, site: OwnersUnbound): Problem[] {
-  const { unbound } = context.owner;
+  const unbound = unboundConf(context.owner);
   return [
     ...checkZones(context, unbound.zones.concat(unbound.delegations), site),
     ...checkData(context, unbound),
@@ -18,7 +18,7 @@ export function checkNames(context: FeatureContext, site: OwnersUnbound): Proble
 }
 
 function checkView(context: FeatureContext, view: OwnersView): Problem[] {
-  const clause = context.owner.unbound.views.find(({ name }) => name === view.name)!;
+  const clause = unboundConf(context.owner).views.find(({ name }) => name === view.name)!;
   const problem = (why: string, fix: string) => ({
     ...locate(context, clause.options[0]!),
     cause: `the cluster's clients are in your view "${view.name}", ${why}`,

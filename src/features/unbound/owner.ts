@@ -3,7 +3,7 @@ import ipaddr from 'ipaddr.js';
 import { canonical } from '../../lib/address.ts';
 import type { OwnerConfig } from '../../openbsd/config/owner.ts';
 import { linesOf, readable } from '../../openbsd/config/sources.ts';
-import { domain, type Local, serverOptions, type UnboundConf, type View } from './conf.ts';
+import { domain, type Local, serverOptions, unboundConf, type UnboundConf, type View } from './conf.ts';
 
 /** The names that the server has, or one view. */
 export interface Names {
@@ -66,7 +66,7 @@ export const stockUnbound: OwnersUnbound = {
 };
 
 export function ownersUnbound(owner: OwnerConfig): OwnersUnbound {
-  const { unbound } = owner;
+  const unbound = unboundConf(owner);
   const byClient = serverOptions(unbound, 'local-zone-tag', 'local-zone-override');
   return {
     interfaces: unboundAddresses(owner),
@@ -98,7 +98,7 @@ export function ownersUnbound(owner: OwnerConfig): OwnersUnbound {
 
 /** Where the owner's unbound listens on port 53. */
 export function unboundAddresses(owner: OwnerConfig): string[] {
-  const { unbound } = owner;
+  const unbound = unboundConf(owner);
   // With this, unbound ignores its `interface:` lines and binds every address.
   if (serverOptions(unbound, 'interface-automatic').at(-1)?.values[0] === 'yes') return ['0.0.0.0', '::'];
   return serverOptions(unbound, 'interface', 'ip-address').flatMap(({ values }) =>

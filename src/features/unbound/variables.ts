@@ -1,14 +1,15 @@
 import type { Inventory } from '../../inventory/schema.ts';
 import type { Topology } from '../../inventory/topology/types.ts';
 import { distinctSources, isIpv6 } from '../../lib/address.ts';
-import type { Site } from '../types.ts';
+import type { Opening } from '../feature.ts';
 import { carriedSettings, clientsOf, clientsToAllow, isRefused } from './access.ts';
+import type { OwnersUnbound } from './owner.ts';
 import { pointersFor, viewsToServe, zonesFor } from './zones.ts';
 
 /** Where unbound listens until the first `interface:` line. */
 const DEFAULT_INTERFACES = ['127.0.0.1', '::1'];
 
-export function unboundVariables(inventory: Inventory, topology: Topology, { unbound }: Site) {
+export function unboundVariables(inventory: Inventory, topology: Topology, unbound: OwnersUnbound) {
   const { dns, vips } = topology;
   const { interfaces, delegations } = unbound;
   const enabled = dns.listen.length > 0;
@@ -49,6 +50,20 @@ export function unboundVariables(inventory: Inventory, topology: Topology, { unb
 }
 
 /** Those who gain the resolver: the clusters' networks and `dns.allowFrom`, but for what the owner refuses by name. */
-export function dnsClients(topology: Topology, { unbound }: Site): string[] {
-  return distinctSources(clientsOf(topology).filter((client) => !isRefused(client, unbound)));
+export function dnsOpenings(topology: Topology, unbound: OwnersUnbound): Opening[] {
+  const { listen, allowFrom } = topology.dns;
+  if (listen.length === 0) return [];
+  return [
+    {
+      name: 'dns',
+      purpose: 'DNS, for the clients and for the gateway itself',
+      protocols: ['tcp', 'udp'],
+      port: 53,
+      addresses: listen,
+      clients: distinctSources(clientsOf(topology).filter((client) => !isRefused(client, unbound))),
+      ownersAddresses: unbound.interfaces.includes('0.0.0.0') ? listen : unbound.interfaces,
+      listsClients: allowFrom !== undefined,
+      recursesAs: '_unbound',
+    },
+  ];
 }

@@ -56,7 +56,7 @@ function recordsFor(name: string, addresses: string[], ptr = false): DnsRecord[]
   return addresses.map((address) => ({ name, address, ptr }));
 }
 
-/** unbound has no wildcards: a redirect zone answers for every name below it with the records at its top. */
+/** A wildcard is a redirect zone, which answers for every name below it with the records at its top. */
 function zonesFor(clusters: Cluster[], entries: DnsRecord[]): Zone[] {
   const types = new Map<string, Zone['type']>(clusters.map((cluster) => [domainOf(cluster), 'transparent']));
   for (const { name } of entries) if (name.startsWith('*.')) types.set(name.slice(2), 'redirect');

@@ -14,3 +14,8 @@ export function poolName(owner: string, role: string): string {
   const hash = createHash('sha256').update(owner).digest().readBigUInt64BE().toString(36).slice(-HASH_LENGTH);
   return `${owner.slice(0, room - HASH_LENGTH - 1)}_${hash}-${role}`;
 }
+
+/** What relayd puts on a packet, for our rules that follow. It goes by the VIP, and so outlives any change of pools. */
+export function tagOf(vip: string): string {
+  return `ocpgw_${vip}`;
+}

@@ -103,7 +103,7 @@ function bgpGroups({ name, nodes, sync }: Cluster): BgpGroup[] {
   // Until sync has named them. Only the cluster knows which nodes a selector chooses.
   const candidates = bgp.neighbours ?? (selector ? [] : addressesOf(nodes));
   const neighbours = candidates.filter((address) => families.has(isIpv6(address)));
-  // bgpd refuses a filter that names a group with no neighbour.
+  // A filter may not name a group with no neighbour.
   return neighbours.length > 0
     ? [{ name: poolName(name, 'bgp'), localAs, remoteAs, neighbours, prefixes }]
     : [];

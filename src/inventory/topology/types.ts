@@ -119,7 +119,7 @@ export interface Topology {
   privatePorts: PrivatePorts[];
   bgp: BgpGroup[];
   dns: {
-    /** Addresses on which unbound must answer; none when DNS is switched off. */
+    /** Addresses on which the resolver must answer; none when DNS is switched off. */
     listen: string[];
     /** Clients besides the clusters' networks. */
     allowFrom?: string[] | undefined;

@@ -1,13 +1,16 @@
-import { type DhcpdConf, readDhcpdConf } from '../../features/dhcpd/conf.ts';
-import { type PfConf, readPfConf } from '../../features/pf/conf.ts';
-import { pfExpansion } from '../../features/pf/expansion.ts';
-import { readRelaydConf, type RelaydConf } from '../../features/relayd/conf.ts';
-import { readUnboundConf, type UnboundConf } from '../../features/unbound/conf.ts';
-import type { Facts } from '../fact.ts';
+import { type Fact, Facts } from '../fact.ts';
 import { type Interface, interfaces } from '../ifconfig.ts';
 import { type AddressLine, hostnameFile, readHostnameIf } from './hostname-if.ts';
 import { readSettings, type Settings } from './rc-conf.ts';
-import { isOurFile, ourPart, ownersPart, sources, type Sources, type Span } from './sources.ts';
+import {
+  isOurFile,
+  joinSources,
+  ourPart,
+  ownersPart,
+  type Sources,
+  type Span,
+  systemFiles,
+} from './sources.ts';
 
 export interface OwnersInterface extends Interface {
   hostnameFile: string;
@@ -18,30 +21,17 @@ export interface OwnersInterface extends Interface {
 export interface OwnerConfig {
   sources: Sources;
   interfaces: OwnersInterface[];
-  pf: PfConf;
-  relayd: RelaydConf;
-  unbound: UnboundConf;
-  dhcpd: DhcpdConf;
+  /** For what a daemon itself says of its files. */
+  facts: Facts;
   rc: Settings;
   sysctl: Settings;
 }
 
-/** Reading a block list takes long, and one plan asks for the owner many times. */
-const known = new WeakMap<Sources, Map<string, OwnerConfig>>();
-
-export function readOwner(facts: Facts, without: Span[] = []): OwnerConfig {
-  const owners = known.get(facts.get(sources)) ?? new Map<string, OwnerConfig>();
-  const key = JSON.stringify([facts.get(interfaces), without]);
-  const owner = owners.get(key) ?? read(facts, without);
-  known.set(facts.get(sources), owners.set(key, owner));
-  return owner;
-}
-
-function read(facts: Facts, without: Span[]): OwnerConfig {
-  const everything = facts.get(sources);
+/** `files` are those of the features. `without` are lines to leave out, as if they were commented. */
+export function readOwner(facts: Facts, files: Fact<Sources>[], without: Span[] = []): OwnerConfig {
+  const everything = joinSources([systemFiles, ...files].map((fact) => facts.get(fact)));
   const owners = ownersPart(everything, without);
   const live = facts.get(interfaces);
-  const rc = readSettings(owners, '/etc/rc.conf.local');
   return {
     sources: owners,
     interfaces: live.flatMap((each) => {
@@ -56,11 +46,8 @@ function read(facts: Facts, without: Span[]): OwnerConfig {
         addressLines: readHostnameIf(path, owners.files.get(path) ?? ''),
       };
     }),
-    pf: readPfConf(owners, facts.get(pfExpansion)),
-    relayd: readRelaydConf(owners),
-    unbound: readUnboundConf(owners),
-    dhcpd: readDhcpdConf(owners, rc),
-    rc,
+    facts,
+    rc: readSettings(owners, '/etc/rc.conf.local'),
     sysctl: readSettings(owners, '/etc/sysctl.conf'),
   };
 }
@@ -69,3 +56,12 @@ function read(facts: Facts, without: Span[]): OwnerConfig {
 export function standsFor(word: string, { name, groups }: Pick<Interface, 'name' | 'groups'>): boolean {
   return word === name || word === 'self' || groups.includes(word);
 }
+
+/** A gateway whose owner has configured nothing. */
+export const emptyOwner: OwnerConfig = {
+  sources: joinSources([]),
+  interfaces: [],
+  facts: new Facts(),
+  rc: new Map(),
+  sysctl: new Map(),
+};

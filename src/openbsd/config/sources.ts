@@ -3,6 +3,7 @@ import { asset } from '../../lib/assets.ts';
 import { Refusal } from '../../lib/errors.ts';
 import { once } from '../../lib/once.ts';
 import type { Fact, Output } from '../fact.ts';
+import { sh } from '../shell.ts';
 import { cannotRead } from '../unreadable.ts';
 
 /** Whole lines of a file, counted from 1. */
@@ -15,18 +16,36 @@ export interface Span {
 /** A gateway's configuration files by path, one character to a byte, and what each include pattern matched. */
 export interface Sources {
   files: Map<string, string>;
-  /** For each file, what reads it: `pf`, `relayd`, `unbound`, `interfaces` and so on. */
+  /** For each file, what reads it: `pf`, `relayd`, `interfaces` and so on. */
   readers: Map<string, string>;
   globs: Map<string, string[]>;
 }
 
-export const sources: Fact<Sources> = {
-  command: readFileSync(asset('src/openbsd/config/read-config.sh'), 'utf8'),
-  // A block list makes the output tens of megabytes, and one plan asks for it many times.
-  parse: once(parseRecords),
-};
+const READER = readFileSync(asset('src/openbsd/config/read-config.pl'), 'utf8');
 
-/** read-config.sh describes the records. */
+/** Some of the owner's files. `perl` names them, with the functions of read-config.pl. `args` is shell. */
+export function configFiles(perl: string, args = ''): Fact<Sources> {
+  // A block list makes the output tens of megabytes, and one plan asks for it many times.
+  return { command: `${sh`perl -e ${READER + perl}`} ${args}`, parse: once(parseRecords) };
+}
+
+export const systemFiles = configFiles(
+  String.raw`show("/etc/rc.conf.local", "rc");
+show("/etc/sysctl.conf", "rc");
+show("/etc/resolv.conf", "resolver");
+show($_, "interfaces", undef, qr/(pass|key|psk)[ \t]+("[^"\n]*"|\047[^\047\n]*\047|[^ \t\n]+)/) for @ARGV;`,
+  '/etc/hostname.*[0-9] /etc/hostname.*:?[a-f]',
+);
+
+export function joinSources(parts: Sources[]): Sources {
+  return {
+    files: new Map(parts.flatMap(({ files }) => [...files])),
+    readers: new Map(parts.flatMap(({ readers }) => [...readers])),
+    globs: new Map(parts.flatMap(({ globs }) => [...globs])),
+  };
+}
+
+/** read-config.pl describes the records. */
 function parseRecords(output: Output): Sources {
   if (output.status !== 0) throw cannotRead('the configuration files', 'perl -e 1', output);
   const found: Sources = { files: new Map(), readers: new Map(), globs: new Map() };
@@ -58,7 +77,7 @@ function oversize(path: string, megabytes: string): Refusal {
   return new Refusal({
     place: readable(path),
     cause: `with this file the gateway's configuration is over ${megabytes} MB, which is more than can be checked`,
-    fix: 'move long lists to files that are not configuration: an "rpz:" zonefile for unbound, or "table <name> file" for pf',
+    fix: 'move long lists to files that are not configuration: an "rpz:" zonefile for DNS, or "table <name> file" for pf',
   });
 }
 

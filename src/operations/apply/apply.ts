@@ -7,9 +7,8 @@ import { pendingRun } from '../../engine/plan/store.ts';
 import { factsOf } from '../../engine/plan/tasks.ts';
 import { heldAddresses, peerOf } from '../../features/carp/election.ts';
 import { planPaired } from '../../features/carp/plan.ts';
-import { carpVariables, type PairMember, vipsToHold } from '../../features/carp/variables.ts';
-import { preflight, probeFacts } from '../../features/preflight.ts';
-import { surveyFacts } from '../../features/survey.ts';
+import { carpVariables, vipsToHold } from '../../features/carp/variables.ts';
+import type { PairMember } from '../../features/context.ts';
 import { merge, type Merged } from '../../inventory/learnt/merge.ts';
 import type { SyncState } from '../../inventory/learnt/state.ts';
 import type { Inventory } from '../../inventory/schema.ts';
@@ -28,6 +27,8 @@ import { type Connector, forEachGateway, readGateway } from '../gateways/session
 import { sharedState } from '../gateways/sync-record.ts';
 import { findOutages } from './outage.ts';
 import { offlineTasks, type Play, tasksFor } from './play.ts';
+import { laterFacts, preflight } from './preflight.ts';
+import { surveyFacts } from './survey.ts';
 import { stateAfter } from './sync-state.ts';
 
 export interface Desired {
@@ -52,16 +53,16 @@ export interface ApplyOptions {
   inspect?: boolean;
 }
 
-type Seen = PairMember & { session: Session };
+type ConnectedMember = PairMember & { session: Session };
 
 const carpLladdr = (vhid: number) => `00:00:5e:00:01:${vhid.toString(16).padStart(2, '0')}`;
 
 /** One round trip. The tasks for a stock gateway ask nearly all that those for this one will. */
-async function look(
+async function readMember(
   session: Session,
   { inventory, play }: Desired,
   { repair, adopt }: ApplyOptions,
-): Promise<Seen> {
+): Promise<ConnectedMember> {
   const topology = buildTopology(inventory, session.gateway);
   await readGateway(
     session,
@@ -73,35 +74,41 @@ async function look(
   return { session, topology, tasks, interfaces: session.facts.get(interfaces) };
 }
 
-const serving = (sides: Seen[], inventory: Inventory) =>
-  sides.map((side) => ({ ...side, topology: buildTopology(inventory, side.session.gateway) }));
+const withTopologies = (members: ConnectedMember[], inventory: Inventory) =>
+  members.map((member) => ({ ...member, topology: buildTopology(inventory, member.session.gateway) }));
 
-const withHeldVips = (side: Seen) => ({ ...side.topology, vips: vipsToHold(side) });
+const withHeldVips = (member: ConnectedMember) => ({ ...member.topology, vips: vipsToHold(member) });
 
-function judge(side: Seen, sides: Seen[], inventory: Inventory, options: ApplyOptions) {
-  const { session } = side;
-  return preflight(withHeldVips(side), session.facts, {
+function runPreflight(
+  member: ConnectedMember,
+  members: ConnectedMember[],
+  inventory: Inventory,
+  options: ApplyOptions,
+) {
+  const { session } = member;
+  return preflight(withHeldVips(member), session.facts, {
     adopt: options.adopt ?? false,
     ours: heldAddresses(session),
     peerLladdrs: [
-      ...sides
-        .filter((other) => other !== side)
+      ...members
+        .filter((other) => other !== member)
         .flatMap((other) => other.interfaces.flatMap(({ lladdr }) => lladdr ?? [])),
       // Under --limit the peer is known only by the addresses that its carp interfaces would have.
-      ...(sides.length > 1
+      ...(members.length > 1
         ? []
-        : carpVariables(inventory, side, sides).interfaces.map(({ vhid }) => carpLladdr(vhid))),
+        : carpVariables(inventory, member, members).interfaces.map(({ vhid }) => carpLladdr(vhid))),
     ],
     carp: inventory.gateways.length > 1 ? inventory.carp : undefined,
     health: inventory.healthChecks,
+    tasks: member.tasks,
   });
 }
 
 /** What sync has learnt gives way to the owner's configuration, as it does to the inventory. */
-function withLearnt(sides: Seen[], { inventory, sync }: Desired, options: ApplyOptions): Merged {
+function withLearnt(members: ConnectedMember[], { inventory, sync }: Desired, options: ApplyOptions): Merged {
   const causes = (candidate: Inventory) =>
-    serving(sides, candidate).flatMap((side, _, all) =>
-      judge(side, all, candidate, options).problems.map(({ cause }) => cause),
+    withTopologies(members, candidate).flatMap((member, _, all) =>
+      runPreflight(member, all, candidate, options).problems.map(({ cause }) => cause),
     );
   let own: string[] | undefined;
   return merge(inventory, sync?.clusters ?? {}, (candidate) =>
@@ -109,15 +116,23 @@ function withLearnt(sides: Seen[], { inventory, sync }: Desired, options: ApplyO
   );
 }
 
-async function inspect(side: Seen, sides: Seen[], inventory: Inventory, options: ApplyOptions) {
-  await side.session.gather(probeFacts(withHeldVips(side), side.session.facts));
-  const { problems, ...found } = judge(side, sides, inventory, options);
+async function passPreflight(
+  member: ConnectedMember,
+  members: ConnectedMember[],
+  inventory: Inventory,
+  options: ApplyOptions,
+) {
+  await member.session.gather(laterFacts(withHeldVips(member), member.session.facts));
+  const { problems, ...found } = runPreflight(member, members, inventory, options);
   if (problems.length > 0) throw new Refusal(problems);
   return found;
 }
 
 /** Returns the outages that are only pointed out. */
-async function refuseOutages({ session, topology }: Seen, { force }: ApplyOptions): Promise<string[]> {
+async function refuseOutages(
+  { session, topology }: ConnectedMember,
+  { force }: ApplyOptions,
+): Promise<string[]> {
   const outages = await findOutages(session, topology.pools);
   const refused = force ? [] : outages.filter(({ vital }) => vital);
   if (refused.length > 0) throw new Refusal(refused.map(({ vital, ...problem }) => problem));
@@ -137,24 +152,24 @@ function refuseHalfUpgrade(gateway: string, release: string, skipped: Task[], pr
 }
 
 async function planOne(
-  side: Seen,
-  sides: Seen[],
+  member: ConnectedMember,
+  members: ConnectedMember[],
   desired: Desired,
   merged: Merged,
   options: ApplyOptions,
 ): Promise<GatewayPlan> {
-  const { session, topology } = side;
+  const { session, topology } = member;
   const { inventory, play, secrets } = desired;
   const { tasks: previous, ...manifest } = session.state.manifest;
   const applied = appliedInventory(session);
   if (!options.replace) refuseStranger(session, applied, inventory);
 
-  const { site, warnings } = await inspect(side, sides, merged.inventory, options);
+  const { owners, warnings } = await passPreflight(member, members, merged.inventory, options);
   const removes = ({ role }: Task) => !play.partial && play.roles.some(({ name }) => name === role);
   const recorded = play.partial ? (applied ?? inventory) : inventory;
   const followsRecorded = sameInventory(recorded, inventory);
   const sync = stateAfter(desired.sync, { recorded, followsRecorded, play, clusters: merged.clusters });
-  const { tasks, variables, skipped } = tasksFor(play, merged.inventory, side, sides, site);
+  const { tasks, variables, skipped } = tasksFor(play, merged.inventory, member, members, owners);
   const upgrading = applied && manifest.release !== RELEASE && manifest.release;
   if (upgrading) refuseHalfUpgrade(session.gateway, upgrading, skipped, previous);
   const purpose = options.inspect ? 'inspect' : play.tags ? 'part' : 'apply';
@@ -165,7 +180,7 @@ async function planOne(
       addresses: [...heldAddresses(session), ...topology.vips.map(({ address }) => address)],
       peer: peerOf(
         session,
-        sides.map((each) => each.session),
+        members.map((each) => each.session),
       ),
       forcePf: options.forcePf,
     },
@@ -180,7 +195,7 @@ async function planOne(
     plan.warnings.push(
       `${session.gateway}: this also takes it from release ${upgrading} to ${RELEASE}; see CHANGELOG.md`,
     );
-  if (plan.changed) plan.warnings.unshift(...warnings, ...(await refuseOutages(side, options)));
+  if (plan.changed) plan.warnings.unshift(...warnings, ...(await refuseOutages(member, options)));
   return plan;
 }
 
@@ -189,12 +204,12 @@ export async function planApply(
   desired: Desired,
   options: ApplyOptions,
 ): Promise<GatewayPlan[]> {
-  const seen = await forEachGateway(sessions, (session) => look(session, desired, options));
+  const seen = await forEachGateway(sessions, (session) => readMember(session, desired, options));
   await refuseDropped(sessions, desired.inventory, options.reach, options.forget);
   const wanted = { ...desired, sync: desired.sync ?? sharedState(sessions) };
   const merged = withLearnt(seen, wanted, options);
-  const sides = serving(seen, merged.inventory);
-  const plans = await forEachGateway(sides, (side) => planOne(side, sides, wanted, merged, options));
+  const members = withTopologies(seen, merged.inventory);
+  const plans = await forEachGateway(members, (member) => planOne(member, members, wanted, merged, options));
   plans[0]?.warnings.push(...merged.warnings);
   return plans;
 }

@@ -5,12 +5,12 @@ import { BUILT_IN_PLAYBOOK, loadPlaybook, RECOVERY_ROLE, type Role } from '../..
 import { renderTasks } from '../../engine/language/render.ts';
 import type { Task } from '../../engine/modules/task.ts';
 import { isCheck } from '../../engine/plan/tasks.ts';
-import { carpVariables, type PairMember } from '../../features/carp/variables.ts';
-import { type Site, stockSite } from '../../features/types.ts';
-import { buildVariables } from '../../features/variables.ts';
+import type { PairMember } from '../../features/context.ts';
 import type { Inventory } from '../../inventory/schema.ts';
 import type { Topology } from '../../inventory/topology/types.ts';
 import { Refusal } from '../../lib/errors.ts';
+import { type OwnerSurvey, stockSurvey } from './survey.ts';
+import { buildVariables } from './variables.ts';
 
 export interface PlayOptions {
   playbook?: string | undefined;
@@ -53,14 +53,11 @@ export function loadPlay(inventoryPath: string, options: PlayOptions): Play {
 export function tasksFor(
   { roles, tags }: Play,
   inventory: Inventory,
-  side: PairMember,
-  sides: PairMember[],
-  site: Site,
+  self: PairMember,
+  members: PairMember[],
+  owners: OwnerSurvey,
 ) {
-  const variables = {
-    ...buildVariables(inventory, side.topology, site),
-    carp: carpVariables(inventory, side, sides),
-  };
+  const variables = buildVariables({ inventory, topology: self.topology, self, members }, owners);
   const all = renderTasks(roles, variables);
   const chosen = (task: Task) =>
     !tags || task.role === RECOVERY_ROLE || task.tags.some((tag) => tags.includes(tag));
@@ -70,12 +67,12 @@ export function tasksFor(
     !tags || wanted.some((task) => task.role === role || task.notify.includes(name));
   const tasks = all.filter((task) => (task.handler ? needed(task) : chosen(task)));
   // What does not run is verified too, by the check that was applied with it.
-  const storedChecks = side.tasks.filter((task) => isCheck(task) && !chosen(task));
+  const storedChecks = self.tasks.filter((task) => isCheck(task) && !chosen(task));
   return { variables, tasks: [...tasks, ...storedChecks], skipped: all.filter((task) => !chosen(task)) };
 }
 
 /** For a gateway as installed, without looking at it. */
 export function offlineTasks(play: Play, inventory: Inventory, topology: Topology): Task[] {
-  const side = { topology, interfaces: [], tasks: [] };
-  return tasksFor(play, inventory, side, [side], stockSite).tasks;
+  const self = { topology, interfaces: [], tasks: [] };
+  return tasksFor(play, inventory, self, [self], stockSurvey).tasks;
 }

@@ -20,13 +20,13 @@ import {
 } from '../../engine/plan/store.ts';
 import { heldAddresses, peerOf } from '../../features/carp/election.ts';
 import { planPaired } from '../../features/carp/plan.ts';
-import { survey, surveyFacts } from '../../features/survey.ts';
 import { checkInventory } from '../../inventory/check.ts';
 import { Refusal } from '../../lib/errors.ts';
 import { fileState } from '../../openbsd/files.ts';
 import { forEachGateway, readGateway } from '../gateways/sessions.ts';
 import { pausedState } from '../gateways/sync-record.ts';
 import { traces } from '../gateways/traces.ts';
+import { ownerOf, survey, surveyFacts } from './survey.ts';
 
 export interface BackOptions {
   forcePf?: boolean | undefined;
@@ -90,7 +90,7 @@ function planBack(
       tasks,
       previous: current.tasks,
       removes: () => earlier !== undefined,
-      variables: { ...survey(session.facts) },
+      variables: { relies: survey(ownerOf(session.facts)).relies },
     },
     context: {
       secrets: earlier?.secrets ?? {},

@@ -12,8 +12,10 @@ import {
   RUN_ID,
   snapshotDirectory,
 } from '../../engine/plan/store.ts';
+import { featureFiles } from '../../features/index.ts';
 import { Refusal } from '../../lib/errors.ts';
-import { sources } from '../../openbsd/config/sources.ts';
+import { once } from '../../lib/once.ts';
+import { type Sources, systemFiles } from '../../openbsd/config/sources.ts';
 import type { Fact } from '../../openbsd/fact.ts';
 import { fileState } from '../../openbsd/files.ts';
 import { sh } from '../../openbsd/shell.ts';
@@ -118,15 +120,14 @@ export async function recoverManifest(session: Session, { repair, rebuild }: Rec
 
 /** Lines of ours that have lost their markers must not be surveyed as the owner's. The block module marks them again. */
 export function seeThroughLostMarkers({ gateway, facts, state }: Session): void {
-  let repaired: ReturnType<typeof sources.parse> | undefined;
-  facts.amend(sources, (found) => {
-    if (repaired) return repaired;
+  const withOurMarkers = once((found: Sources): Sources => {
     const files = new Map(found.files);
     for (const { module, params, origin } of state.manifest.tasks) {
       const block = params as BlockParams;
       const text = module === 'block' ? files.get(block.path) : undefined;
       if (text !== undefined) files.set(block.path, forSurvey(text, gateway, block, origin as BlockOrigin));
     }
-    return (repaired = { ...found, files });
+    return { ...found, files };
   });
+  for (const fact of [systemFiles, ...featureFiles]) facts.amend(fact, withOurMarkers);
 }

@@ -1,7 +1,10 @@
 // What shows that we have set a gateway up, and the manifest that can be pieced together from it.
-import { modules } from '../../engine/modules/index.ts';
+import { RECOVERY_ROLE } from '../../engine/language/playbook.ts';
+import { moduleOf } from '../../engine/modules/index.ts';
 import { resourceId, type Task } from '../../engine/modules/task.ts';
 import type { Manifest } from '../../engine/plan/manifest.ts';
+import type { Traces } from '../../features/feature.ts';
+import { features } from '../../features/index.ts';
 import { readBlock, removeBlock } from '../../openbsd/blocks.ts';
 import { readHostnameIf } from '../../openbsd/config/hostname-if.ts';
 import { isOurFile } from '../../openbsd/config/sources.ts';
@@ -9,41 +12,28 @@ import type { Fact, Facts } from '../../openbsd/fact.ts';
 import { fileState, type FileState } from '../../openbsd/files.ts';
 import { type Interface, interfaces } from '../../openbsd/ifconfig.ts';
 
-const ZONES = '/var/unbound/etc/ocpgw.conf';
+const RECOVERY: Traces = { role: RECOVERY_ROLE, shared: ['/etc/rc.local'] };
+const ALL = [RECOVERY, ...features.flatMap((feature) => feature.traces ?? [])];
 
 /** The files that have a block of ours, and those of ours that no `destroy` leaves to the owner. */
 export const traces: Fact<string[]> = {
-  command: `grep -ls '^[[:space:]]*# BEGIN ocpgw' /etc/rc.local /etc/daily.local /etc/sysctl.conf /etc/pf.conf \\
-	/etc/relayd.conf /etc/bgpd.conf /var/unbound/etc/unbound.conf /etc/hostname.*[0-9] /etc/hostname.*:?[a-f]
-grep -ls '^# Written by ocpgw-provision' /etc/ocpgw/pf.conf /etc/ocpgw/relayd.conf /etc/ocpgw/bgpd.conf \\
-	${ZONES} /etc/hostname.carp*[0-9]`,
+  command: `grep -ls '^[[:space:]]*# BEGIN ocpgw' ${ALL.flatMap(({ shared = [] }) => shared).join(' ')}
+grep -ls '^# Written by ocpgw-provision' ${ALL.flatMap(({ main }) => main ?? []).join(' ')}`,
   parse: ({ stdout }) => [...new Set(stdout.toString().match(/.+/g))],
 };
 
-/** Ours if they say so, but alone no sign that anything is set up. */
-const LESSER_FILES = [
-  '/etc/hostname.pfsync0',
-  '/etc/login.conf.d/relayd',
-  '/etc/ocpgw/boot.sh',
-  '/etc/ocpgw/pf-last.conf',
-  '/etc/ocpgw/served.sh',
-  '/usr/local/bin/ocp_router_check',
-];
+/** These are ours if they say so, but alone they are no sign that anything is set up. */
+const LESSER_FILES = ALL.flatMap(({ others = [] }) => others);
 
-const DAEMONS: Record<string, string> = {
-  '/etc/ocpgw/relayd.conf': 'relayd',
-  '/etc/ocpgw/bgpd.conf': 'bgpd',
-  [ZONES]: 'unbound',
-};
-
-const ROLES: [RegExp, string][] = [
-  [/rc\.local/, 'recovery'],
-  [/hostname\.(carp|pfsync)/, 'carp'],
-  [/hostname\.|sysctl|ocpgw$/, 'interfaces'],
-  [/pf(-last)?\.conf/, 'pf'],
-  [/unbound/, 'unbound'],
-  [/bgpd/, 'bgpd'],
-];
+/** A later feature has the more exact name: carp's hostname.carpN is also one of the network's files. */
+function roleOf(path: string): string {
+  const fits = (pattern: string) =>
+    pattern.includes('*') ? path.startsWith(pattern.split('*')[0]!) : path === pattern;
+  return (
+    ALL.findLast(({ shared = [], main = '', others = [] }) => [...shared, main, ...others].some(fits))
+      ?.role ?? 'interfaces'
+  );
+}
 
 /** What the last snapshot knows: the manifest before its run, and the steps of that run. */
 export interface Evidence {
@@ -56,9 +46,9 @@ const pathsOf = (facts: Facts) => [...facts.get(traces), ...LESSER_FILES];
 export const rebuildFacts = (facts: Facts): Fact<unknown>[] => [interfaces, ...pathsOf(facts).map(fileState)];
 
 function found(path: string, module: Task['module'], params: object, origin: unknown, keepIf?: string): Task {
-  const role = ROLES.find(([pattern]) => pattern.test(path))?.[1] ?? 'relayd';
-  const task = { role, module, params: modules[module].params.parse(params), origin, keepIf };
-  const name = `Keep ${modules[module].resource?.id(task.params)}`;
+  const role = roleOf(path);
+  const task = { role, module, params: moduleOf({ module }).params.parse(params), origin, keepIf };
+  const name = `Keep ${moduleOf({ module }).resource?.id(task.params)}`;
   return { ...task, name, handler: false, notify: [], tags: [], builtIn: true, reliedOn: false };
 }
 
@@ -74,7 +64,7 @@ function fileTasks(path: string, file: FileState, live: Interface[], evidence: E
   const pass = '<secret:carp-password>';
   const content = file.content.toString().replace(/^(vhid .* pass )\S+/m, `$1${pass}`);
   const tasks = [found(path, 'file', { path, content, mode, owner, group }, null)];
-  const daemon = DAEMONS[path];
+  const daemon = features.find((feature) => feature.runsDaemon && feature.traces?.main === path)?.name;
   if (daemon) tasks.push(daemonTask(path, daemon, evidence));
 
   const { name, carp, syncDevice } = live.find((each) => path === `/etc/hostname.${each.name}`) ?? {};

@@ -1,6 +1,7 @@
 // Each kind of maintenance: an edit of the inventory, and what must hold on a gateway before it is made.
 import { isIP } from 'node:net';
-import { lastHealthyIn, type PoolHealth } from '../../features/relayd/health.ts';
+import { lastHealthyIn } from '../../features/relayd/health.ts';
+import type { PoolHealth } from '../../features/status.ts';
 import { setBootstrap, setDrained } from '../../inventory/edit.ts';
 import type { Cluster } from '../../inventory/schema.ts';
 import { addressesOf, type ClusterHost } from '../../inventory/topology/hosts.ts';

@@ -1,4 +1,4 @@
-import type { PoolHealth } from '../../features/relayd/health.ts';
+import type { PoolHealth } from '../../features/status.ts';
 import type { Status } from './types.ts';
 
 function poolOf(pool: PoolHealth) {

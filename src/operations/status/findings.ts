@@ -1,16 +1,13 @@
 // What is a fault of the gateways, and what is only worth knowing.
-import { LIFT_BY_HAND } from '../../features/pf/cut.ts';
+import { features } from '../../features/index.ts';
+import { isHeld } from '../../features/network/status.ts';
 import { healthy } from '../../features/relayd/health.ts';
+import { APPLY, type Certificate, type Findings, type GatewayStatus, when } from '../../features/status.ts';
 import type { Problem } from '../../lib/errors.ts';
 import { RELEASE } from '../../lib/release.ts';
-import { isHeld } from './gateway.ts';
-import type { Certificate, Findings, GatewayStatus } from './types.ts';
 
-const APPLY = 'run "ocpgw-provision apply"';
 const DAY = 86_400_000;
 const WARNING_DAYS = 30;
-
-export const when = (condition: unknown, problem: Problem): Problem[] => (condition ? [problem] : []);
 
 export function merge(all: Partial<Findings>[]): Findings {
   return {
@@ -19,98 +16,46 @@ export function merge(all: Partial<Findings>[]): Findings {
   };
 }
 
-function runFindings({ name: place, pendingRun, hold, drill }: GatewayStatus): Findings {
+function runFindings({ name: place, pendingRun }: GatewayStatus): Findings {
   const stuck = pendingRun?.state === 'stuck';
   return {
-    faults: [
-      ...when(stuck, {
-        place,
-        cause: `run ${pendingRun?.id} failed, and so did its restore`,
-        fix: `see /var/db/ocpgw/log there, then ${APPLY}`,
-      }),
-      ...when(hold && !pendingRun, {
-        place,
-        cause: 'the hold is still loaded, so pf goes by old health checks',
-        fix: APPLY,
-      }),
-      ...when(drill && !drill.timed, {
-        place,
-        cause: `a drill has left ${drill?.node} cut off, and its timer is gone`,
-        fix: `run "${LIFT_BY_HAND}" there`,
-      }),
-    ],
-    warnings: [
-      ...when(pendingRun && !stuck, { place, cause: `run ${pendingRun?.id} has not ended` }),
-      ...when(drill?.timed, { place, cause: `a drill has cut ${drill?.node} off; it ends by itself` }),
-    ],
+    faults: when(stuck, {
+      place,
+      cause: `run ${pendingRun?.id} failed, and so did its restore`,
+      fix: `see /var/db/ocpgw/log there, then ${APPLY}`,
+    }),
+    warnings: when(pendingRun && !stuck, { place, cause: `run ${pendingRun?.id} has not ended` }),
   };
 }
 
-function stateFindings(gateway: GatewayStatus): Findings {
-  const { name: place, daemons, vips, pools, drift = [], demotion, sync } = gateway;
-  const stopped = Object.keys(daemons).filter((name) => !daemons[name]);
-  const missing = vips.filter(({ role }) => role === 'missing').map(({ address }) => address);
-  const idle = vips.filter(({ role }) => role === 'init').map((vip) => vip.interface);
-  const unserved = pools.filter(
-    ({ frontend, members }) => !frontend && members.some(({ drained }) => !drained),
-  );
-  const disabled = pools.flatMap(({ name, members }) =>
-    members.filter(({ state }) => state === 'disabled').map((member) => `${member.name} in ${name}`),
-  );
+function stoppedDaemons({ name: place, daemons }: GatewayStatus): Problem[] {
+  return features
+    .filter((feature) => feature.runsDaemon && daemons[feature.name] === false)
+    .map(({ name }) => ({
+      place,
+      cause: `${name} is not running`,
+      fix: `see /var/log/daemon there, then ${APPLY}`,
+    }));
+}
+
+function recordFindings({ name: place, drift = [], setUpBy, sync }: GatewayStatus): Findings {
   return {
-    faults: [
-      ...stopped.map((name) =>
-        name === 'pf'
-          ? { place, cause: 'pf is disabled', fix: 'run "pfctl -e" there' }
-          : { place, cause: `${name} is not running`, fix: `see /var/log/daemon there, then ${APPLY}` },
-      ),
-      ...when(missing.length, { place, cause: `no interface has ${missing.join(', ')}`, fix: APPLY }),
-      ...when(idle.length, {
-        place,
-        cause: `${idle.join(', ')} cannot take over: down, or without a link`,
-        fix: `see to the cable, then ${APPLY}`,
-      }),
-      ...when(daemons.relayd && unserved.length, {
-        place,
-        cause: `relayd does not serve ${unserved.map(({ name }) => name).join(', ')}`,
-        fix: `${APPLY}; what was disabled with relayctl, enable with it`,
-      }),
-      ...when(drift.length, {
-        place,
-        cause: 'has drifted from what was applied; an apply would',
-        detail: drift.join('\n'),
-        fix: `see "ocpgw-provision plan", then ${APPLY}`,
-      }),
-    ],
+    faults: when(drift.length, {
+      place,
+      cause: 'has drifted from what was applied; an apply would',
+      detail: drift.join('\n'),
+      fix: `see "ocpgw-provision plan", then ${APPLY}`,
+    }),
     warnings: [
-      ...when(disabled.length, {
+      ...when(setUpBy, {
         place,
-        cause: `disabled with relayctl, until relayd restarts: ${disabled.join(', ')}`,
-        fix: '"ocpgw-provision drain" lasts',
-      }),
-      ...when(gateway.setUpBy, {
-        place,
-        cause: `was set up by release ${gateway.setUpBy}, and release ${RELEASE} would write different files`,
+        cause: `was set up by release ${setUpBy}, and release ${RELEASE} would write different files`,
         fix: `see CHANGELOG.md and "ocpgw-provision plan", then ${APPLY}`,
-      }),
-      ...when(gateway.leads, {
-        place,
-        cause: 'was changed without its peer, and keeps the VIPs while it is ahead',
-        fix: `${APPLY} on both`,
       }),
       ...when(sync?.paused, {
         place,
         cause: 'sync is paused, so changes in the clusters are not followed',
         fix: '"ocpgw-provision sync --resume" goes on',
-      }),
-      ...when(demotion?.failover, {
-        place,
-        cause: 'stands aside after a failover',
-        fix: '"ocpgw-provision failover --restore" moves the VIPs back',
-      }),
-      ...when(demotion?.count && !demotion.failover, {
-        place,
-        cause: `carp is demoted by ${demotion?.count}: a link is down, or pfsync is catching up`,
       }),
     ],
   };
@@ -121,7 +66,13 @@ export function gatewayFindings(gateway: GatewayStatus): Findings {
   const { name: place, reachable, applied, pendingRun } = gateway;
   if (!reachable || pendingRun?.state === 'open') return runFindings(gateway);
   const faults = when(!applied, { place, cause: 'nothing has been applied yet', fix: APPLY });
-  return merge([{ faults }, runFindings(gateway), stateFindings(gateway)]);
+  return merge([
+    { faults },
+    runFindings(gateway),
+    { faults: stoppedDaemons(gateway) },
+    ...features.map((feature) => feature.findings?.(gateway) ?? {}),
+    recordFindings(gateway),
+  ]);
 }
 
 /** Needs both gateways: one alone may rightly be the backup. */

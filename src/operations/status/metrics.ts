@@ -1,8 +1,9 @@
 // A status in Prometheus's text format. Every metric is a gauge.
+import { isHeld } from '../../features/network/status.ts';
 import { healthy } from '../../features/relayd/health.ts';
-import { isHeld } from './gateway.ts';
+import type { GatewayStatus } from '../../features/status.ts';
 import { PHASES } from './phase.ts';
-import type { GatewayStatus, Status } from './types.ts';
+import type { Status } from './types.ts';
 
 type Labels = Record<string, string | number | undefined>;
 /** A sample whose value is not known is left out. */

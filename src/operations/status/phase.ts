@@ -1,5 +1,6 @@
 // How far an installation has come, told from which members pass their checks.
-import { healthy, type PoolHealth } from '../../features/relayd/health.ts';
+import { healthy } from '../../features/relayd/health.ts';
+import type { PoolHealth } from '../../features/status.ts';
 import type { Cluster } from '../../inventory/schema.ts';
 
 export const PHASES = {

@@ -1,10 +1,9 @@
 // When a member that is down is a fault. Before and during an installation most are, and rightly.
-import { healthy, type PoolHealth } from '../../features/relayd/health.ts';
+import { healthy } from '../../features/relayd/health.ts';
 import { SERVED_RECORD } from '../../features/relayd/served-pools.ts';
+import { type Findings, type PoolHealth, when } from '../../features/status.ts';
 import type { Cluster } from '../../inventory/schema.ts';
-import { when } from './findings.ts';
 import type { Phase } from './phase.ts';
-import type { Findings } from './types.ts';
 
 /** OpenShift runs this many routers by default, however many nodes could take one. */
 const ROUTERS = 2;

@@ -1,6 +1,7 @@
 // One look at all the gateways.
 import type { Session } from '../../engine/plan/session.ts';
-import type { PoolHealth } from '../../features/relayd/health.ts';
+import { isHeld } from '../../features/network/status.ts';
+import { type GatewayStatus, type PoolHealth, when } from '../../features/status.ts';
 import type { Cluster, Inventory } from '../../inventory/schema.ts';
 import { bootstrapOf, domainOf, present } from '../../inventory/topology/hosts.ts';
 import type { Problem } from '../../lib/errors.ts';
@@ -9,12 +10,12 @@ import { appliedInventory } from '../gateways/applied.ts';
 import { differences } from '../gateways/edits.ts';
 import { type OptionalSession, problemsOf } from '../gateways/links.ts';
 import type { Connector } from '../gateways/sessions.ts';
-import { certificateFindings, gatewayFindings, merge, pairFindings, when } from './findings.ts';
-import { blankStatus, gatewayStatus, isHeld, statusFacts } from './gateway.ts';
+import { certificateFindings, gatewayFindings, merge, pairFindings } from './findings.ts';
+import { blankStatus, gatewayStatus, statusFacts } from './gateway.ts';
 import { phaseOf, PHASES } from './phase.ts';
 import { poolFindings } from './pool-findings.ts';
 import { disagreement, driftOf, servedBy } from './served.ts';
-import type { ClusterStatus, GatewayStatus, Status } from './types.ts';
+import type { ClusterStatus, Status } from './types.ts';
 
 export interface StatusRequest {
   /** As its file has it now. */

@@ -3,7 +3,7 @@ import { type GatewayPlan, sessionOf } from '../../engine/plan/plan.ts';
 import type { Session } from '../../engine/plan/session.ts';
 import { snapshots } from '../../engine/plan/store.ts';
 import { heldAddresses } from '../../features/carp/election.ts';
-import { surveyFacts } from '../../features/survey.ts';
+import { surveyFacts } from '../apply/survey.ts';
 import { addressesInUse } from '../../inventory/learnt/limits.ts';
 import { merge } from '../../inventory/learnt/merge.ts';
 import { learntFrom, type SyncState, withIdentities } from '../../inventory/learnt/state.ts';

@@ -1,28 +1,18 @@
 // How relayd has been told to balance and to probe a cluster's pools.
-import { PF_CONF } from '../../features/pf/conf.ts';
-import type { PoolHealth } from '../../features/relayd/health.ts';
+import { PF_CONF, pfFiles } from '../../features/pf/conf.ts';
 import { relaydSummary } from '../../features/relayd/relayctl.ts';
 import type { Configured } from '../../features/relayd/settings.ts';
-import { tagOf } from '../../features/relayd/variables.ts';
+import { APPLY, type PoolHealth, when } from '../../features/status.ts';
+import { notChecked, type Outcome, type Outcomes, passUnless, worst } from '../../features/verdict.ts';
 import { REMOVAL_LIMIT } from '../../inventory/openshift.ts';
+import { tagOf } from '../../inventory/topology/names.ts';
 import { inService } from '../../inventory/topology/pools.ts';
 import type { Problem } from '../../lib/errors.ts';
-import { sources } from '../../openbsd/config/sources.ts';
 import { readStatements, wordAfter } from '../../openbsd/config/statements.ts';
 import { fileState } from '../../openbsd/files.ts';
-import { when } from '../status/findings.ts';
 import { phaseOf } from '../status/phase.ts';
-import {
-  APPLY,
-  CHECK_SCRIPT,
-  isFor,
-  lastRules,
-  mainRules,
-  type Observation,
-  relaydRules,
-} from './observation.ts';
+import { CHECK_SCRIPT, isFor, lastRules, mainRules, type Observation, relaydRules } from './observation.ts';
 import { quickTimeouts, timeoutOf } from './owners-rules.ts';
-import { notChecked, type Outcome, type Outcomes, passUnless, worst } from './types.ts';
 
 /** The running relayd may be behind a file that is right. */
 const RESTART = `${APPLY}; if it has nothing to do, run "rcctl restart relayd" there`;
@@ -125,7 +115,7 @@ const timing: Test = ({ name }, own, observed) => {
 
 /** pf's timeout for a rule that sets none. */
 function defaultTimeout({ facts }: Observation): number {
-  const set = readStatements(facts.get(sources), PF_CONF).findLast(
+  const set = readStatements(facts.get(pfFiles), PF_CONF).findLast(
     ({ words }) => words[0] === 'set' && words.includes('tcp.established'),
   );
   return set ? Number(wordAfter(set.words, 'tcp.established')) : DAY;

@@ -1,19 +1,19 @@
 // What is read from a gateway, for the clauses to be set against.
-import { healthFacts, healthy, type PoolHealth } from '../../features/relayd/health.ts';
+import { pfFiles } from '../../features/pf/conf.ts';
+import { relaydFiles } from '../../features/relayd/conf.ts';
+import { healthFacts, healthy } from '../../features/relayd/health.ts';
 import { poolsThatServed } from '../../features/relayd/served-pools.ts';
 import { type Configured, readConfigured } from '../../features/relayd/settings.ts';
+import type { PoolHealth } from '../../features/status.ts';
 import type { Cluster } from '../../inventory/schema.ts';
 import type { Topology } from '../../inventory/topology/types.ts';
-import { contains } from '../../lib/address.ts';
 import { pfListing, tableEntries } from '../../openbsd/anchors.ts';
-import { sources } from '../../openbsd/config/sources.ts';
 import type { Fact, Facts } from '../../openbsd/fact.ts';
 import { fileState } from '../../openbsd/files.ts';
 import { interfaces } from '../../openbsd/ifconfig.ts';
 import { loadedRules, pfEnabled } from '../../openbsd/pfctl.ts';
 import { sysctlValue } from '../../openbsd/sysctl.ts';
 
-export const APPLY = 'run "ocpgw-provision apply"';
 export const CHECK_SCRIPT = '/usr/local/bin/ocp_router_check';
 const POOLS_FILE = '/etc/ocpgw/relayd.conf';
 export const FORWARDING = { inet: 'net.inet.ip.forwarding', inet6: 'net.inet6.ip6.forwarding' };
@@ -43,14 +43,15 @@ export const observedFacts = [
     lastRules,
     poolsThatServed,
     relaydRules,
-    sources,
+    pfFiles,
+    relaydFiles,
     ...[CHECK_SCRIPT, POOLS_FILE].map(fileState),
   ],
 ];
 
-/** `sources` has only the owner's files. */
+/** `relaydFiles` has only the owner's files. */
 export function configuredOn(facts: Facts): Map<string, Configured> {
-  const owners = facts.get(sources);
+  const owners = facts.get(relaydFiles);
   const ours = facts.get(fileState(POOLS_FILE))?.content.toString('latin1') ?? '';
   return readConfigured({ ...owners, files: new Map([...owners.files, [POOLS_FILE, ours]]) });
 }
@@ -79,6 +80,3 @@ export const lacksRule = (pool: PoolHealth, facts: Facts) =>
   !pool.tls &&
   healthy(pool).length > 0 &&
   !facts.get(relaydRules).some((rule) => isFor(rule, pool.address, pool.port));
-
-export const allows = (sources: string[] | undefined, address: string) =>
-  sources?.some((source) => contains(source, address)) ?? true;

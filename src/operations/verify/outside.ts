@@ -1,18 +1,25 @@
 // The VIPs as a client finds them. A gateway cannot call its own, so this machine does.
 import { linkOf } from '../../features/pf/variables/admissions.ts';
-import { endpoint, type PoolHealth } from '../../features/relayd/health.ts';
+import { endpoint } from '../../features/relayd/health.ts';
+import { type PoolHealth, when } from '../../features/status.ts';
+import {
+  allows,
+  notChecked,
+  type Outcome,
+  type Outcomes,
+  passUnless,
+  worst,
+} from '../../features/verdict.ts';
 import type { Cluster } from '../../inventory/schema.ts';
 import { clusterPools } from '../../inventory/topology/cluster.ts';
 import { present } from '../../inventory/topology/hosts.ts';
 import { inService } from '../../inventory/topology/pools.ts';
 import type { Pool } from '../../inventory/topology/types.ts';
 import { contains } from '../../lib/address.ts';
-import { when } from '../status/findings.ts';
-import { sourceFor, tryConnect, tryReadyz } from './calls.ts';
-import { allows, mainRules, type Observation } from './observation.ts';
+import { sourceFor, tryConnect, tryReadyz } from '../../lib/calls.ts';
+import { mainRules, type Observation } from './observation.ts';
 import { bypasses, decidingBlocks } from './owners-rules.ts';
 import { served, statsPorts } from './path.ts';
-import { notChecked, type Outcome, type Outcomes, passUnless, worst } from './types.ts';
 
 /** A pool, with the gateway that holds its VIP. */
 export interface Target {

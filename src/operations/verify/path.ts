@@ -1,18 +1,18 @@
 // The way of a packet through the gateway: the address, pf, the redirect, and back.
-import { endpoint, healthy, type PoolHealth } from '../../features/relayd/health.ts';
+import { isHeld, vipStatus } from '../../features/network/status.ts';
+import { endpoint, healthy } from '../../features/relayd/health.ts';
 import { relaydSummary } from '../../features/relayd/relayctl.ts';
-import { tagOf } from '../../features/relayd/variables.ts';
+import { APPLY, type PoolHealth, when } from '../../features/status.ts';
+import { notChecked, type Outcome, type Outcomes, passUnless, worst } from '../../features/verdict.ts';
 import { addressesOf, hostsOf } from '../../inventory/topology/hosts.ts';
+import { tagOf } from '../../inventory/topology/names.ts';
 import { inService } from '../../inventory/topology/pools.ts';
 import type { Problem } from '../../lib/errors.ts';
 import { interfaces } from '../../openbsd/ifconfig.ts';
 import { pfEnabled } from '../../openbsd/pfctl.ts';
 import { sysctlValue } from '../../openbsd/sysctl.ts';
-import { when } from '../status/findings.ts';
-import { isHeld, vipStatus } from '../status/gateway.ts';
 import { ALL_LOST } from '../status/pool-findings.ts';
 import {
-  APPLY,
   FORWARDING,
   isFor,
   lacksRule,
@@ -23,7 +23,6 @@ import {
   tableOf,
 } from './observation.ts';
 import { bypasses, hookIndex } from './owners-rules.ts';
-import { notChecked, type Outcome, type Outcomes, passUnless, worst } from './types.ts';
 
 const vipsOf = ({ topology, pools }: Observation) =>
   topology.vips.filter(({ address }) => pools.some((pool) => pool.address === address));

@@ -1,41 +1,35 @@
 // Sets every clause against each gateway, and against what this machine finds.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Session } from '../../engine/plan/session.ts';
+import { type ClauseId, CLAUSES } from '../../features/clauses.ts';
+import { features } from '../../features/index.ts';
+import { isHeld, vipStatus } from '../../features/network/status.ts';
 import { poolHealth } from '../../features/relayd/health.ts';
 import { poolsThatServed } from '../../features/relayd/served-pools.ts';
+import {
+  type GatewaySession,
+  HERE,
+  notChecked,
+  type Outcomes,
+  passUnless,
+  type Verdict,
+  type VerifiedPart,
+} from '../../features/verdict.ts';
 import { merge } from '../../inventory/learnt/merge.ts';
 import type { Cluster, Inventory } from '../../inventory/schema.ts';
 import { buildTopology } from '../../inventory/topology/topology.ts';
-import type { Topology } from '../../inventory/topology/types.ts';
 import { interfaces } from '../../openbsd/ifconfig.ts';
 import type { OptionalSession } from '../gateways/links.ts';
 import { sharedState } from '../gateways/sync-record.ts';
-import { isHeld, vipStatus } from '../status/gateway.ts';
 import { balancingOutcomes } from './balancing.ts';
-import { type ClauseId, CLAUSES } from './clauses.ts';
-import { type Asked, askHere, askOnGateway, resolversReachable } from './dns.ts';
-import { clusterNames, otherNames } from './names.ts';
 import { configuredOn, lacksRule, type Observation, observedFacts, tableFacts } from './observation.ts';
 import { foreignOutcomes, outsideOutcomes, type Target } from './outside.ts';
 import { pathOutcomes } from './path.ts';
-import { notChecked, type Outcomes, passUnless, type Verdict } from './types.ts';
-
-const HERE = 'here';
 
 export interface VerifyOptions {
   /** A cluster's name. Unset means all of them, and the services. */
   only?: string | undefined;
   /** The resolvers that users have. Unset leaves out all checks from this machine. */
   servers?: string[] | undefined;
-}
-
-interface GatewaySession {
-  session: Session;
-  topology: Topology;
-}
-
-interface Part extends Asked {
-  from: string;
 }
 
 function observe(
@@ -78,7 +72,7 @@ async function balancerParts(
   const observations = gateways
     .map((gateway) => observe(gateway, cluster))
     .filter(({ pools }) => pools.length > 0);
-  const inside = observations.map((observed): Part => {
+  const inside = observations.map((observed): VerifiedPart => {
     const peers = observations.filter((other) => other !== observed);
     const path = pathOutcomes(observed, peers, gateways.length < inventory.gateways.length);
     return { from: observed.gateway, outcomes: { ...path, ...(cluster && balancingOutcomes(observed)) } };
@@ -88,36 +82,7 @@ async function balancerParts(
     : inside;
 }
 
-async function nameParts(
-  inventory: Inventory,
-  gateways: GatewaySession[],
-  cluster: Cluster | undefined,
-  servers?: string[],
-) {
-  const names = cluster ? clusterNames(cluster) : otherNames(inventory);
-  const ours = inventory.dns.enabled && (cluster?.dns ?? true);
-  if (!names[0] || (!cluster && !ours)) return [];
-  const topologies = gateways.map(({ topology }) => topology);
-  const listen = inventory.gateways.flatMap(({ name }) => buildTopology(inventory, name).dns.listen);
-  const parts: Promise<Part>[] = gateways.map(async ({ session, topology }) => ({
-    from: session.gateway,
-    ...(await askOnGateway(session, topology, names, ours)),
-  }));
-  if (servers)
-    parts.push(
-      askHere(servers, names, ours ? listen : undefined).then((asked) => ({ from: HERE, ...asked })),
-    );
-  if (servers && ours && cluster && gateways.length > 0)
-    parts.push(
-      resolversReachable(topologies, names[0]).then((outcome) => ({
-        from: HERE,
-        outcomes: { 'dns-reachable': outcome },
-      })),
-    );
-  return Promise.all(parts);
-}
-
-function verdictsOf(parts: Part[], cluster?: Cluster): Verdict[] {
+function verdictsOf(parts: VerifiedPart[], cluster?: Cluster): Verdict[] {
   return (Object.keys(CLAUSES) as ClauseId[]).flatMap((clause) =>
     parts.flatMap(({ from, outcomes, resolver }) => {
       const outcome = outcomes[clause];
@@ -161,7 +126,7 @@ export async function verify(
   const reports = subjects.map(async (cluster) => {
     const parts = await Promise.all([
       balancerParts(inventory, gateways, cluster, servers !== undefined),
-      nameParts(inventory, gateways, cluster, servers),
+      ...features.flatMap((feature) => feature.verify?.({ inventory, gateways, cluster, servers }) ?? []),
     ]);
     return verdictsOf(parts.flat(), cluster);
   });

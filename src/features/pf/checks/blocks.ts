@@ -2,7 +2,7 @@
 import type { Pool } from '../../../inventory/topology/types.ts';
 import type { Problem } from '../../../lib/errors.ts';
 import { type FeatureContext, locate } from '../../context.ts';
-import { indexOf, listAfter, PF_CONF, type PfRule } from '../conf.ts';
+import { indexOf, listAfter, PF_CONF, pfConf, type PfRule } from '../conf.ts';
 import { holdsAddress, parseName } from '../hosts.ts';
 import { coversPort, type PrintedRule } from '../printed.ts';
 import { type Edit, respell } from '../spelling.ts';
@@ -51,7 +51,7 @@ export function isBackedUp(context: FeatureContext, block: PrintedRule, pool: Po
   const all = expandedRules(context);
   // What one statement expands to has one place in the order.
   const [first = block] =
-    context.owner.pf.rules.find(({ expanded }) => expanded.includes(block))?.expanded ?? [];
+    pfConf(context.owner).rules.find(({ expanded }) => expanded.includes(block))?.expanded ?? [];
   const place = all.indexOf(first);
   const ways = entrances(context, block, pool);
   const quickPasses = passesFor(context, block, pool)

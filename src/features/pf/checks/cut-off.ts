@@ -3,7 +3,7 @@ import type { Pool } from '../../../inventory/topology/types.ts';
 import { contains } from '../../../lib/address.ts';
 import type { Problem } from '../../../lib/errors.ts';
 import { type FeatureContext, locate } from '../../context.ts';
-import { PF_CONF, type PfRule } from '../conf.ts';
+import { PF_CONF, pfConf, type PfRule } from '../conf.ts';
 import { addressesOf, holdsAddress, isLinkLocal } from '../hosts.ts';
 import { coversPort, type PrintedRule } from '../printed.ts';
 import { pfList } from '../variables/lists.ts';
@@ -74,7 +74,7 @@ function blockOf(context: FeatureContext, { pool, direction, from, port }: Need)
     isOn(context, rule, interfaceOf(context, pool)) &&
     holdsAddress(context.owner, rule.from, from ?? member) &&
     holdsAddress(context.owner, rule.to, member);
-  const first = context.owner.pf.rules.find(({ action, expanded }) => {
+  const first = pfConf(context.owner).rules.find(({ action, expanded }) => {
     const fitted = pool.members.filter(({ address }) => expanded.some((rule) => fits(rule, address)));
     return action === 'block' ? fitted.length === pool.members.length : fitted.length > 0;
   });

@@ -4,7 +4,7 @@ import { isIpv6, rangeOf } from '../../../lib/address.ts';
 import { standsFor } from '../../../openbsd/config/owner.ts';
 import type { Statement } from '../../../openbsd/config/statements.ts';
 import { type FeatureContext, isPair } from '../../context.ts';
-import { type Item, listAfter, listAt, type PfRule } from '../conf.ts';
+import { type Item, listAfter, listAt, pfConf, type PfRule } from '../conf.ts';
 import { addressesOf, isLinkLocal, parseName } from '../hosts.ts';
 import { type Edit, respell } from '../spelling.ts';
 import { pfList } from '../variables/lists.ts';
@@ -28,8 +28,8 @@ export function namesIn(context: FeatureContext, rule: PfRule, items: Item[]): N
       const gains = gainsOf(context, item.word).filter(({ family }) => families.includes(family));
       return gains.length > 0 ? { ...item, gains, families } : [];
     }
-    const entries = context.owner.pf.tables
-      .filter(({ words }) => words[2] === item.word && words.includes('{'))
+    const entries = pfConf(context.owner)
+      .tables.filter(({ words }) => words[2] === item.word && words.includes('{'))
       .flatMap((table) => listAt(table, table.words.indexOf('{')).items)
       .filter(({ word, not, bracket }) => !not && !bracket && /^[a-z]/i.test(word));
     // Other rules may use the table, for either family.

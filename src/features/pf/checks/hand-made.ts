@@ -1,11 +1,11 @@
 import { type FeatureContext, isServed } from '../../context.ts';
-import type { PfRule } from '../conf.ts';
+import { pfConf, type PfRule } from '../conf.ts';
 import type { PrintedRule } from '../printed.ts';
 import { warningOfVainPass } from './warnings.ts';
 
 /** The `pass quick` and `rdr-to` rules whose only destinations are the VIPs and the ports of their pools. */
 export function handMadePf(context: FeatureContext): PfRule[] {
-  return context.owner.pf.rules.filter(({ action, words, expanded }) => {
+  return pfConf(context.owner).rules.filter(({ action, words, expanded }) => {
     const pools = context.topology.pools.filter(({ address }) =>
       expanded.some(({ to }) => to.name === address),
     );

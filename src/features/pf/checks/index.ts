@@ -1,15 +1,13 @@
 import { canonical } from '../../../lib/address.ts';
 import type { Problem } from '../../../lib/errors.ts';
-import { pfEnabled, skippedInterfaces } from '../../../openbsd/pfctl.ts';
+import { pfEnabled } from '../../../openbsd/pfctl.ts';
 import { type FeatureContext, isServed, locate } from '../../context.ts';
-import { PF_CONF, type PfRule } from '../conf.ts';
+import { PF_CONF, pfConf, type PfRule } from '../conf.ts';
 import { pfExpansion } from '../expansion.ts';
 import { destinationNames, lineForMembers, listeners, missedBlockProblem, missedPools } from './blocks.ts';
 import { checkCutOff } from './cut-off.ts';
 import { type Shift, shiftProblems, shiftsOf } from './names.ts';
 import { checkSkips } from './skip.ts';
-
-export const pfFacts = [pfEnabled, pfExpansion, skippedInterfaces];
 
 export function checkPf(context: FeatureContext): Problem[] {
   const { error } = context.facts.get(pfExpansion);
@@ -40,7 +38,7 @@ function unparsed({ topology }: FeatureContext, detail: string): Problem {
 function checkRules(context: FeatureContext): Problem[] {
   const shifts: Shift[] = [];
   const problems: Problem[] = [];
-  for (const rule of context.owner.pf.rules) {
+  for (const rule of pfConf(context.owner).rules) {
     shifts.push(...shiftsOf(context, rule));
     problems.push(...checkForward(context, rule));
 

@@ -5,7 +5,7 @@ import type { Statement } from '../../../openbsd/config/statements.ts';
 import type { Interface } from '../../../openbsd/ifconfig.ts';
 import { skippedInterfaces } from '../../../openbsd/pfctl.ts';
 import { type FeatureContext, locate, warningAt } from '../../context.ts';
-import { listAfter, PF_CONF } from '../conf.ts';
+import { listAfter, PF_CONF, pfConf } from '../conf.ts';
 import { addressesOf } from '../hosts.ts';
 import { respell } from '../spelling.ts';
 import { pfList } from '../variables/lists.ts';
@@ -53,7 +53,7 @@ export function skipWarnings(context: FeatureContext): string[] {
 
 /** `set skip on none` takes back those above it. */
 function skipsInForce({ owner }: FeatureContext): Statement[] {
-  return owner.pf.skips.slice(owner.pf.skips.findLastIndex(({ words }) => words[3] === 'none') + 1);
+  return pfConf(owner).skips.slice(pfConf(owner).skips.findLastIndex(({ words }) => words[3] === 'none') + 1);
 }
 
 const isCalled = (word: string, { name, groups }: Interface) => word === name || groups.includes(word);

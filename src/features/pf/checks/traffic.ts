@@ -3,11 +3,12 @@ import type { Pool } from '../../../inventory/topology/types.ts';
 import { overlap, rangeOf } from '../../../lib/address.ts';
 import type { Interface } from '../../../openbsd/ifconfig.ts';
 import type { FeatureContext } from '../../context.ts';
+import { pfConf } from '../conf.ts';
 import { addressesOf, holdsAddress, printedRange } from '../hosts.ts';
 import { coversPort, isOnInterface, isUnconditional, type PrintedRule } from '../printed.ts';
 
 export const expandedRules = ({ owner }: FeatureContext) =>
-  owner.pf.rules.flatMap(({ expanded }) => expanded);
+  pfConf(owner).rules.flatMap(({ expanded }) => expanded);
 
 /** The pools that pf redirects. The others are relays, whose connections end at the VIP. */
 export const redirects = ({ topology }: FeatureContext) =>

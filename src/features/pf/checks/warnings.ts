@@ -1,6 +1,6 @@
 import type { Pool } from '../../../inventory/topology/types.ts';
 import { type FeatureContext, warningAt } from '../../context.ts';
-import { listAfter, type PfRule } from '../conf.ts';
+import { listAfter, pfConf, type PfRule } from '../conf.ts';
 import { holdsAddress } from '../hosts.ts';
 import { coversPort, type PrintedRule } from '../printed.ts';
 import { isBackedUp, lineForMembers, listeners } from './blocks.ts';
@@ -67,7 +67,10 @@ const HAZARDS: Hazard[] = [
 
 /** The owner's rules that will not do to the cluster's traffic what they seem to, or will do more. */
 export function pfWarnings(context: FeatureContext): string[] {
-  return [...skipWarnings(context), ...context.owner.pf.rules.flatMap((rule) => ruleWarning(context, rule))];
+  return [
+    ...skipWarnings(context),
+    ...pfConf(context.owner).rules.flatMap((rule) => ruleWarning(context, rule)),
+  ];
 }
 
 export const warningOfVainPass = (context: FeatureContext, written: PfRule) =>

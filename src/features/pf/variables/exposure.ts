@@ -1,9 +1,8 @@
 // Who may reach what, as our pf anchors say it.
 import { servedPools } from '../../../inventory/topology/pools.ts';
 import type { Topology } from '../../../inventory/topology/types.ts';
-import { isIpv6 } from '../../../lib/address.ts';
-import type { Site } from '../../types.ts';
-import { dnsClients } from '../../unbound/variables.ts';
+import type { Opening } from '../../feature.ts';
+import type { OwnersPf } from '../owner.ts';
 import { beyond, linkOf, listedClients } from './admissions.ts';
 import { type AnchorTables, pfList, type Tables } from './lists.ts';
 import { wanOf } from './networks.ts';
@@ -19,27 +18,28 @@ interface Listener {
   notFromWan: string;
 }
 
-export function exposureVariables(topology: Topology, site: Site, { first: tables, last }: AnchorTables) {
-  const shields = topology.privatePorts.map(({ name, hosts, ports, allowFrom }) => ({
+export function exposureVariables(
+  topology: Topology,
+  owners: OwnersPf,
+  openings: Opening[],
+  { first: tables, last }: AnchorTables,
+) {
+  const privatePorts = topology.privatePorts.map(({ name, hosts, ports, allowFrom }) => ({
     hosts: tables.nameOf(hosts, name),
     clients: tables.nameOf(allowFrom, `from_${name}`),
     ports: pfList(ports),
   }));
-  const { listen } = topology.dns;
-  const dns = listen.length > 0 && {
-    addresses: pfList(listen),
-    clients: tables.nameOf(dnsClients(topology, site), 'ocpgw_dns_clients'),
-    ...dnsAdmissions(topology, site, last),
-    recursion: site.pf.shutsResolverIn,
-  };
-  const wanPorts = ['egress', ...(site.egressParents ?? [])];
+  const opened = openings.map((opening) =>
+    openingVariables(opening, topology, owners, { first: tables, last }),
+  );
+  const wanPorts = ['egress', ...(owners.egressParents ?? [])];
   const listeners = [
     ...poolListeners(topology, tables),
-    ...(dns ? listen.map((address) => dnsListener(address, dns.clients, topology, site)) : []),
+    ...openings.flatMap((opening) => openingListeners(opening, topology, tables)),
   ].map((listener) => ({ ...listener, ports: pfList(listener.ports) }));
 
   return {
-    wan: pfList(wanOf(topology, site)),
+    wan: pfList(wanOf(topology, owners)),
     egress: pfList(wanPorts),
     egressNames: wanPorts,
     listeners,
@@ -47,17 +47,35 @@ export function exposureVariables(topology: Topology, site: Site, { first: table
     published: topology.pools
       .filter(({ publish }) => publish)
       .map(({ address, family, protocol, port }) => ({ address, family, protocol, port })),
-    shields,
-    dns,
+    shields: privatePorts,
+    openings: opened,
+    dns: opened.find(({ name }) => name === 'dns') ?? false,
     relays: relays(topology, last),
   };
 }
 
-function dnsAdmissions(topology: Topology, site: Site, tables: Tables) {
-  const clients = dnsClients(topology, site);
-  const links = topology.links.filter(({ network }) => !isIpv6(network));
-  const listed = beyond(clients, topology.links);
-  return { links, listed: listed.length > 0 ? tables.nameOf(listed, 'dns_clients') : undefined };
+const clientsTable = ({ name, clients }: Opening, tables: Tables) =>
+  tables.nameOf(clients, `ocpgw_${name}_clients`);
+
+function openingVariables(opening: Opening, topology: Topology, owners: OwnersPf, tables: AnchorTables) {
+  const { name, purpose, protocols, port, addresses, clients, recursesAs } = opening;
+  // A cluster's network is passed on its own interface only.
+  const links = topology.links.filter(({ network }) => clients.includes(network));
+  const listed = beyond(clients, links);
+  return {
+    name,
+    purpose,
+    port,
+    protocol: pfList(protocols),
+    addresses: addresses ? pfList(addresses) : '(self)',
+    /** No connection to an address of this gateway alone can outlive a failover. */
+    state: addresses ? '' : ' keep state (no-sync)',
+    loopback: addresses !== undefined,
+    clients: addresses && clientsTable(opening, tables.first),
+    links,
+    listed: listed.length > 0 ? tables.last.nameOf(listed, `${name}_clients`) : undefined,
+    recursesAs: owners.shutsResolverIn ? recursesAs : undefined,
+  };
 }
 
 /** The services whose TLS ends on the gateway. */
@@ -85,18 +103,17 @@ function poolListeners(topology: Topology, tables: Tables): Listener[] {
   return [...listeners.values()];
 }
 
-/**
- * Where the owner's unbound already answers, its clients are not ours to turn away. On an address that we add,
- * unbound would answer all that the owner allows elsewhere, so pf keeps it to our clients.
- */
-function dnsListener(address: string, table: string, topology: Topology, site: Site): Listener {
-  const owners = site.unbound.interfaces.some((bound) => bound === address || bound === '0.0.0.0');
-  const listed = topology.dns.allowFrom !== undefined;
-  return {
-    address,
-    protocol: '{ tcp udp }',
-    ports: [53],
-    clients: owners ? undefined : table,
-    notFromWan: listed || owners ? linkOf(address, topology).network : 'any',
-  };
+/** On an address that we add, a daemon would answer all whom the owner allows elsewhere, so pf keeps it to our clients. */
+function openingListeners(opening: Opening, topology: Topology, tables: Tables): Listener[] {
+  const { protocols, port, addresses = [], ownersAddresses = [], listsClients } = opening;
+  return addresses.map((address) => {
+    const isOwners = ownersAddresses.includes(address);
+    return {
+      address,
+      protocol: pfList(protocols),
+      ports: [port],
+      clients: isOwners ? undefined : clientsTable(opening, tables),
+      notFromWan: listsClients || isOwners ? linkOf(address, topology).network : 'any',
+    };
+  });
 }

@@ -1,15 +1,15 @@
 import type { Inventory } from '../../../inventory/schema.ts';
+import { tagOf } from '../../../inventory/topology/names.ts';
 import type { Topology } from '../../../inventory/topology/types.ts';
 import { contains, inAddressRange, rangeOf } from '../../../lib/address.ts';
-import { tagOf } from '../../relayd/variables.ts';
-import type { Site } from '../../types.ts';
+import type { OwnersPf } from '../owner.ts';
 import { admissions, listedAdmissions } from './admissions.ts';
 import type { AnchorTables } from './lists.ts';
 import { otherNetworks } from './networks.ts';
 
 /** For each VIP with a redirect: the clients that we pass, and those to translate so that replies come back to us. */
-export function flows(inventory: Inventory, topology: Topology, site: Site, tables: AnchorTables) {
-  const links = [...topology.links, ...otherNetworks(topology, site)];
+export function flows(inventory: Inventory, topology: Topology, owners: OwnersPf, tables: AnchorTables) {
+  const links = [...topology.links, ...otherNetworks(topology, owners)];
   return topology.vips.flatMap(({ address, family, network, purpose, interface: carrier }) => {
     // A pool with no member counts too: the running relayd serves it until the restart.
     const pools = topology.pools.filter((pool) => pool.address === address && !pool.tls);
@@ -22,8 +22,8 @@ export function flows(inventory: Inventory, topology: Topology, site: Site, tabl
       .map((link) => ({ interface: link.interface, network: link.network }));
     const translateAll =
       pools.some(({ sourceNat }) => sourceNat === 'always') ||
-      !neighbours.every((link) => repliesReturn(link.network, inventory, site));
-    const early = translateAll ? site.pf.quickExits?.[carrier] : 'none';
+      !neighbours.every((link) => repliesReturn(link.network, inventory, owners));
+    const early = translateAll ? owners.quickExits?.[carrier] : 'none';
     const published = pools.filter(({ publish }) => publish);
     return {
       address,
@@ -47,7 +47,7 @@ export function flows(inventory: Inventory, topology: Topology, site: Site, tabl
 }
 
 /** Behind a pair, a node's replies reach the VIP's holder only if its default route is a shared address. */
-function repliesReturn(network: string, { gateways, carp }: Inventory, site: Site): boolean {
-  const routers = [carp?.routerVip, ...site.sharedAddresses];
+function repliesReturn(network: string, { gateways, carp }: Inventory, owners: OwnersPf): boolean {
+  const routers = [carp?.routerVip, ...owners.sharedAddresses];
   return gateways.length === 1 || routers.some((router) => router && contains(network, router));
 }

@@ -1,6 +1,6 @@
 import type { Topology } from '../../../inventory/topology/types.ts';
 import { contains } from '../../../lib/address.ts';
-import type { Site } from '../../types.ts';
+import type { OwnersPf } from '../owner.ts';
 import { type AnchorTables, pfList } from './lists.ts';
 import { otherNetworks } from './networks.ts';
 
@@ -8,8 +8,8 @@ import { otherNetworks } from './networks.ts';
  * For each network with backends: the connections that leave by the interface that they came in on. A packet has one
  * tag, and an owner's `tag` replaces ours, so these are known by their addresses as well.
  */
-export function hairpins(topology: Topology, site: Site, tables: AnchorTables) {
-  return [...topology.links, ...otherNetworks(topology, site)].flatMap((link, index) => {
+export function hairpins(topology: Topology, owners: OwnersPf, tables: AnchorTables) {
+  return [...topology.links, ...otherNetworks(topology, owners)].flatMap((link, index) => {
     const near = (address: string) => contains(link.network, address);
     const pools = topology.pools.filter(
       ({ tls, members }) => !tls && members.some(({ address }) => near(address)),

@@ -1,13 +1,14 @@
 import type { Inventory } from '../../../inventory/schema.ts';
 import { inService, servedPools } from '../../../inventory/topology/pools.ts';
 import type { Pool, Topology } from '../../../inventory/topology/types.ts';
-import type { Site } from '../../types.ts';
+import type { Opening } from '../../feature.ts';
+import type { OwnersPf } from '../owner.ts';
 import { exposureVariables } from './exposure.ts';
 import { flows } from './flows.ts';
 import { hairpins } from './hairpins.ts';
 import { type AnchorTables, pfList, Tables } from './lists.ts';
 
-export function pfVariables(inventory: Inventory, topology: Topology, site: Site) {
+export function pfVariables(inventory: Inventory, topology: Topology, owners: OwnersPf, openings: Opening[]) {
   const pair = inventory.gateways.length > 1;
   const { carp } = inventory;
   const pools = servedPools(topology.pools);
@@ -18,23 +19,26 @@ export function pfVariables(inventory: Inventory, topology: Topology, site: Site
   const tables = { first: new Tables(), last: new Tables('last_') };
   const tableOf = (addresses: string[], name: string, anchor = tables.first) =>
     addresses.length > 0 ? anchor.nameOf(addresses, name) : undefined;
-  const resolvers = topology.dns.listen.filter((address) => closed.includes(address));
+  const onVips = openings.map(({ protocols, port, addresses = [] }) => ({
+    protocol: pfList(protocols),
+    port,
+    addresses: pfList(addresses.filter((address) => closed.includes(address))),
+  }));
   const links6 = topology.vips.filter(({ family }) => family === 'inet6').map((vip) => vip.interface);
 
   const variables = {
-    hookBefore: site.pf.hookBefore,
-    hasRelaydAnchor: site.pf.hasRelaydAnchor,
+    hookBefore: owners.hookBefore,
+    hasRelaydAnchor: owners.hasRelaydAnchor,
     syncInterface: pair ? carp?.syncInterface : undefined,
     carpInterfaces: pair ? [...new Set(topology.vips.map((vip) => vip.interface))] : [],
     vips: tableOf(vips, 'ocpgw_vips'),
     closedVips: tableOf(closed, 'ocpgw_closed_vips'),
-    ...exposureVariables(topology, site, tables),
-    dnsVips: pfList(resolvers),
-    lastBgpNeighbours: tableOf(neighbours, 'bgp', tables.last),
+    ...exposureVariables(topology, owners, openings, tables),
+    openOnVips: onVips.filter(({ addresses }) => addresses),
     inet6Interfaces: pfList(links6),
-    lacksDefault: site.pf.lacksDefault,
-    flows: flows(inventory, topology, site, tables),
-    hairpins: hairpins(topology, site, tables),
+    lacksDefault: owners.lacksDefault,
+    flows: flows(inventory, topology, owners, tables),
+    hairpins: hairpins(topology, owners, tables),
     firstTables: tables.first.all(),
   };
   // Only pf-last.conf passes these. `tables` has them too, for a user's pf.conf.hbs that does.

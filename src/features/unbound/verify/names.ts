@@ -1,11 +1,11 @@
 // The names that OpenShift needs, and what each must resolve to.
 import { randomBytes } from 'node:crypto';
-import type { Cluster, Inventory } from '../../inventory/schema.ts';
-import { addressesOf, domainOf, hostnameOf, hostsOf, present } from '../../inventory/topology/hosts.ts';
-import { isIpv6 } from '../../lib/address.ts';
-import type { ClauseId } from './clauses.ts';
+import type { Cluster, Inventory } from '../../../inventory/schema.ts';
+import { addressesOf, domainOf, hostnameOf, hostsOf, present } from '../../../inventory/topology/hosts.ts';
+import { isIpv6 } from '../../../lib/address.ts';
+import type { ClauseId } from '../../clauses.ts';
 import type { Question, Resolver } from './resolvers.ts';
-import { notChecked, type Outcomes, passUnless } from './types.ts';
+import { notChecked, type Outcomes, passUnless } from '../../verdict.ts';
 
 export interface Expectation extends Question {
   clause: ClauseId;

@@ -1,10 +1,10 @@
 // Asking for names: with dig on a gateway, or from this machine.
 import { Resolver as Client } from 'node:dns/promises';
 import ipaddr from 'ipaddr.js';
-import type { Session } from '../../engine/plan/session.ts';
-import { reverseName } from '../../features/unbound/conf.ts';
-import type { Fact } from '../../openbsd/fact.ts';
-import { sh } from '../../openbsd/shell.ts';
+import type { Session } from '../../../engine/plan/session.ts';
+import { reverseName } from '../conf.ts';
+import type { Fact } from '../../../openbsd/fact.ts';
+import { sh } from '../../../openbsd/shell.ts';
 
 const TIMEOUT = 2000;
 /** A shell command has room for far more; a timeout has not. */

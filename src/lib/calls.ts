@@ -3,7 +3,7 @@ import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { get } from 'node:https';
 import { connect } from 'node:net';
-import { isIpv6 } from '../../lib/address.ts';
+import { isIpv6 } from './address.ts';
 
 const TIMEOUT = 3000;
 

@@ -1,12 +1,12 @@
 // Who is asked for the names: each gateway's unbound, and the resolver that users have.
-import type { Session } from '../../engine/plan/session.ts';
-import { clientsOf } from '../../features/unbound/access.ts';
-import type { Topology } from '../../inventory/topology/types.ts';
-import { sourceFor } from './calls.ts';
+import type { Session } from '../../../engine/plan/session.ts';
+import type { Topology } from '../../../inventory/topology/types.ts';
+import { sourceFor } from '../../../lib/calls.ts';
+import { APPLY } from '../../status.ts';
+import { allows, notChecked, type Outcome, type Outcomes, passUnless, worst } from '../../verdict.ts';
+import { clientsOf } from '../access.ts';
 import { type Expectation, nameOutcomes } from './names.ts';
-import { allows, APPLY } from './observation.ts';
 import { resolverHere, resolverOn } from './resolvers.ts';
-import { notChecked, type Outcome, type Outcomes, passUnless, worst } from './types.ts';
 
 export interface Asked {
   outcomes: Outcomes;

@@ -1,4 +1,8 @@
-import type { Problem } from '../../lib/errors.ts';
+import { Session } from '../engine/plan/session.ts';
+import type { Cluster, Inventory } from '../inventory/schema.ts';
+import type { Topology } from '../inventory/topology/types.ts';
+import { contains } from '../lib/address.ts';
+import type { Problem } from '../lib/errors.ts';
 import type { ClauseId } from './clauses.ts';
 
 export type Result = 'pass' | 'fail' | 'not checked';
@@ -42,3 +46,30 @@ export function worst(outcomes: Outcome[]): Outcome | undefined {
 
 /** A clause that does not apply is left out, or undefined. */
 export type Outcomes = Partial<Record<ClauseId, Outcome | undefined>>;
+
+export const allows = (sources: string[] | undefined, address: string) =>
+  sources?.some((source) => contains(source, address)) ?? true;
+
+/** What `from` is for a check that the operator's machine makes. */
+export const HERE = 'here';
+
+export interface GatewaySession {
+  session: Session;
+  topology: Topology;
+}
+
+export interface VerifyRequest {
+  inventory: Inventory;
+  gateways: GatewaySession[];
+  /** Unset for what belongs to no cluster. */
+  cluster: Cluster | undefined;
+  /** The resolvers that users have. Unset leaves out all checks from this machine. */
+  servers: string[] | undefined;
+}
+
+/** The outcomes that one gateway, or this machine, has found. */
+export interface VerifiedPart {
+  from: string;
+  outcomes: Outcomes;
+  resolver?: string | undefined;
+}

@@ -1,5 +1,5 @@
 // OpenShift's requirements, in the order of the report. docs/operating.md says how each is checked.
-import { REMOVAL_LIMIT } from '../../inventory/openshift.ts';
+import { REMOVAL_LIMIT } from '../inventory/openshift.ts';
 
 export const CLAUSES = {
   gateway: 'The gateway can be examined',
