@@ -14,6 +14,16 @@ class SlowFirst extends BaseSequencer {
   }
 }
 
+export const labTests = (name) => ({
+  name,
+  include: [`test/${name}/${TESTS}`],
+  globalSetup: 'test/e2e/setup.js',
+  testTimeout: 180_000,
+  hookTimeout: 120_000,
+  // A lab mostly waits, for health checks and elections.
+  maxWorkers: Number(process.env.LABS ?? Math.min(2 * availableParallelism(), 12)),
+});
+
 export default defineConfig({
   test: {
     sequence: { sequencer: SlowFirst },
@@ -22,23 +32,12 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: [`test/${TESTS}`],
-          exclude: ['test/{e2e,cluster,package}/**'],
+          exclude: ['test/{e2e,cluster,package,scenarios}/**'],
           testTimeout: 30_000,
           maxWorkers: availableParallelism(),
         },
       },
-      {
-        test: {
-          name: 'e2e',
-          include: [`test/e2e/${TESTS}`],
-          globalSetup: 'test/e2e/setup.js',
-          testTimeout: 180_000,
-          hookTimeout: 120_000,
-          // A lab mostly waits, for health checks and elections.
-          maxWorkers: Number(process.env.LABS ?? Math.min(2 * availableParallelism(), 12)),
-          sequence: { groupOrder: 1 },
-        },
-      },
+      { test: { ...labTests('e2e'), sequence: { groupOrder: 1 } } },
     ],
   },
 });

@@ -1,7 +1,7 @@
+import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 
-// This file runs from src/ in tests and from dist/ when bundled: either way, one level below the package.
-const root = dirname(import.meta.dirname);
+const root = dirname(createRequire(import.meta.url).resolve('ocpgw-provision/package.json'));
 
 /** The path of a file that ships with the package. */
 export function asset(...parts: string[]): string {

@@ -42,8 +42,8 @@ export const FAULTS = {
 };
 
 // A change moves a VIP and adds a node; on a pair it changes the password as well.
-const before = { args: ['apply', 'inventory.yaml'], password: CARP_PASSWORD };
-const after = { args: ['apply', 'changed.yaml'], password: 'Another1Password' };
+const before = { args: ['apply', '--force', 'inventory.yaml'], password: CARP_PASSWORD };
+const after = { args: ['apply', '--force', 'changed.yaml'], password: 'Another1Password' };
 export const SCENARIOS = {
   'first apply': { setup: [], action: before, back: { args: ['destroy', '--yes'] } },
   change: { setup: [before], action: after, back: before },

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { openConnections } from '../../src/features/pf/connections.ts';
 import { relaydHosts, relaydSummary } from '../../src/features/relayd/relayctl.ts';
 import { Refusal } from '../../src/lib/errors.ts';
-import { sources } from '../../src/openbsd/config/sources.ts';
+import { systemFiles } from '../../src/openbsd/config/sources.ts';
 import { carpDemotion, interfaces } from '../../src/openbsd/ifconfig.ts';
 import { answering, unasked } from '../../src/openbsd/neighbours.ts';
 import { running, startedByHand } from '../../src/openbsd/processes.ts';
@@ -23,7 +23,7 @@ test.each([
   ['relayctl show summary', relaydSummary, 1],
   ['relayctl show hosts', relaydHosts, 1],
   ['sysctl, which exits 0', sysctlValue('net.inet.ip.forwarding'), 0],
-  ['reading the configuration', sources, 12],
+  ['reading the configuration', systemFiles, 12],
 ])('a failure of %s is a refusal that quotes it, and not an empty answer', (_, fact, status) => {
   const parse = () => fact.parse(printed('', status, 'Cannot allocate memory\n'));
   expect(parse).toThrow(Refusal);

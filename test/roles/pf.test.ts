@@ -58,7 +58,7 @@ test('everyone is translated where replies might go another way', () => {
   const bare = pair({}, { carp: { password: { env: 'PASSWORD' } } });
   expect(everyone(pair())).toBe(false);
   expect(everyone(bare)).toBe(true);
-  expect(everyone(bare, { sharedAddresses: ['192.0.2.1'] })).toBe(false);
+  expect(everyone(bare, withPf({ sharedAddresses: ['192.0.2.1'] }))).toBe(false);
   expect(everyone(compact({ sourceNat: 'always' }))).toBe(true);
 });
 

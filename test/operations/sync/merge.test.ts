@@ -132,8 +132,8 @@ describe('services', () => {
       { services },
       inventoryWith({ sync: { services: { range: '192.0.2.200-220' } } }),
     );
-    expect(kept.services).toEqual(services.slice(0, 6));
-    expect(warnings).toEqual(Array(2).fill(expect.stringContaining('pf holds')));
+    expect(kept.services).toEqual(services.slice(0, 5));
+    expect(warnings).toEqual(Array(3).fill(expect.stringContaining('pf holds')));
   });
 });
 

@@ -1,11 +1,11 @@
 // The name of an interface stands for all its addresses, so it gains the VIPs. This finds such names, and respells them.
 import type { Vip } from '../../../inventory/topology/types.ts';
-import { isIpv6, rangeOf } from '../../../lib/address.ts';
+import { isIpv6 } from '../../../lib/address.ts';
 import { standsFor } from '../../../openbsd/config/owner.ts';
 import type { Statement } from '../../../openbsd/config/statements.ts';
 import { type FeatureContext, isPair } from '../../context.ts';
 import { type Item, listAfter, listAt, pfConf, type PfRule } from '../conf.ts';
-import { addressesOf, isLinkLocal, parseName } from '../hosts.ts';
+import { addressesOf, isLinkLocal, parseName, printedRange } from '../hosts.ts';
 import { type Edit, respell } from '../spelling.ts';
 import { pfList } from '../variables/lists.ts';
 
@@ -129,7 +129,7 @@ function editFor(context: FeatureContext, name: Name): Edit {
   // pf cannot negate a list.
   const negated = statement.words[start - 1] === '!';
   const items = hosts
-    .map((host) => (bracket && !rangeOf(host) ? `(${host})` : host))
+    .map((host) => (bracket && !printedRange(host) ? `(${host})` : host))
     .map((host) => (negated ? `! ${host}` : host));
   return {
     start: negated ? start - 1 : start,

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startLab, until } from '../lab/harness.js';
-import { API, expectClosed, succeed } from './serving.js';
+import { API, expectClosed, succeed } from '../e2e/serving.js';
 
 const PF = '/etc/pf.conf';
 const UNBOUND = '/var/unbound/etc/unbound.conf';
