@@ -69,8 +69,8 @@ export function gatewayFindings(gateway: GatewayStatus): Findings {
   return merge([
     { faults },
     runFindings(gateway),
-    { faults: stoppedDaemons(gateway) },
     ...features.map((feature) => feature.findings?.(gateway) ?? {}),
+    { faults: stoppedDaemons(gateway) },
     recordFindings(gateway),
   ]);
 }
