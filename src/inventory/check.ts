@@ -4,6 +4,7 @@ import { explain, intendedKey, missingKey, unwrap } from './explain.ts';
 import { type Finding, isMapping, listAt, type Path, showPath, valueAt } from './finding.ts';
 import { addressRules } from './rules/addresses.ts';
 import { clusterRules } from './rules/clusters.ts';
+import { dhcpRules } from './rules/dhcp.ts';
 import type { Draft, Report } from './rules/draft.ts';
 import { gatewayRules } from './rules/gateways.ts';
 import { nameRules } from './rules/names.ts';
@@ -12,7 +13,7 @@ import { serviceRules } from './rules/services.ts';
 import { type Inventory, inventorySchema, VERSION } from './schema.ts';
 import { tidy } from './tidy.ts';
 
-const RULES = [gatewayRules, clusterRules, addressRules, serviceRules, portRules, nameRules];
+const RULES = [gatewayRules, clusterRules, addressRules, serviceRules, portRules, nameRules, dhcpRules];
 
 function laterVersion(data: unknown): Finding | undefined {
   const version = Number(valueAt(data, ['version']));

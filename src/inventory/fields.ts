@@ -54,6 +54,7 @@ export const network4 = text(values.ofFamily(4, values.network));
 export const network6 = text(values.ofFamily(6, values.network));
 export const range = text(values.range);
 export const source = text(values.source);
+export const mac = text(values.mac);
 
 export const label = text(values.label);
 export const domain = text(values.domain);

@@ -70,6 +70,7 @@ export const nodeSchema = z.strictObject({
   address: field.address4,
   address6: field.address6.optional(),
   role: field.role,
+  mac: field.mac.optional().describe('Of its interface on the cluster network, for DHCP.'),
   hostname: field.fullName.optional().describe('Its whole name, if that is not NAME.CLUSTER.BASEDOMAIN.'),
   drained: field.flag.default(false).describe('Gets no new connections; keeps its DNS records.'),
 });
@@ -145,11 +146,19 @@ const clusterFields = z.strictObject({
   ingressVip6: field.address6.optional(),
   bootstrap: field.address4.optional().describe('The bootstrap host, while the cluster is being installed.'),
   bootstrap6: field.address6.optional(),
+  bootstrapMac: field.mac.optional().describe("The bootstrap host's MAC address, for DHCP."),
   nodes: z.array(nodeSchema).min(1),
   loadBalancer: field.flag
     .default(true)
     .describe('When false, the gateway neither holds nor serves the VIPs.'),
   dns: field.flag.default(true).describe("When false, the gateway does not serve the cluster's names."),
+  dhcp: field.flag.optional().describe('Overrides the top-level dhcp for this cluster.'),
+  dhcpOptions: z
+    .strictObject({
+      router: field.address4.optional().describe("The nodes' default route, if it is not the gateway."),
+      nameServers: field.setOf(field.address4, 1).optional().describe('Their resolvers, likewise.'),
+    })
+    .optional(),
   sourceNat: field
     .choice(['on-link', 'always'])
     .default('on-link')
@@ -226,6 +235,8 @@ export const inventorySchema = z.strictObject({
   carp: carpSchema.optional().describe('Needed for a pair.'),
   healthChecks: healthChecksSchema.prefault({}),
   dns: dnsSchema.prefault({}),
+  dhcp: field.flag.optional().describe('Reserve its address for each node that has a mac.'),
+  ntp: field.flag.optional().describe("Serve the time to the clusters' networks."),
   clusters: z.array(clusterSchema).min(1),
   services: z.array(serviceSchema).default([]),
 });

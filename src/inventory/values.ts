@@ -104,6 +104,22 @@ export function range(text: string): string {
   return `${first}-${last}`;
 }
 
+/** Six bytes between colons or dashes, Cisco's three groups, or twelve digits. Some tools drop leading zeros. */
+export function mac(text: string): string {
+  const bytes = /^[\da-f]{1,2}([:-])[\da-f]{1,2}(\1[\da-f]{1,2}){4}$/i.test(text)
+    ? text.split(/[:-]/)
+    : /^[\da-f]{4}([.-]?)[\da-f]{4}\1[\da-f]{4}$/i.test(text) && text.match(/[\da-f]{2}/gi);
+  if (!bytes) throw new BadValue(`${shown(text)} is not a MAC address`, 'write one like 52:54:00:a1:b2:c3');
+  const result = bytes.map((byte) => byte.padStart(2, '0').toLowerCase()).join(':');
+  if (/^.[13579bdf]|^[0:]+$/.test(result)) {
+    throw new BadValue(
+      `${result} is a multicast or empty MAC address, which no interface has`,
+      "copy the address from the node's firmware or BMC",
+    );
+  }
+  return result;
+}
+
 const LABEL = /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/i;
 const LABEL_RULE = 'use up to 63 letters, digits and hyphens, with no hyphen at either end';
 

@@ -33,6 +33,8 @@ const single = {
   vips: [vip(API, 'ocp API'), vip(APPS, 'ocp ingress')],
   pools: [pool('ocp-api', API, 6443), pool('ocp-http', APPS, 80), pool('ocp-https', APPS, 443)],
   bgp: [],
+  dhcp: [],
+  ntp: false,
   dns: {
     listen: ['192.0.2.1'],
     zones: [

@@ -27,6 +27,8 @@ function nodesOf(cluster: Cluster, learnt: LearntNode[] | undefined) {
     const { name } = listed ?? node;
     const address6 = node.address6 ?? listed?.address6;
     const merged = {
+      // What only the inventory can say, such as the MAC address, stays.
+      ...listed,
       name,
       address: node.address,
       address6,

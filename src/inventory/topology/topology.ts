@@ -2,6 +2,7 @@ import { contains, isIpv6 } from '../../lib/address.ts';
 import { Refusal } from '../../lib/errors.ts';
 import type { Cluster, Gateway, Inventory } from '../schema.ts';
 import { clusterPools, privatePortsOf } from './cluster.ts';
+import { dhcpGroups } from './dhcp.ts';
 import { buildDns } from './dns.ts';
 import { addressesOf, familyOf, present } from './hosts.ts';
 import { checkLimits } from './limits.ts';
@@ -35,6 +36,8 @@ export function buildTopology(inventory: Inventory, gatewayName: string): Topolo
     ],
     privatePorts: balanced.map(privatePortsOf),
     bgp: clusters.flatMap(bgpGroups),
+    dhcp: dhcpGroups(inventory, gateway),
+    ntp: inventory.ntp ?? false,
     dns: buildDns(inventory, (cluster) => ownAddress(cluster, gateway)),
   };
   checkLimits(topology);

@@ -1,3 +1,5 @@
+import type { DhcpGroup } from './dhcp.ts';
+
 export type Family = 'inet' | 'inet6';
 
 /** An address that the gateways hold on behalf of others: an alias on one gateway, a carp interface on a pair. */
@@ -118,6 +120,9 @@ export interface Topology {
   pools: Pool[];
   privatePorts: PrivatePorts[];
   bgp: BgpGroup[];
+  dhcp: DhcpGroup[];
+  /** Whether it serves the time on its links. */
+  ntp: boolean;
   dns: {
     /** Addresses on which the resolver must answer; none when DNS is switched off. */
     listen: string[];
