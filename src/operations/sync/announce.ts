@@ -26,8 +26,9 @@ export function announcements(api: Api, all: ObjectOf<'Service'>[], served: Lear
     .sort((a, b) => Number(Boolean(a.address)) - Number(Boolean(b.address)));
 }
 
-/** Not found, or in conflict: it has been deleted or replaced since it was listed. */
-const OVERTAKEN = [404, 409];
+/** The Service has been deleted or replaced since it was listed. A stale uid counts as an invalid change of it. */
+const isOvertaken = ({ status, message }: ApiError) =>
+  status === 404 || status === 409 || (status === 422 && message.includes('metadata.uid'));
 
 /** Calls `told` after each, and returns what went wrong. One that is refused does not hold up the others. */
 export async function announce(all: Announcement[], told: (one: Announcement) => void): Promise<Problem[]> {
@@ -45,7 +46,7 @@ export async function announce(all: Announcement[], told: (one: Announcement) =>
       told(announcement);
     } catch (error) {
       if (!(error instanceof ApiError)) silent.add(api);
-      else if (OVERTAKEN.includes(error.status)) continue;
+      else if (isOvertaken(error)) continue;
       problems.push(...apiRefusal(api, `write the status of ${service.source}`, error).problems);
     }
   }

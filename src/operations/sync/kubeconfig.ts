@@ -2,7 +2,7 @@
 // or a repeated name for an error.
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
+import { delimiter, dirname, join, resolve } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node';
 import { parse } from 'yaml';
 import { messageOf, Refusal } from '../../lib/errors.ts';
@@ -12,6 +12,7 @@ const FIX = 'name a kubeconfig and one of its contexts under the cluster\'s "syn
 interface Entry {
   name?: string;
   context?: { cluster?: string; user?: string };
+  user?: { token?: string; tokenFile?: string; exec?: { command?: string } };
 }
 type Section = 'contexts' | 'clusters' | 'users';
 type Document = Partial<Record<Section, Entry[] | null>> & { 'current-context'?: string };
@@ -30,6 +31,12 @@ function read(path: string) {
   return { path, data: inFile(path, () => (parse(readFileSync(path, 'utf8'), options) ?? {}) as Document) };
 }
 
+/** The client library knows neither `tokenFile`, which outranks `token`, nor where a plugin's relative path starts. */
+function resolveUser({ user }: Entry, folder: string): void {
+  if (user?.tokenFile) user.token = readFileSync(resolve(folder, user.tokenFile), 'utf8').trim();
+  if (user?.exec?.command?.includes('/')) user.exec.command = resolve(folder, user.exec.command);
+}
+
 /** The first file to set the current context, or to define a name, wins. A name's entry is taken whole. */
 function merged(paths: string[], wanted: string | undefined): KubeConfig {
   const files = paths.map(read);
@@ -40,6 +47,7 @@ function merged(paths: string[], wanted: string | undefined): KubeConfig {
     for (const { path, data } of name ? files : []) {
       const entry = inFile(path, () => data[section]?.find((each) => each.name === name));
       if (!entry) continue;
+      inFile(path, () => resolveUser(entry, dirname(path)));
       const part = new KubeConfig();
       inFile(path, () => part.loadFromString(JSON.stringify({ [section]: [entry] })));
       part.makePathsAbsolute(dirname(path));

@@ -4,7 +4,7 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { type Problem, RolledBack } from '../../lib/errors.ts';
-import { ApiError } from './api.ts';
+import { ApiError, GONE } from './api.ts';
 import { KINDS, readObject } from './objects.ts';
 import { apiRefusal, type Listing } from './reading.ts';
 
@@ -21,7 +21,6 @@ export interface Timing {
 
 export const TIMING: Timing = { interval: 60, quiet: 2, patience: 8, longest: 32 };
 
-const GONE = 410;
 const FEW = 5;
 const RETRY_SECONDS = 10;
 /** Each try may restart relayd twice. */
