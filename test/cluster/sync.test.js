@@ -246,7 +246,9 @@ test('the snapshots of syncs do not push out those of applies', async () => {
 
 test('switching a part off makes apply drop what it had learnt', async () => {
   await lab.changeInventory(({ clusters }) => delete clusters[0].sync.services);
+  expect(await cluster.addressOf(web)).toBe('192.0.2.201');
   await succeed(lab, 'apply');
+  expect(await cluster.addressOf(web)).toBeUndefined();
   expect(await lab.sh('gw1', 'ifconfig -A')).not.toContain('192.0.2.201');
   expect(await zones()).not.toContain('web.example.org');
   expect(await zones()).toContain('d.example.org');

@@ -6,6 +6,7 @@ import { carryOut, type ChangeFlags } from '../change.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { withGateways } from '../gateways.ts';
 import { print } from '../output.ts';
+import { clearAbandonedStatuses } from '../sync-leftovers.ts';
 
 export type ApplyFlags = ChangeFlags &
   PlayOptions &
@@ -21,6 +22,7 @@ export async function run([path = DEFAULT_INVENTORY]: string[], flags: ApplyFlag
   await withGateways(path, desired.inventory, flags, async (sessions, reach) => {
     const plans = await planApply(sessions, desired, { ...flags, reach, repair: true });
     const id = await carryOut(sessions, plans, { command: 'apply' }, flags);
+    if (id) await clearAbandonedStatuses(plans, path, desired.inventory);
     const undo = sessions.some(({ rebuilt }) => rebuilt) ? '' : ' "ocpgw-provision rollback" undoes it.';
     if (id && !flags.json) print(`Applied as run ${id}.${undo}`);
   });

@@ -10,6 +10,7 @@ import { carryOut, type ChangeFlags, showPlans } from '../change.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { withGateways } from '../gateways.ts';
 import { colourDiff, print } from '../output.ts';
+import { clearAbandonedStatuses } from '../sync-leftovers.ts';
 
 /** What the next apply would do again. Undefined if the gateways are left with no inventory at all. */
 function difference(plans: GatewayPlan[], inventory: Inventory, path: string): string | undefined {
@@ -36,6 +37,7 @@ export async function run(
     await Promise.all(plans.map((plan) => warnOfOutages(sessionOf(plan, sessions), plan)));
     if (flags.dryRun) return showPlans(plans, flags, { undone: id, inventoryDiff, syncPaused });
     await carryOut(sessions, plans, intent, flags, { undone: id, inventoryDiff, syncPaused });
+    await clearAbandonedStatuses(plans, path, inventory);
     if (flags.json) return;
     print(`Rolled back to before run ${id}.`);
     if (syncPaused) print('Sync is paused until "ocpgw-provision sync --resume".');

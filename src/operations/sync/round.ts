@@ -3,7 +3,6 @@ import { type GatewayPlan, sessionOf } from '../../engine/plan/plan.ts';
 import type { Session } from '../../engine/plan/session.ts';
 import { snapshots } from '../../engine/plan/store.ts';
 import { heldAddresses } from '../../features/carp/election.ts';
-import { surveyFacts } from '../apply/survey.ts';
 import { addressesInUse } from '../../inventory/learnt/limits.ts';
 import { merge } from '../../inventory/learnt/merge.ts';
 import { learntFrom, type SyncState, withIdentities } from '../../inventory/learnt/state.ts';
@@ -14,9 +13,11 @@ import { type Problem, Refusal } from '../../lib/errors.ts';
 import { interfaces } from '../../openbsd/ifconfig.ts';
 import { answering } from '../../openbsd/neighbours.ts';
 import { planApply } from '../apply/apply.ts';
+import { surveyFacts } from '../apply/survey.ts';
 import { sameJson } from '../gateways/applied.ts';
 import { type Connector, forEachGateway, readGateway } from '../gateways/sessions.ts';
 import { parseState, sharedState, syncStateOf } from '../gateways/sync-record.ts';
+import { managerOf } from './abandoned.ts';
 import { type Announcement, announcements } from './announce.ts';
 import { Api } from './api.ts';
 import { baseOf, ownRoleWarnings } from './base.ts';
@@ -62,7 +63,10 @@ class Paused extends Refusal {
 
 const CARP_LLADDR = '00:00:5e:00:01:';
 
-function apiOf({ name, sync }: Cluster, { path, local, signal }: RoundOptions): Api {
+export function apiOf(
+  { name, sync }: Cluster,
+  { path, local, signal }: Pick<RoundOptions, 'path' | 'local' | 'signal'>,
+): Api {
   const { kubeconfig, context } = local.clusters.find((cluster) => cluster.name === name)?.sync ?? sync ?? {};
   return new Api(kubeconfig && besideInventory(path, kubeconfig), context, signal);
 }
@@ -110,7 +114,7 @@ async function readClusters(
   const warnings: string[] = [];
   const problems: Problem[] = [];
   const servers = new Map<string, string>();
-  const manager = `ocpgw-provision@${inventory.gateways[0]!.address}`;
+  const manager = managerOf(inventory);
   const around = { manager, taken: takenAddresses(sessions, inventory), probe: prober(sessions, inventory) };
 
   async function read(cluster: Cluster) {
