@@ -6,8 +6,10 @@ import { fileURLToPath } from 'node:url';
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
 export const LAB_PACKAGES =
-  `bind9-dnsutils bind9-host conntrack conntrackd curl iproute2 iputils-ping mksh netcat-openbsd
-  nftables opendoas openssh-client openssh-server openssl original-awk perl procps unbound`.split(/\s+/);
+  `bind9-dnsutils bind9-host busybox conntrack conntrackd curl iproute2 iputils-ping mksh netcat-openbsd
+  nftables opendoas openssh-client openssh-server openssl original-awk perl procps rdate unbound`.split(
+    /\s+/,
+  );
 export const TEST_PACKAGES = [...LAB_PACKAGES, 'openbgpd', 'prometheus', 'shellcheck', 'tmux'];
 
 /** Runs a command in the checkout with its output on stderr, and ends this process if it fails. */

@@ -4,7 +4,7 @@ import { launch } from './launch.js';
 import { CHECKOUT, WORK } from './layout.js';
 import { until } from './until.js';
 
-export { CARP_PASSWORD, CHECKOUT, WORK } from './layout.js';
+export { BARE_MAC, CARP_PASSWORD, CHECKOUT, WORK } from './layout.js';
 export { until };
 
 const INVENTORY = `${WORK}/inventory.yaml`;
@@ -81,6 +81,16 @@ export async function startLab({ pair = false } = {}) {
         status: /status: (\w+)/.exec(stdout)?.[1] ?? 'NO ANSWER',
         answers: [...stdout.matchAll(/^[^;\s]\S*\s+\d+\s+IN\s+\S+\s+(.*)$/gm)].map(([, data]) => data),
       };
+    },
+    async dhcp(client, { mac, seconds = 10 } = {}) {
+      const argv = [`${CHECKOUT}/test/lab/hosts/dhcp-client`, ...(mac ? [mac] : [])];
+      const { stdout, stderr } = await start(client, ['env', `TRIES=${seconds}`, ...argv]).done;
+      if (stderr.includes('no lease')) return null;
+      if (!stdout) throw new Error(`${client}: ${stderr}`);
+      const lease = JSON.parse(stdout);
+      for (const key of ['routers', 'nameServers', 'timeServers'])
+        lease[key] = lease[key].match(/\S+/g) ?? [];
+      return lease;
     },
     async load(client, targets, options) {
       const id = await call('startLoad', client, targets, options);

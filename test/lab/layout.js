@@ -7,6 +7,7 @@ export const LAB = '/run/lab';
 export const OPERATOR_HOME = `${LAB}/operator`;
 export const WORK = `${OPERATOR_HOME}/work`;
 export const CARP_PASSWORD = 'Xk3v9Qm2Lp7Rt5Zw';
+export const BARE_MAC = '52:54:00:00:02:5a';
 export const CHECKOUT = decodeURIComponent(new URL('../..', import.meta.url).pathname).replace(/\/$/, '');
 
 export const bare = (prefix) => prefix.split('/')[0];
@@ -33,6 +34,7 @@ export function hosts(pair) {
     ...Object.fromEntries(nodes.map(([name, { number }]) => [name, onLan(number)])),
     operator: onLan(10),
     'lan-client': onLan(50),
+    bare: { links: { lan: [] }, routes: [], mac: BARE_MAC },
     'routed-client': { links: { routed: routed(50) }, routes: via(routed(1)) },
     'wan-client': { links: { wan: wan(1) }, routes: via(wan(2), LAN) },
     // A stock pair shares no address that routed-client could use as its router, so it gets one of its own.

@@ -11,7 +11,7 @@ const BASE = {
     fgrep find fold getent grep groups gunzip gzip head hexdump host id install join logger mkfifo mktemp nc
     netstat nice nohup od openssl paste perl pgrep pkill printf readlink realpath sed seq sort split ssh
     ssh-keygen stat stty su tail tee timeout touch tr true tty uname uniq uptime wc which whoami xargs yes`,
-  '/usr/sbin': `arp bgpctl bgpd ndp rcctl relayctl relayd sshd unbound unbound-anchor unbound-checkconf
+  '/usr/sbin': `arp bgpctl bgpd dhcpd ndp ntpctl ntpd rcctl relayctl relayd sshd unbound unbound-anchor unbound-checkconf
     unbound-control`,
 };
 
@@ -24,6 +24,7 @@ const STAND_INS = {
   ...Object.fromEntries(words(KERNEL).map((name) => [name, 'gateway/bin/kernel-call'])),
   pkill: 'gateway/bin/pgrep',
   ping6: 'gateway/bin/ping',
+  dhcpd: 'dhcpd/dhcpd',
   pfctl: 'pf/bin/pfctl',
   relayd: 'relayd/bin/relayd',
   relayctl: 'relayd/bin/relayctl',

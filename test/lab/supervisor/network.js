@@ -26,7 +26,7 @@ export async function buildNetwork(hosts) {
   await Promise.all(Object.entries(hosts).map(([name, host]) => configure(name, host)));
 }
 
-async function configure(name, { links, routes, forwards = false }) {
+async function configure(name, { links, routes, mac, forwards = false }) {
   await sysctlOn(name, {
     ...QUIET_STACK,
     'net.ipv4.conf.eth0.send_redirects': 0,
@@ -39,6 +39,7 @@ async function configure(name, { links, routes, forwards = false }) {
   });
   await ipOn(name, [
     'link set lo up',
+    ...(mac ? [`link set eth0 address ${mac}`] : []),
     ...Object.values(links).flatMap((addresses, unit) => [
       `link set eth${unit} up`,
       ...addresses.map(
