@@ -15,7 +15,7 @@ import { ConnectionLost } from '../ssh/types.ts';
 import { mustServe } from './status/served.ts';
 
 const PATIENCE_SECONDS = REMOVAL_LIMIT + 5;
-/** The gateway lifts the cut after this long, whatever has become of us. */
+/** The gateway lifts the cut after this long, even if this process has died. */
 export const CUT_SECONDS = PATIENCE_SECONDS + 10;
 const POLL_MILLISECONDS = 250;
 
@@ -70,7 +70,7 @@ export function planDrill(sessions: Session[], node: ClusterHost): Trial[] {
   });
 }
 
-/** Who gets new connections: for a redirect that is pf's table, which follows relayd's verdict by up to a round. */
+/** The members that get new connections. For a redirect that is pf's table, which lags relayd by up to a round. */
 function receiving({ name, tls }: Pool): Fact<string[]> {
   if (!tls) return tableEntries(`relayd/${name}`, name);
   return {
@@ -82,7 +82,7 @@ function receiving({ name, tls }: Pool): Fact<string[]> {
   };
 }
 
-/** Notes when each trial comes about. Stops at once if a pool is left empty, and returns it. */
+/** Records when the node leaves or rejoins each pool. If a pool is left empty, it stops and returns that pool. */
 async function time(session: Session, trials: Trial[], event: 'left' | 'returned', observer: Observer) {
   const since = performance.now();
   const elapsed = () => Math.round((performance.now() - since) / 100) / 10;

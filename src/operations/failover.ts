@@ -38,7 +38,7 @@ export function leaderOf(sessions: Session[]): Session | undefined {
   return sessions.filter((session) => advskew(session) < Infinity).sort((a, b) => advskew(a) - advskew(b))[0];
 }
 
-/** Without `name`, away from the master; or where an earlier failover has put them, so that repeating it does no harm. */
+/** Without `name` the VIPs leave the master. After a failover they stay where they are, so a repeat does no harm. */
 export function planFailover(
   [first, second]: [Session, Session],
   name: string | undefined,

@@ -10,7 +10,7 @@ export class Session {
   /** Read once, along with the first facts. */
   state: GatewayState = { manifest: emptyManifest, secrets: {} };
   readonly payloads = new Payloads();
-  /** What was found amiss or repaired on the way, for the operator to be told. */
+  /** Faults that were found or repaired while the gateway was read. The plan shows them as warnings. */
   readonly notices = new Set<string>();
   /** Whether the manifest in `facts` was pieced together from our traces. */
   rebuilt = false;

@@ -9,11 +9,11 @@ export interface Finished {
   /** What a check had to say. */
   note?: string | undefined;
   seconds: number;
-  /** The time of each step, for those who ask where it goes. */
+  /** How long each step took, for --json. */
   steps?: { summary: string; seconds: number }[];
 }
 
-/** One thing at a time: each `start` is followed by its `finish`. */
+/** Reports never overlap: each `start` is followed by its `finish`. */
 export interface Reporter {
   start(gateway: string, title: string): void;
   finish(result: Finished): void;

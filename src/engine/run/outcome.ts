@@ -1,4 +1,4 @@
-// What to tell of a run that did not succeed. The class of the error is the exit status, so it must be the truth.
+// Describes a run that did not succeed. The class of the error becomes the exit status, so it must be true.
 import {
   Failure,
   Interrupted,

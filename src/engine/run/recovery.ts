@@ -1,4 +1,4 @@
-// Before a plan is made for a change: a run that is still pending leaves the gateway neither old nor new.
+// A run that is still pending leaves the gateway half changed, so it is settled before a new plan is made.
 import { OutcomeUnknown, type Problem } from '../../lib/errors.ts';
 import { sh } from '../../openbsd/shell.ts';
 import type { Session } from '../plan/session.ts';

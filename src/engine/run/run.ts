@@ -72,7 +72,7 @@ export class Run {
     this.hear();
     this.heartbeat = setInterval(
       () => {
-        // One missed beat is no failure; `lapsed` tells when too many were.
+        // One missed heartbeat is not a failure. `lapsed` rejects when too many have been missed.
         this.extend()
           .then(({ connection }) => connection.close())
           .catch(() => {});
@@ -96,7 +96,7 @@ export class Run {
     this.latest = (await this.extend()).shell;
   }
 
-  /** Leaves a word for the restore of a pair: see peer_restored in restore.sh. */
+  /** Leaves a file that tells this gateway's restore what its peer did. See peer_restored in restore.sh. */
   async mark(word: 'peer-in-doubt' | 'peer-restored'): Promise<void> {
     await this.persist(
       sh`[ ! -d ${`${this.directory}/work`} ] || : >${`${this.directory}/work/${word}`}`,
@@ -104,7 +104,7 @@ export class Run {
     );
   }
 
-  /** With `purge`, nothing of ours stays. With `insist`, it keeps trying for as long as the timer runs. */
+  /** `purge` also removes /var/db/ocpgw. `insist` keeps trying for as long as the timer runs. */
   async confirm(prune: string[], { purge = false, insist = false }): Promise<Outcome> {
     this.purging = purge;
     const script = sh`sh ${this.script} confirm ${prune}` + (purge ? sh` && rm -rf ${DB}` : '');
@@ -130,7 +130,7 @@ export class Run {
     if (!result) return 'unknown';
     const { outcome, edits } = readSettled(result.stdout);
     this.edits = edits;
-    // The snapshot of a run that made changes goes only when a confirmed run takes everything away.
+    // The run made changes, and its snapshot is gone. Only a confirmed destroy explains that.
     if (outcome === 'untouched') return this.purging ? 'confirmed' : 'unknown';
     return outcome;
   }
@@ -165,14 +165,14 @@ export class Run {
     return { connection, shell };
   }
 
-  /** Undefined if this connection, or else a new one, does not serve. */
+  /** Runs the script once, over `connection` or a new one. Returns undefined if that connection fails. */
   private async attempt(
     script: string,
     timeout: number,
     connection?: Connection,
   ): Promise<Result | undefined> {
     try {
-      // A shell of its own, as the session's may be in the middle of a step.
+      // This needs a new shell, because the session's shell may be in the middle of a step.
       const shell = (connection ?? (await this.connect())).shell();
       const [, result] = await Promise.all([shell.run(':', { timeout: 5 }), shell.run(script, { timeout })]);
       return result;
@@ -181,7 +181,7 @@ export class Run {
     }
   }
 
-  /** Over the old connection, which outlives a lockout; then over new ones, until the timer has surely run out. */
+  /** Tries the old connection, which outlives a lockout, and then new ones until the timer must have run out. */
   private async persist(script: string, timeout: number): Promise<Result | undefined> {
     const deadline = this.heard + (this.timer.seconds + GRACE_SECONDS) * 1000;
     let result = await this.attempt(script, timeout, this.session.connection);

@@ -4,16 +4,16 @@ import type { Change } from '../modules/module.ts';
 export interface Validation {
   path: string;
   script: string;
-  /** What it may read, as it will be installed. */
+  /** The files that the validator may read, as they will be installed. */
   files: { path: string; content: Buffer }[];
-  /** What the run removes, and so it must not find. */
+  /** The files that the run removes, which the validator must not find. */
   removed: string[];
 }
 
 export interface Step<Kind = Change> {
   title: string;
   change: Kind;
-  /** A handler's step, or a check: the restore has nothing to undo for it. */
+  /** Set for a handler's step or a check, for which the restore has nothing to undo. */
   passive: boolean;
 }
 
@@ -34,11 +34,11 @@ export interface Work {
 }
 
 export interface Timer {
-  /** Without word over a new connection for this long, the gateway restores its snapshot. */
+  /** The gateway restores its snapshot if no new connection reaches it for this long. */
   seconds: number;
   /** No extension takes the run past this. */
   limit: number;
 }
 
-/** `untouched`: it never came to change anything. `stuck`: the restore failed. */
+/** `untouched` means that the run ended before its first change, and `stuck` that its restore failed. */
 export type Outcome = 'confirmed' | 'restored' | 'untouched' | 'stuck' | 'unknown';

@@ -1,4 +1,5 @@
-// Who is master: before a run, to choose its order, and after it, to see that there is only one.
+// Finds out which gateway is master: before a run to choose the order, and after it to see that there is only
+// one.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Peer } from '../../engine/modules/module.ts';
 import type { GatewayPlan } from '../../engine/plan/plan.ts';
@@ -16,7 +17,7 @@ export function heldAddresses({ state }: Session): string[] {
   );
 }
 
-/** How much a gateway serves: our addresses count for more than the owner's. */
+/** Scores how much a gateway serves. Our addresses count for more than the owner's. */
 function weight(session: Session): number {
   const ours = heldAddresses(session);
   return session.facts

@@ -50,7 +50,7 @@ const ourTimings = (tasks: Task[]) =>
 export function usualTimings(now: Pick<Standing, 'tasks' | 'interfaces'>, after: Task[]): Timing[] {
   const ours = [...ourTimings(now.tasks), ...ourTimings(after)].map(({ name }) => name);
   const noted = leadOf(now.tasks)?.usual ?? [];
-  // One that balances load has several advskews, and is meant to have two masters.
+  // An interface that balances load is left out, because it is meant to have two masters.
   const owners = now.interfaces.flatMap(({ name, carp }) =>
     carp?.vhids.length === 1 && !ours.includes(name)
       ? (noted.find((timing) => timing.name === name) ?? { ...carp, name })

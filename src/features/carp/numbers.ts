@@ -1,4 +1,5 @@
-// Which vhid and which carpN each VIP gets: the same on both gateways, the same from run to run, and never the owner's.
+// Chooses a vhid and a carpN for each VIP. They are the same on both gateways and in every run, and never the
+// owner's.
 import ipaddr from 'ipaddr.js';
 import type { Vip } from '../../inventory/topology/types.ts';
 import { Refusal } from '../../lib/errors.ts';
@@ -36,7 +37,7 @@ function refuseClash(vip: Vip, owners: Holding[]): void {
   });
 }
 
-/** What the inventory fixes comes first, then what a VIP has already, then the last byte of its address. */
+/** A VIP gets the numbers in the inventory, or else those that it has, or else the last byte of its address. */
 export function allocate(vips: Vip[], ours: Holding[], owners: Holding[]): Map<string, Numbers> {
   const rows = vips.map((vip) => ({ vip, vhid: vip.vhid, unit: vip.carpUnit }));
   for (const { vip } of rows) refuseClash(vip, owners);

@@ -1,4 +1,4 @@
-// What a plan owes to the pair beyond its roles: the lead, and leaving CARP as the owner needs it.
+// Adds to a plan what no role can know: which gateway must lead, and which CARP settings the owner needs.
 import { isDeepStrictEqual } from 'node:util';
 import type { Lead } from '../../engine/modules/lead.ts';
 import { resourceId, type Task } from '../../engine/modules/task.ts';
@@ -111,7 +111,7 @@ const isWhole = (goal: Goal) =>
 /** The lead that the gateway has afterwards, unless the run puts it further ahead. */
 function standingLead({ goal, context }: PlanRequest, purpose: Purpose): Lead | undefined {
   const { tasks, previous } = goal;
-  // A gateway that a rollback passes over loses nothing.
+  // If a rollback leaves this gateway alone, it keeps its lead.
   if (purpose === 'return') return leadOf(removesAny(goal) ? tasks : previous);
   const keepsCarp = carpTasks([...tasks, ...previous.filter((task) => !goal.removes(task))]).length > 0;
   const reunites = context.peer !== undefined && purpose === 'apply' && isWhole(goal);

@@ -72,7 +72,8 @@ export function carpVariables(inventory: Inventory, own: PairMember, members: Pa
     !own.tasks.some(({ module }) => module === 'pfsync');
 
   return {
-    // Preemption is global: once it is ours it stays, but it is not forced on the owner's interfaces.
+    // Preemption applies to every carp interface, so we turn it on only if the owner has none. Once on, it
+    // stays.
     preempt: theirs.length === 0 || own.tasks.some(isPreemptTask),
     syncInterface: ownersPfsync ? undefined : inventory.carp?.syncInterface,
     interfaces: vips.map(({ address, family, purpose, interface: device }) => {

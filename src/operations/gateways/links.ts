@@ -1,4 +1,4 @@
-// Sessions for commands that only look, and so go on without a gateway that does not answer.
+// Sessions for read-only commands, which go on when a gateway does not answer.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Session } from '../../engine/plan/session.ts';
 import type { Gateway } from '../../inventory/schema.ts';
@@ -7,13 +7,13 @@ import type { Fact } from '../../openbsd/fact.ts';
 import { type Connection, ConnectionLost } from '../../ssh/types.ts';
 import { type Connector, readGateway } from './sessions.ts';
 
-/** Seldom enough that failed logins add up to no penalty from sshd. */
+/** Logins are retried this seldom so that sshd does not penalise our address. */
 const RETRY_MILLISECONDS = 10_000;
-/** A gateway that is gone must not hold up the news of the other. */
+/** The status of one gateway waits only this long for the other. */
 const PATIENCE_MILLISECONDS = 1000;
 const SILENCE_SECONDS = 6;
 
-/** What an expected failure says. Anything else is thrown on. */
+/** The problems of an expected failure. Any other error is thrown again. */
 export function problemsOf(error: unknown): Problem[] {
   if (error instanceof Refusal) return error.problems;
   if (error instanceof ConnectionLost) return [{ cause: `lost the connection to ${error.message}` }];
@@ -28,7 +28,7 @@ export class OptionalSession {
   private attempt: Promise<void> | undefined;
   private retryAt = 0;
 
-  /** `reach` may prompt, and is used once. `quietly` must not: it is for a link that is kept up. */
+  /** `reach` makes the first login, and may prompt. `quietly` logs in again under --watch, and must not prompt. */
   constructor(
     readonly gateway: Gateway,
     private readonly reach: Connector,

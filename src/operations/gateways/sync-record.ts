@@ -31,7 +31,7 @@ export function syncStateOf({ gateway, state }: Session): SyncState | undefined 
   return parseState(gateway, state.manifest.sync);
 }
 
-/** The halves of a pair differ after a run with --limit. The one changed last knows best; either can be paused. */
+/** The two gateways differ after a run with --limit. This is the newer state, paused if either is paused. */
 export function sharedState(sessions: Session[]): SyncState | undefined {
   const lastRun = ({ state }: Session) => state.manifest.history.at(-1) ?? '';
   const states = sessions
@@ -44,6 +44,6 @@ export function sharedState(sessions: Session[]): SyncState | undefined {
 export function pausedState(session: Session, earlier: unknown): SyncState | undefined {
   const current = syncStateOf(session);
   const state = parseState(session.gateway, earlier) ?? (current && emptyState);
-  // A rollback changes the gateways, and not which cluster is which.
+  // The clusters' identities stay pinned through a rollback.
   return state && withIdentities({ ...state, paused: true }, (current ?? state).identities);
 }

@@ -6,7 +6,7 @@ function poolOf(pool: PoolHealth) {
   return { name, kind, cluster, address, protocol, port, targetPort, frontend, hasServed, members };
 }
 
-/** What `status --json` prints, as docs/operating.md describes it: of a pool's settings, only where it leads. */
+/** What `status --json` prints, as docs/operating.md describes it. A pool's check and mode are left out. */
 export function documentOf(status: Status) {
   const gateways = status.gateways.map((gateway) => ({ ...gateway, pools: gateway.pools.map(poolOf) }));
   return { ...status, pools: status.pools.map(poolOf), gateways };

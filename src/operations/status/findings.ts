@@ -1,4 +1,4 @@
-// What is a fault of the gateways, and what is only worth knowing.
+// Sorts what is known of the gateways into faults and warnings.
 import { features } from '../../features/index.ts';
 import { isHeld } from '../../features/network/status.ts';
 import { healthy } from '../../features/relayd/health.ts';
@@ -75,7 +75,7 @@ export function gatewayFindings(gateway: GatewayStatus): Findings {
   ]);
 }
 
-/** Needs both gateways: one alone may rightly be the backup. */
+/** These faults show only with both gateways, because either one alone may rightly be the backup. */
 export function pairFindings(gateways: GatewayStatus[], othersAnswer: boolean): Problem[] {
   const addresses = [...new Set(gateways.flatMap(({ vips }) => vips.map(({ address }) => address)))];
   const holders = (address: string) =>

@@ -1,4 +1,4 @@
-// When a member that is down is a fault. Before and during an installation most are, and rightly.
+// Decides when a member that is down is a fault. Before and during an installation most members are down.
 import { healthy } from '../../features/relayd/health.ts';
 import { SERVED_RECORD } from '../../features/relayd/served-pools.ts';
 import { type Findings, type PoolHealth, when } from '../../features/status.ts';

@@ -1,4 +1,4 @@
-// What a gateway has been told to serve, and how far it has strayed from that. The inventory's file may be ahead of both.
+// What a gateway was last told to serve, and its drift from that. The inventory file may have newer edits.
 import { isDeepStrictEqual } from 'node:util';
 import { type GatewayPlan, sessionOf } from '../../engine/plan/plan.ts';
 import type { Session } from '../../engine/plan/session.ts';
@@ -21,7 +21,7 @@ export interface Served {
   topology: Topology;
 }
 
-/** With what sync has learnt. Undefined until something has been applied under this gateway's name. */
+/** Includes what sync has learnt. It is undefined until something has been applied under this gateway's name. */
 export function servedBy(session: Session): Served | undefined {
   const inventory = effectiveInventory(session);
   if (!inventory?.gateways.some(({ name }) => name === session.gateway)) return undefined;
@@ -47,7 +47,7 @@ export function disagreement(sessions: Session[]): string[] {
 const summariesOf = ({ tasks }: GatewayPlan) =>
   tasks.flatMap(({ task, changes }) => (isCheck(task) ? [] : changes.map(({ summary }) => summary)));
 
-/** Another release renders other files, which is not the owner's doing. So its own tasks are the measure. */
+/** This release would render other files, which is not drift. So the gateway is compared with its stored tasks. */
 async function driftFromStoredTasks(session: Session, group: Session[]): Promise<string[]> {
   const { state } = session;
   const { tasks, ...manifest } = state.manifest;

@@ -1,4 +1,4 @@
-// One look at all the gateways.
+// Reads the status of all the gateways once.
 import type { Session } from '../../engine/plan/session.ts';
 import { isHeld } from '../../features/network/status.ts';
 import { type GatewayStatus, type PoolHealth, when } from '../../features/status.ts';
@@ -18,7 +18,7 @@ import { disagreement, driftOf, servedBy } from './served.ts';
 import type { ClusterStatus, Status } from './types.ts';
 
 export interface StatusRequest {
-  /** As its file has it now. */
+  /** The inventory as its file has it now, applied or not. */
   inventory: Inventory;
   play: Play;
   reach: Connector;
@@ -53,7 +53,7 @@ function clusterStatus(cluster: Cluster, pools: PoolHealth[]): ClusterStatus {
   };
 }
 
-/** Fills in `drift`. What would make an apply refuse is a fault of its own. */
+/** Fills in `drift`. Returns the problems that would make an apply refuse, which count as faults. */
 async function addDrift(
   gateways: GatewayStatus[],
   sessions: Session[],
@@ -132,7 +132,7 @@ export async function readStatus(links: OptionalSession[], request: StatusReques
   return { ok: faults.length === 0, time, faults, warnings, clusters: phases, pools, gateways, pendingEdits };
 }
 
-/** The same news from several gateways or pools is told once, with all their names. */
+/** A problem that several gateways or pools share is listed once, with all their names. */
 function distinct(problems: Problem[]): Problem[] {
   const key = ({ cause, detail, fix }: Problem) => JSON.stringify([cause, detail, fix]);
   return [...new Map(problems.map((problem) => [key(problem), problem]))].map(([news, problem]) => {

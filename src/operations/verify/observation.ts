@@ -1,4 +1,4 @@
-// What is read from a gateway, for the clauses to be set against.
+// The facts that verify reads from a gateway.
 import { pfFiles } from '../../features/pf/conf.ts';
 import { relaydFiles } from '../../features/relayd/conf.ts';
 import { healthFacts, healthy } from '../../features/relayd/health.ts';
@@ -56,7 +56,7 @@ export function configuredOn(facts: Facts): Map<string, Configured> {
   return readConfigured({ ...owners, files: new Map([...owners.files, [POOLS_FILE, ours]]) });
 }
 
-/** The tables that our rules turn clients away by: a second batch. */
+/** The tables by which our rules turn clients away. Their names come from the rules, so they are a second batch. */
 export function tableFacts(facts: Facts): Fact<unknown>[] {
   return facts.get(ourRules).flatMap((rule) => /from ! <([^>]+)>/.exec(rule)?.slice(1).map(tableOf) ?? []);
 }

@@ -96,7 +96,7 @@ export async function outsideOutcomes(targets: Target[]): Promise<Outcomes> {
   return { api, ingress, services, 'ignition-private': ignition, 'stats-private': stats };
 }
 
-/** Of somebody else's load balancer only the outside is known. The nodes themselves say whether there is a backend. */
+/** Another load balancer can be checked only from outside. The nodes are called to learn whether it has a backend. */
 export async function foreignOutcomes(cluster: Cluster): Promise<Outcomes> {
   async function check(pool: Pool): Promise<Outcome> {
     const { address, port, targetPort } = pool;

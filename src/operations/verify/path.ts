@@ -1,4 +1,4 @@
-// The way of a packet through the gateway: the address, pf, the redirect, and back.
+// Verifies a packet's path through the gateway: the address, pf, the redirect and the reply.
 import { isHeld, vipStatus } from '../../features/network/status.ts';
 import { endpoint, healthy } from '../../features/relayd/health.ts';
 import { relaydSummary } from '../../features/relayd/relayctl.ts';
@@ -80,7 +80,7 @@ function forwarding(observed: Observation): Outcome {
   ]);
 }
 
-/** A frontend is the gateway's affair. A backend that has never been up is the cluster's, and no failure. */
+/** A missing frontend is a failure. A backend that has never been up is not, as the cluster may not exist yet. */
 export function served({ facts, configured, cluster }: Observation, pool: PoolHealth): Outcome {
   const { name, address, port } = pool;
   const where = endpoint(address, port);

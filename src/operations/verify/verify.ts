@@ -1,4 +1,4 @@
-// Sets every clause against each gateway, and against what this machine finds.
+// Checks every clause on each gateway, and from this machine.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ClauseId, CLAUSES } from '../../features/clauses.ts';
 import { features } from '../../features/index.ts';
@@ -105,7 +105,7 @@ async function readGateways(links: OptionalSession[], listed: Inventory) {
   return { inventory, gateways };
 }
 
-/** Against the inventory as its file has it: that is what the cluster needs, applied or not. */
+/** Verifies against the inventory file, because that is what the cluster needs, whether or not it is applied. */
 export async function verify(
   links: OptionalSession[],
   listed: Inventory,
