@@ -110,3 +110,12 @@ handlers:
 
         END_OF_RULES
       after: '{{> after-start.hbs}}'
+
+  # If the pools' file changes only in who is drained, this runs in place of the restart.
+  - name: Drain in place
+    drain:
+      path: /etc/ocpgw/relayd.conf
+      unless: |
+        {{> drain.sh}}
+        test -z "$(to_disable)$(to_enable)"
+      run: '{{> drain.hbs}}'

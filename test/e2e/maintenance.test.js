@@ -12,16 +12,17 @@ let original;
 async function expectUnchanged(running, status, text) {
   expect(await running).toMatchObject({ status, stderr: expect.stringContaining(text) });
   expect(await lab.readInventory()).toBe(original);
-  expect(await lab.read('gw1', '/etc/ocpgw/relayd.conf')).toContain('192.0.2.72');
+  expect(await lab.read('gw1', '/etc/ocpgw/relayd.conf')).not.toContain('drained');
+  await until(async () => expect(await members(lab, 'ocp-api')).toContain('192.0.2.72'), 20);
 }
 
-/** Acts when relayd is about to be restarted for the first time from now. */
-async function atRestart(name, script) {
+/** Acts when relayd is about to disable a host for the first time from now. */
+async function atDisable(name, script) {
   onTestFinished(
     await lab.intercept(
       'gw1',
-      'rcctl',
-      `if [ "$1" = restart ] && [ "$(count ${name})" = 1 ]; then ${script}; fi`,
+      'relayctl',
+      `if [ "$1" = host ] && [ "$(count ${name})" = 1 ]; then ${script}; fi`,
     ),
   );
 }
@@ -87,12 +88,12 @@ test('a change that is declined leaves the inventory alone', async () => {
 });
 
 test('a change that is rolled back puts the inventory back', async () => {
-  await atRestart('fails', 'exit 1');
+  await atDisable('fails', 'exit 1');
   await expectUnchanged(lab.run('drain', 'ocp2'), 3, 'the edit has been taken back');
 });
 
 test('so does one that is interrupted', async () => {
-  await atRestart('lingers', 'sleep 2');
+  await atDisable('lingers', 'sleep 2');
   const drain = lab.spawn('drain', 'ocp2');
   await drain.waitFor('Write the pools');
   expect(await lab.readInventory()).toContain('drained');
@@ -101,7 +102,7 @@ test('so does one that is interrupted', async () => {
 });
 
 test('when the outcome is not known the edit stays, and the same command finishes the job', async () => {
-  await atRestart('resets', 'lab link gw1 reset');
+  await atDisable('resets', 'lab link gw1 reset');
   const { status, stderr } = await lab.run('drain', 'ocp2', '--revert-after', '5');
   expect([status, stderr]).toEqual([4, expect.stringContaining('the edit stays')]);
   expect(await lab.readInventory()).toContain('drained: true');

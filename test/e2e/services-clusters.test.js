@@ -66,12 +66,9 @@ test('with DNS switched off, unbound is as it was and the VIPs serve', async () 
   expect(await lab.get('lan-client', API, 6443)).toHaveProperty('node');
 });
 
-test('with every node drained, relayd stops and nothing answers on the VIPs', async () => {
+test('with every node drained, nothing answers on the VIPs', async () => {
   await apply(({ clusters }) => clusters[1].nodes.forEach((node) => (node.drained = true)), '--force');
-  const { services, pf } = await lab.state('gw1');
-  expect(services.relayd).toEqual(stock.services.relayd);
-  expect(Object.keys(pf.rules)).toEqual(['/', 'ocpgw', 'ocpgw-last']);
-  await expectClosed(lab, 'lan-client', API, 22);
+  for (const port of [22, 6443]) await expectClosed(lab, 'lan-client', API, port);
 });
 
 test('with the load balancer switched off, only the names are served', async () => {
@@ -79,7 +76,8 @@ test('with the load balancer switched off, only the names are served', async () 
     delete inventory.dns;
     inventory.clusters[1].loadBalancer = false;
   });
-  const { interfaces, sysctls } = await lab.state('gw1');
+  const { interfaces, sysctls, services } = await lab.state('gw1');
+  expect(services.relayd).toEqual(stock.services.relayd);
   expect({ interfaces, sysctls }).toEqual({ interfaces: stock.interfaces, sysctls: stock.sysctls });
   expect(await addresses(lab, 'api.ocp.example.com')).toEqual([API]);
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { compact, dualStack, everything, fleet, node, pair } from '../inventory/topology/inventories.ts';
+import { compact, dualStack, everything, fleet, pair } from '../inventory/topology/inventories.ts';
 import { render } from './render.ts';
 
 const POOLS = '/etc/ocpgw/relayd.conf';
@@ -53,19 +53,6 @@ describe('relayd', () => {
     const children = hosts.filter((words) => words[1] === 'parent');
     expect(children).toHaveLength(21);
     for (const [address, , id] of children) expect(hosts[id - 1]).toEqual([address, 'retry', '2']);
-  });
-
-  test('a drained node is left out, and with no member left so is relayd', () => {
-    expect(render(compact({ nodes: [node(1, { drained: true }), node(2)] })).text(POOLS)).not.toContain(
-      '.71',
-    );
-    const { text, task } = render(compact({ nodes: [node(1, { drained: true })] }));
-    expect([text(POOLS), text('/etc/relayd.conf'), task('Run relayd')]).toEqual([
-      undefined,
-      undefined,
-      undefined,
-    ]);
-    expect(task('Restart relayd').handler).toBe(true);
   });
 
   test.each([

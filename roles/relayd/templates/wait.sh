@@ -2,16 +2,19 @@
 
 # How far relayd is with our redirects and relays:
 #   silent    it does not answer
-#   checking  one is not listed yet, or a host has no verdict
+#   checking  one is not listed yet, or a host in service has no verdict
 #   checked   one has a healthy host, and no rule in pf
 #   ready
 progress() {
 	relayctl show summary 2>/dev/null | awk '
+		NR == FNR && /^table </ { table = substr($2, 2, length($2) - 2) }
+		NR == FNR && / # drained;/ { drained[table, $1] }
 		NR == FNR { if (/^(redirect|relay) "/) { gsub(/"/, ""); ours[$2]; missing++ }; next }
 		{ answered = 1 }
 		$2 == "redirect" || $2 == "relay" || $2 == "router" { mine = $3 in ours; missing -= mine; down = $NF == "down" }
 		mine && $2 == "table" && $4 == "active" && down { unloaded++ }
-		mine && $2 == "host" && $NF == "unknown" { unknown++ }
+		$2 == "table" { table = $3; sub(/:[0-9]+$/, "", table) }
+		mine && $2 == "host" && $NF == "unknown" && !((table, $3) in drained) { unknown++ }
 		END { print !answered ? "silent" : missing || unknown ? "checking" : unloaded ? "checked" : "ready" }
 	' /etc/ocpgw/relayd.conf -
 }

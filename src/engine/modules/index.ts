@@ -5,6 +5,7 @@ import { check } from './check.ts';
 import { command } from './command.ts';
 import { comment } from './comment.ts';
 import { directory } from './directory.ts';
+import { drain } from './drain.ts';
 import { file } from './file.ts';
 import { lead } from './lead.ts';
 import type { Module } from './module.ts';
@@ -26,6 +27,7 @@ export const modules: Record<string, Module<unknown, unknown>> = {
   carp,
   pfsync,
   lead,
+  drain,
   command,
   check,
 };

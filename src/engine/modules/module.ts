@@ -68,6 +68,8 @@ export interface Module<Params, Origin = undefined> {
   handler?: 'only' | 'too';
   /** What it does as a handler. Most simply apply when notified. */
   handle?(params: Params, context: ModuleContext, notified: boolean): Change[];
+  /** Whether this handler puts the change into effect, so that it notifies no other. `recorded` is the file as last applied. */
+  absorbs?(params: Params, change: FileChange, recorded: string | undefined): boolean;
   /** Present if the task leaves something behind that the manifest must track. */
   resource?: {
     id(params: Params): string;

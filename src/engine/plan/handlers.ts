@@ -1,6 +1,6 @@
 import { moduleOf } from '../modules/index.ts';
 import type { Change, ModuleContext } from '../modules/module.ts';
-import type { Task } from '../modules/task.ts';
+import { resourceId, type Task } from '../modules/task.ts';
 import type { Goal, TaskPlan } from './tasks.ts';
 
 /** The goal's handlers, and those of the manifest that only a removal can still notify. */
@@ -15,6 +15,18 @@ export function handlersOf(goal: Goal): Task[] {
 function handle({ module, params }: Task, context: ModuleContext, notified: boolean): Change[] {
   const type = moduleOf({ module });
   return type.handle?.(params, context, notified) ?? (notified ? type.apply(params, context) : []);
+}
+
+/** Whether the task changes anything that no handler absorbs. */
+function notifies({ task, changes }: TaskPlan, goal: Goal): boolean {
+  const recorded = () => {
+    const old = goal.previous.find((other) => resourceId(other) === resourceId(task));
+    return (old?.params as { content?: string } | undefined)?.content;
+  };
+  return changes.some(
+    ({ file }) =>
+      !file || !handlersOf(goal).some((each) => moduleOf(each).absorbs?.(each.params, file, recorded())),
+  );
 }
 
 /**
@@ -33,7 +45,7 @@ export function planHandlers(plans: TaskPlan[], goal: Goal, context: ModuleConte
   const reached = new Map<string, number>();
   for (const task of handlersOf(goal)) {
     const notifier = plans.findLastIndex(
-      (plan) => plan.changes.length > 0 && plan.task.notify.includes(task.name),
+      (plan) => plan.task.notify.includes(task.name) && notifies(plan, goal),
     );
     const own = plans.findLastIndex((plan) => !plan.removal && plan.task.role === task.role);
     if (notifier < 0 && own < 0) continue;

@@ -1,5 +1,6 @@
 import type { Fact, Output } from '../../openbsd/fact.ts';
 import { stdoutOf } from '../../openbsd/unreadable.ts';
+import { PARKING } from './parking.ts';
 
 export interface RelaydHost {
   id: number;
@@ -30,10 +31,10 @@ export interface RelaydService {
   tables: RelaydTable[];
 }
 
-/** Undefined when relayd is not running, and empty for a moment after it starts. */
+/** Undefined when relayd is not running, and empty for a moment after it starts. It omits where drained members are parked. */
 export const relaydSummary: Fact<RelaydService[] | undefined> = {
   command: 'relayctl show summary',
-  parse: (output) => readRows(output)?.services,
+  parse: (output) => readRows(output)?.services.filter(({ name }) => !name.startsWith(PARKING)),
 };
 
 /** Tables have the same ids here as in the summary. Undefined when relayd is not running. */

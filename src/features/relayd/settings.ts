@@ -2,6 +2,7 @@
 import type { Sources } from '../../openbsd/config/sources.ts';
 import { type Statement, wordAfter } from '../../openbsd/config/statements.ts';
 import { readRelaydConf, RELAYD_DEFAULTS } from './conf.ts';
+import { PARKING } from './parking.ts';
 
 export interface Configured {
   /** `file:line`. */
@@ -56,10 +57,11 @@ export function readConfigured(sources: Sources): Map<string, Configured> {
       worstCase: (Math.max(0, ...numbersAfter(hosts, 'retry')) + 1) * interval + timeout / 1000,
     };
   });
+  const ownersOf = (ids: number[]) => [...new Set(ids.map((id) => hostOwners[id - 1] ?? ''))];
   return new Map(
     configured.map(({ name, parentIds, ...rest }) => [
       name,
-      { ...rest, parents: [...new Set(parentIds.map((id) => hostOwners[id - 1] ?? ''))] },
+      { ...rest, parents: ownersOf(parentIds).filter((owner) => !owner.startsWith(PARKING)) },
     ]),
   );
 }

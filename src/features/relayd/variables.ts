@@ -5,6 +5,7 @@ import { inService, needsProbeRedirect, probeCount, servedPools } from '../../in
 import type { Check, Pool, Termination, Topology } from '../../inventory/topology/types.ts';
 import { inRange, type PortRange } from '../../lib/ports.ts';
 import type { OwnersRelayd } from './conf.ts';
+import { withParking } from './parking.ts';
 
 /** The login class `daemon` allows this many open files. */
 const OPEN_FILES = 1024;
@@ -20,9 +21,12 @@ export function relaydVariables(
 ) {
   const pools = servedPools(topology.pools);
   const miscounted = pools.filter((pool) => wouldMiscount(pool, blockedPorts));
-  const services = numbered(
-    pools.map((pool) => (miscounted.includes(pool) ? { ...pool, mode: 'round-robin' } : pool)),
+  const balanced = pools.map((pool): Pool =>
+    miscounted.includes(pool) ? { ...pool, mode: 'round-robin' } : pool,
   );
+  const { tables, parking } = withParking(numbered(balanced));
+  // The hold and the checks after a change are only about the members in service.
+  const services = numbered(servedPools(balanced.map((pool) => ({ ...pool, members: inService(pool) }))));
   const files = probeCount(pools) + SPARE_FILES;
   const relays = pools.filter(({ tls }) => tls).map(({ name }) => name);
   return {
@@ -31,6 +35,8 @@ export function relaydVariables(
     script: pools.some(({ check }) => check.type === 'script'),
     openFiles: files > OPEN_FILES ? Math.ceil(files / OPEN_FILES) * OPEN_FILES : undefined,
     waitAtBoot: gateways.length > 1 && pools.length > 0,
+    pools: tables,
+    parking,
     services,
     redirects: services.filter(({ tls }) => !tls),
     secretFiles: pools.flatMap(({ tls }) => (tls ? secretFiles(tls) : [])),
@@ -64,16 +70,15 @@ function numbered(pools: Pool[]) {
   let nextId = 1;
   let probes = 0;
   return pools.map((pool) => {
-    const members = inService(pool);
+    const { members } = pool;
     const probe = needsProbeRedirect(pool) ? { address: unusedAddress(pool, ++probes) } : undefined;
     firstCheckedId.set(pool.name, nextId);
     nextId += members.length * (probe ? 2 : 1);
     const parent = probe || pool.follows ? firstCheckedId.get(pool.follows ?? pool.name) : undefined;
     return {
       ...pool,
-      members: members.map(({ name, address }, index) => ({
-        name,
-        address,
+      members: members.map((member, index) => ({
+        ...member,
         parent: parent && parent + index,
       })),
       inherits: parent !== undefined,

@@ -12,7 +12,8 @@ export function checkLimits(topology: Topology): void {
   const fix = 'spread the clusters over more gateways, or serve fewer pools and nodes';
   const pools = servedPools(topology.pools);
   const held = pools.filter(({ tls }) => !tls).length;
-  const redirects = held + pools.filter(needsProbeRedirect).length;
+  const parking = pools.filter(({ follows, members }) => !follows && members.some(({ drained }) => drained));
+  const redirects = held + pools.filter(needsProbeRedirect).length + parking.length;
   // Each of our two anchors has its own copy of a list of clients, and of a network's backends.
   const clients = new Set(pools.map(({ allowFrom }) => allowFrom?.join())).size;
   const lists = 2 * (clients + topology.links.length) + topology.links.length + topology.privatePorts.length;

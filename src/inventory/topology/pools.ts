@@ -6,7 +6,7 @@ export function inService({ members }: Pool): Member[] {
 
 /** The pools that relayd is told of: it refuses an empty table. */
 export function servedPools(pools: Pool[]): Pool[] {
-  return pools.filter(({ members }) => members.some(({ drained }) => !drained));
+  return pools.filter(({ members }) => members.length > 0);
 }
 
 /** relayd checks only the port that it forwards to, so another port takes a redirect of its own. */
@@ -14,7 +14,7 @@ export function needsProbeRedirect({ check, follows, targetPort }: Pool): boolea
   return !follows && check.type !== 'script' && check.port !== targetPort;
 }
 
-/** How many sockets relayd's checks hold open at once. */
+/** How many sockets relayd's checks hold open at once, with nobody drained. */
 export function probeCount(pools: Pool[]): number {
-  return pools.reduce((sum, pool) => sum + (pool.follows ? 0 : inService(pool).length), 0);
+  return pools.reduce((sum, pool) => sum + (pool.follows ? 0 : pool.members.length), 0);
 }

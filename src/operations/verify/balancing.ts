@@ -36,7 +36,8 @@ const members: Test = (pool, _, { facts }) => {
   if (!service) return notChecked('no frontend');
   const listed = service.tables.flatMap(({ hosts }) => hosts.map(({ address }) => address));
   const lacking = inService(pool).filter(({ address }) => !listed.includes(address));
-  const extra = listed.filter((host) => !inService(pool).some(({ address }) => address === host));
+  const expected = pool.members.filter(({ drained, state }) => !drained || state === 'drained');
+  const extra = listed.filter((host) => !expected.some(({ address }) => address === host));
   return passUnless([
     ...when(lacking.length, {
       cause: `${pool.name} lacks ${lacking.map(({ name }) => name).join(', ')}`,

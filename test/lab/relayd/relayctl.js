@@ -72,6 +72,7 @@ function setDisabled(daemon, type, verb, key) {
   if (type === 'host') return daemon.health.setDisabled(key, disabled);
   const found = daemon.config[`${type}s`].find(({ id, name }) => String(id) === key || name === key);
   if (!found) return false;
+  if (Boolean(found.disabled) === disabled) return true;
   found.disabled = disabled;
   for (const host of found.hosts ?? []) host.state = 'unknown';
   return true;

@@ -1,5 +1,5 @@
 import type { Inventory } from '../../../inventory/schema.ts';
-import { inService, servedPools } from '../../../inventory/topology/pools.ts';
+import { servedPools } from '../../../inventory/topology/pools.ts';
 import type { Pool, Topology } from '../../../inventory/topology/types.ts';
 import type { Opening } from '../../feature.ts';
 import type { OwnersPf } from '../owner.ts';
@@ -53,7 +53,7 @@ export function pfVariables(inventory: Inventory, topology: Topology, owners: Ow
 
 /** What the gateway itself connects to: the checks, and a relay's backends. */
 function backends(pools: Pool[], tables: AnchorTables) {
-  const addresses = pools.flatMap((pool) => inService(pool).map(({ address }) => address));
+  const addresses = pools.flatMap(({ members }) => members.map(({ address }) => address));
   const pinged = pools.filter(({ check }) => check.type === 'icmp');
   const ports = pools.flatMap(({ check, tls, targetPort }) => [
     ...(check.type === 'icmp' ? [] : [check.port]),
