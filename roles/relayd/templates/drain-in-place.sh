@@ -18,7 +18,8 @@ settled() {
 	pool_hosts | while read -r pool address _ state id; do
 		case " $* " in *" $id "*) ;; *) continue ;; esac
 		[ "$state" != unknown ] || exit 1
-		[ "$state" = up ] && grep -q "^redirect \"$pool\"" /etc/ocpgw/relayd.conf || continue
+		[ "$state" = up ] || continue
+		grep -q "^redirect \"$pool\"" /etc/ocpgw/relayd.conf || continue
 		pfctl -a "relayd/$pool" -t "$pool" -T show 2>/dev/null | grep -qwF "$address" || exit 1
 	done
 }

@@ -7,10 +7,11 @@ import type { Change, FileChange, Module, ModuleContext } from './module.ts';
 import { path, script } from './params.ts';
 
 const params = z.strictObject({
-  path,
-  /** It gets the addresses that return to service as its arguments. */
-  run: script,
-  unless: script,
+  path: path.describe("The part of relayd's configuration in which drained members are marked."),
+  run: script.describe(
+    'Makes relayd follow the marks. Its arguments are the addresses that return to service.',
+  ),
+  unless: script.describe('A read-only script that succeeds if relayd follows the marks already.'),
 });
 type Params = z.infer<typeof params>;
 
