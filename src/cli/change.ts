@@ -1,5 +1,4 @@
 // What every command that changes a gateway does with its plans: show, ask, roll out, recap.
-import { hostname, userInfo } from 'node:os';
 import type { GatewayPlan } from '../engine/plan/plan.ts';
 import { Session } from '../engine/plan/session.ts';
 import type { Finished } from '../engine/run/events.ts';
@@ -7,6 +6,9 @@ import { rollOut, type RolloutOptions } from '../engine/run/rollout.ts';
 import { runningOrder } from '../engine/run/schedule.ts';
 import { electionCheck } from '../features/carp/election.ts';
 import { Refusal } from '../lib/errors.ts';
+import { accountOf } from '../operations/review/history.ts';
+import { authorOf } from '../operations/review/operator.ts';
+import { DEFAULT_INVENTORY } from './defaults.ts';
 import type { ConnectFlags } from './gateways.ts';
 import { paint, print, printable, printJson, say, warn } from './output.ts';
 import { describePlan, formatPlans } from './plan-view.ts';
@@ -22,19 +24,13 @@ export interface ChangeFlags extends ConnectFlags {
 }
 
 export type Intent = Pick<RolloutOptions, 'command' | 'unrecorded' | 'purge'> & {
+  /** The inventory. Its git repository tells who the operator is, and which commit is applied. */
+  path?: string;
+  plannedBy?: string | undefined;
   question?: string;
   /** Called once nothing stands in the way, before any gateway is touched. */
   approved?: () => void;
 };
-
-export function operator(): string {
-  try {
-    return `${userInfo().username}@${hostname()}`;
-  } catch {
-    // A container may run as a uid that has no name.
-    return `uid ${process.getuid?.()}@${hostname()}`;
-  }
-}
 
 /** Asks only on a terminal. A no is a refusal, so that a script around it does not go on. */
 export async function approve(question: string, { yes }: ChangeFlags): Promise<void> {
@@ -111,7 +107,7 @@ export async function carryOut(
     changing && process.stderr.isTTY && process.env.TERM !== 'dumb' && !flags.verbose,
   );
   for (const plan of plans) if (!plan.changed) reportUnchanged(plan, progress);
-  const options = { ...intent, who: operator(), reporter: progress, revertAfter: flags.revertAfter };
+  const options = { ...intent, accountOf, reporter: progress, revertAfter: flags.revertAfter };
   let run;
   try {
     if (changing)
@@ -119,6 +115,7 @@ export async function carryOut(
         rollOut(sessions, plans, {
           ...options,
           ...interruption,
+          author: { ...authorOf(intent.path ?? DEFAULT_INVENTORY), plannedBy: intent.plannedBy },
           verifyTogether: electionCheck(sessions, plans),
         }),
       );

@@ -102,10 +102,23 @@ export const commands: Command[] = [
   {
     name: 'snapshots',
     args: '[inventory]',
-    help: 'list the runs that rollback can go back to',
-    example: 'snapshots --json',
-    options: flag.connecting,
+    help: 'list the runs: who, when and what; rollback can go back to each',
+    example: 'snapshots --show 20260131-093000-4k7f',
+    options: [{ flags: '--show <id>', help: 'show one run with its diff' }, ...flag.connecting],
     load: () => import('./commands/snapshots.ts'),
+  },
+  {
+    name: 'pull',
+    args: '<host>',
+    help: 'fetch the inventory that was last applied to [USER@]HOST[:PORT]',
+    example: 'pull admin@192.0.2.1 --out inventory.yaml',
+    options: [
+      { flags: '-o, --out <file>', help: 'write it to a new file, and not to standard output' },
+      { flags: '-i, --identity <file>', help: 'the SSH key to log in with' },
+      flag.json,
+      flag.verbose,
+    ],
+    load: () => import('./commands/pull.ts'),
   },
   {
     name: 'destroy',

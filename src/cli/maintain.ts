@@ -85,7 +85,7 @@ export async function maintain(
     const plans = await planOperation(sessions, { ...request, reach });
     const question = edits.length > 0 ? `Make these changes, and record them in ${path}?` : undefined;
     await withEdit(edit, path, (approved) =>
-      carryOut(sessions, plans, { command: operation.command, question, approved }, flags, { edits }),
+      carryOut(sessions, plans, { command: operation.command, path, question, approved }, flags, { edits }),
     );
     if (flags.json) return;
     for (const text of edits) print(`${path}: ${text}`);

@@ -6,10 +6,12 @@ import type { Inventory } from '../inventory/schema.ts';
 import { describeProblem, Failure, messageOf, type Problem } from '../lib/errors.ts';
 import { chosenGateways } from '../operations/gateways/limit.ts';
 import { closeSessions, openSessions } from '../operations/gateways/sessions.ts';
+import { accountOf } from '../operations/review/history.ts';
+import { authorOf } from '../operations/review/operator.ts';
 import { announce, type Announcement } from '../operations/sync/announce.ts';
 import { intentOf, planRound } from '../operations/sync/round.ts';
 import { keepWatch, TIMING } from '../operations/sync/watch.ts';
-import { type ChangeFlags, operator } from './change.ts';
+import type { ChangeFlags } from './change.ts';
 import { reachFor } from './gateways.ts';
 import { plural, print, printable, say } from './output.ts';
 import { describePlan, formatPlans } from './plan-view.ts';
@@ -68,7 +70,8 @@ export async function watch(path: string, local: Inventory, flags: SyncFlags): P
         const run = await interruptibly(({ confirming }) =>
           rollOut(sessions, plans, {
             ...intentOf(plans),
-            who: operator(),
+            author: authorOf(path),
+            accountOf,
             reporter: silent,
             revertAfter: flags.revertAfter,
             verifyTogether: electionCheck(sessions, plans),

@@ -1,5 +1,6 @@
 // The questions that each feature answers. docs/adding-a-daemon.md walks through them.
 import type { Module } from '../engine/modules/module.ts';
+import type { Effect } from '../engine/plan/effect.ts';
 import { Session } from '../engine/plan/session.ts';
 import type { Inventory } from '../inventory/schema.ts';
 import type { Topology } from '../inventory/topology/types.ts';
@@ -9,6 +10,7 @@ import type { OwnerConfig } from '../openbsd/config/owner.ts';
 import type { Sources, Span } from '../openbsd/config/sources.ts';
 import type { Fact } from '../openbsd/fact.ts';
 import type { FeatureContext, RenderContext } from './context.ts';
+import type { Transition } from './effects.ts';
 import type { Findings, GatewayStatus } from './status.ts';
 import type { VerifiedPart, VerifyRequest } from './verdict.ts';
 
@@ -82,6 +84,8 @@ export interface Feature<Survey = undefined> {
   /** Task types that only its role needs. */
   modules?: Record<string, Module<unknown, unknown>>;
   traces?: Traces;
+  /** What a plan that changes its role means, for the plan's summary. Openings and daemons are covered already. */
+  effects?(transition: Transition, survey: Survey): Effect[];
 
   statusFacts?: Fact<unknown>[];
   status?(session: Session, served: { inventory: Inventory; topology: Topology }): Partial<GatewayStatus>;

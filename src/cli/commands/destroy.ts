@@ -14,7 +14,7 @@ export async function run([path = DEFAULT_INVENTORY]: string[], flags: ChangeFla
     if (flags.dryRun) return showPlans(plans, flags);
     const names = sessions.map(({ gateway }) => gateway).join(' and ');
     const question = `Remove all of this from ${names}, and the snapshots with it?`;
-    const intent = { command: 'destroy', unrecorded: true, purge: true, question };
+    const intent = { command: 'destroy', path, unrecorded: true, purge: true, question };
     const id = await carryOut(sessions, plans, intent, flags);
     if (id) await clearAbandonedStatuses(plans, path, inventory);
     if (id && !flags.json) print(`Removed all that ocpgw-provision added to ${names}.`);

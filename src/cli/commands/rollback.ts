@@ -32,7 +32,7 @@ export async function run(
     await refuseDropped(sessions, inventory, reach, flags.forget);
     const { id, plans } = await planRollback(sessions, flags.to, flags);
     const inventoryDiff = difference(plans, inventory, path);
-    const intent = { command: 'rollback', unrecorded: true, question: `Go back to before run ${id}?` };
+    const intent = { command: 'rollback', path, unrecorded: true, question: `Go back to before run ${id}?` };
     const syncPaused = plans.some(({ changed, manifest }) => changed && manifest.sync);
     await Promise.all(plans.map((plan) => warnOfOutages(sessionOf(plan, sessions), plan)));
     if (flags.dryRun) return showPlans(plans, flags, { undone: id, inventoryDiff, syncPaused });

@@ -27,10 +27,10 @@ function preview(round: Round, { json }: SyncFlags): void {
 }
 
 /** Returns the problems that came up after the gateways were changed. */
-async function perform(sessions: Session[], round: Round, flags: SyncFlags) {
+async function perform(path: string, sessions: Session[], round: Round, flags: SyncFlags) {
   const { plans, announcements } = round;
   if (plans.length > 0 || announcements.length === 0 || flags.json)
-    await carryOut(sessions, plans, intentOf(plans), flags, reportOf(round));
+    await carryOut(sessions, plans, { ...intentOf(plans), path }, flags, reportOf(round));
   return announce(announcements, (one) => {
     if (!flags.json) print(describeStatus(statusOf(one)));
   });
@@ -55,7 +55,7 @@ export async function run([path = DEFAULT_INVENTORY]: string[], flags: SyncFlags
     if (problems.length > 0 && round.plans.length + round.announcements.length === 0)
       throw new Refusal(problems);
     if (flags.dryRun) preview(round, flags);
-    else problems.push(...(await perform(sessions, round, flags)));
+    else problems.push(...(await perform(path, sessions, round, flags)));
     for (const problem of problems)
       say(`${paint('red', 'error:', process.stderr)} ${printable(describeProblem(problem))}`);
     // Not 1, which promises that no gateway was changed.

@@ -11,6 +11,8 @@ export const MANIFEST = `${DB}/manifest.json`;
 export const SECRETS = `${DB}/secrets.json`;
 /** In a snapshot: the manifest as its run wrote it, for the day that the real one is lost. */
 export const MANIFEST_COPY = 'manifest.json';
+/** In a snapshot: the plan as the operator saw it. */
+export const PLAN_COPY = 'plan.json';
 export const SNAPSHOT_VERSION = 1;
 export const RUN_ID = /^\d{8}-\d{6}-\w{4}$/;
 
@@ -38,6 +40,13 @@ const description = z.object({
   summary: z.string(),
   /** The version of the tool that made the run. 0.1.0 did not record it. */
   release: z.string().optional(),
+  /** The person or the job behind the run, where `who` is only a login. 0.1.0 did not record it. */
+  operator: z.string().optional(),
+  /** The git commit of the inventory, and whether there were edits on top of it. */
+  commit: z.string().optional(),
+  dirty: z.boolean().optional(),
+  /** The operator who made the saved plan that the run applied. */
+  plannedBy: z.string().optional(),
   /** The run rebuilt a lost manifest, so the snapshot has none to go back to. */
   rebuilt: z.boolean().optional(),
 });

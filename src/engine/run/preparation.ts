@@ -6,7 +6,15 @@ import type { Fact } from '../../openbsd/fact.ts';
 import { fileState, freeSpace, sameFile, writeCommand } from '../../openbsd/files.ts';
 import { sh } from '../../openbsd/shell.ts';
 import type { Result } from '../../ssh/types.ts';
-import { DB, type Description, MANIFEST, SECRETS, snapshots } from '../plan/store.ts';
+import {
+  DB,
+  type Description,
+  MANIFEST,
+  MANIFEST_COPY,
+  PLAN_COPY,
+  SECRETS,
+  snapshots,
+} from '../plan/store.ts';
 import type { Run } from './run.ts';
 import {
   checkDirectory,
@@ -97,7 +105,7 @@ export async function lock(run: Run, work: Work, holder: string): Promise<void> 
   const last = now.get(snapshots).findLast(({ state }) => state === 'confirmed');
   throw new Refusal({
     place: `${run.gateway}:${path}`,
-    cause: `changed since the plan was made${path === MANIFEST && last ? `: ${last.who} held the lock for ${last.command} at ${last.when}` : ''}`,
+    cause: `changed since the plan was made${path === MANIFEST && last ? `: ${last.operator ?? last.who} held the lock for ${last.command} at ${last.when}` : ''}`,
     fix: 'run this again, for a new plan',
   });
 }
@@ -140,13 +148,20 @@ export async function arm(
   run: Run,
   work: Work,
   about: Description,
+  plan: string,
   peerWait: number | undefined,
 ): Promise<void> {
   const originals = originalsOf(run, work);
   const written = work.steps.find(({ change }) => change.file?.path === MANIFEST)?.change.file?.after;
   const manifest = (written ?? originals.get(MANIFEST))?.content;
+  const records = {
+    'snapshot.json': `${JSON.stringify(about)}\n`,
+    'restore.sh': restoreScript(work, originals, peerWait),
+    [PLAN_COPY]: `${plan}\n`,
+    ...(manifest && { [MANIFEST_COPY]: manifest }),
+  };
   const script = [
-    snapshotScript(run.directory, about, restoreScript(work, originals, peerWait), originals, manifest),
+    snapshotScript(run.directory, records, originals),
     sh`sh ${run.script} arm ${`${about.command} by ${about.who}: ${about.summary}`}`,
   ].join('\n');
   const label = 'write the snapshot and arm the revert timer';

@@ -1,11 +1,11 @@
 // Takes plans through the transaction, on one gateway or on both of a pair.
 import { Interrupted, OutcomeUnknown } from '../../lib/errors.ts';
 import { RELEASE } from '../../lib/release.ts';
+import type { Edit } from '../plan/edit.ts';
 import { recordChanges } from '../plan/manifest.ts';
 import { type GatewayPlan, sessionOf } from '../plan/plan.ts';
 import { Session } from '../plan/session.ts';
 import { type Description, newRunId, outdated, SNAPSHOT_VERSION } from '../plan/store.ts';
-import { isCheck } from '../plan/tasks.ts';
 import { reported, type Reporter } from './events.ts';
 import { describeFailure, divided } from './outcome.ts';
 import { arm, lock, stage } from './preparation.ts';
@@ -16,12 +16,23 @@ import { type Guard, takeTurn } from './turn.ts';
 const DEFAULT_TIMER = 60;
 const TIMER_LIMIT = 900;
 const HISTORY_LENGTH = 100;
-/** The master's timer is the longer by this, so that the standby has stepped aside when it reverts. */
+/** The master's timer runs this many seconds longer, so that the standby has stepped aside when the master reverts. */
 const MASTER_LEAD = 5;
+
+/** What a gateway keeps about a run, for those who ask later. */
+export interface Account {
+  /** One line. */
+  summary: string;
+  /** The text of the snapshot's plan.json. */
+  plan: string;
+  /** The inventory's fields that the run changes. */
+  fields: Pick<Edit, 'path' | 'before' | 'after'>[];
+}
 
 export interface RolloutOptions {
   command: string;
-  who: string;
+  author: Pick<Description, 'who' | 'commit' | 'dirty' | 'plannedBy'> & { operator: string };
+  accountOf(plan: GatewayPlan): Account;
   reporter: Reporter;
   /** Seconds. */
   revertAfter?: number | undefined;
@@ -41,14 +52,7 @@ interface Member {
   schedule: Schedule;
   run: Run;
   about: Description;
-}
-
-function summaryOf({ tasks }: GatewayPlan): string {
-  const all = tasks.flatMap(({ task, changes }) =>
-    isCheck(task) ? [] : changes.map(({ summary }) => summary),
-  );
-  const more = all.length > 3 ? `, and ${all.length - 3} more` : '';
-  return all.length === 0 ? 'record the manifest' : all.slice(0, 3).join(', ') + more;
+  account: Account;
 }
 
 function enlist(
@@ -64,17 +68,20 @@ function enlist(
   const history = options.unrecorded ? manifest.history : [...manifest.history, id].slice(-HISTORY_LENGTH);
   const seconds = (options.revertAfter ?? DEFAULT_TIMER) + (paired && !plan.standby ? MASTER_LEAD : 0);
   const known = [secrets, session.state.secrets].flatMap(Object.values) as string[];
-  const { command, who } = options;
+  const { command, author } = options;
+  const when = now.toISOString().replace(/\.\d+/, '');
+  const account = options.accountOf(plan);
   return {
     plan,
+    account,
     schedule: scheduleOf(plan, session, recordChanges(session.facts, { ...manifest, history }, secrets)),
     run: new Run(session, id, { seconds, limit: Math.max(TIMER_LIMIT, 2 * seconds) }, known),
     about: {
       version: SNAPSHOT_VERSION,
       command,
-      who,
-      when: now.toISOString().replace(/\.\d+/, ''),
-      summary: summaryOf(plan),
+      ...author,
+      when,
+      summary: account.summary,
       release: RELEASE,
       rebuilt: session.rebuilt || undefined,
     },
@@ -113,8 +120,14 @@ async function change(members: Member[], options: RolloutOptions): Promise<void>
     all(members, ({ run, schedule }) => stage(run, schedule)),
   );
   await phase('Write a snapshot and arm the revert timer', () =>
-    all(members, ({ run, schedule, about }) =>
-      arm(run, schedule, about, members.length > 1 ? run.timer.seconds + 2 * MASTER_LEAD : undefined),
+    all(members, ({ run, schedule, about, account }) =>
+      arm(
+        run,
+        schedule,
+        about,
+        account.plan,
+        members.length > 1 ? run.timer.seconds + 2 * MASTER_LEAD : undefined,
+      ),
     ),
   );
 

@@ -6,7 +6,7 @@ import { type FileState, writeCommand } from '../../openbsd/files.ts';
 import { PARSERS, PF_CONF } from '../../openbsd/parsers.ts';
 import { quote, sh } from '../../openbsd/shell.ts';
 import type { Change } from '../modules/module.ts';
-import { copyName, type Description, MANIFEST_COPY } from '../plan/store.ts';
+import { copyName } from '../plan/store.ts';
 import { sha256, spliceCommand } from './splice.ts';
 import type { Validation, Work } from './types.ts';
 
@@ -202,16 +202,9 @@ export function validationScript(
 /** The checksums are of what the plan read, so a copy that differs from it fails here. */
 export function snapshotScript(
   directory: string,
-  about: Description,
-  restore: string,
+  written: Record<string, Buffer | string>,
   originals: Originals,
-  manifest: Buffer | undefined,
 ): string {
-  const written = {
-    'snapshot.json': `${JSON.stringify(about)}\n`,
-    'restore.sh': restore,
-    ...(manifest && { [MANIFEST_COPY]: manifest }),
-  };
   const copies = [...originals].flatMap(([path, state]) =>
     state ? { name: `files/${copyName(path)}`, ...state } : [],
   );

@@ -4,6 +4,7 @@ import { answering } from '../../openbsd/neighbours.ts';
 import type { Feature } from '../feature.ts';
 import { APPLY, when } from '../status.ts';
 import { absentVips, addressWarnings, checkInterfaces, checkVips, handMadeAliases } from './checks.ts';
+import { forwardingEffects } from './effects.ts';
 import { vipStatus } from './status.ts';
 import { interfaceVariables } from './variables.ts';
 
@@ -33,6 +34,7 @@ export const network: Feature<HostnameFiles> = {
     role: 'interfaces',
     shared: ['/etc/sysctl.conf', '/etc/hostname.*[0-9]', '/etc/hostname.*:?[a-f]'],
   },
+  effects: forwardingEffects,
   statusFacts: [interfaces],
   status: ({ facts }, { topology }) => ({
     vips: topology.vips.map((vip) => vipStatus(vip, facts.get(interfaces))),

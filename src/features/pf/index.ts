@@ -3,6 +3,7 @@ import { isLoopback } from '../../lib/address.ts';
 import { loadedRules, pfEnabled, skippedInterfaces } from '../../openbsd/pfctl.ts';
 import type { Feature } from '../feature.ts';
 import { APPLY, type Findings, type GatewayStatus, when } from '../status.ts';
+import { accessEffects } from './access.ts';
 import { adoptedPassWarnings, handMadePf } from './checks/hand-made.ts';
 import { checkPf } from './checks/index.ts';
 import { pfWarnings } from './checks/warnings.ts';
@@ -51,6 +52,7 @@ export const pf: Feature<OwnersPf> = {
     pf: pfVariables(inventory, topology, owners, openings),
   }),
   traces: { role: 'pf', shared: [PF_CONF], main: '/etc/ocpgw/pf.conf', others: ['/etc/ocpgw/pf-last.conf'] },
+  effects: accessEffects,
   statusFacts: [pfEnabled, hold, drillState],
   status: ({ facts }) => ({
     daemons: { pf: facts.get(pfEnabled) },

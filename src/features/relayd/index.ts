@@ -5,6 +5,7 @@ import { dormantFacts } from '../dormant.ts';
 import type { Feature } from '../feature.ts';
 import { checkRelayd, relaydListeners } from './checks.ts';
 import { ownersRelayd, type OwnersRelayd, RELAYD_CONF, relaydConf, relaydFiles } from './conf.ts';
+import { relaydEffects } from './effects.ts';
 import { handMadeRedirects, redirectGaps } from './hand-made.ts';
 import { healthFacts } from './health.ts';
 import { poolsThatServed } from './served-pools.ts';
@@ -42,6 +43,7 @@ export const relayd: Feature<OwnersRelayd> = {
       '/usr/local/bin/ocp_router_check',
     ],
   },
+  effects: relaydEffects,
   statusFacts: [...healthFacts, poolsThatServed],
   status: (session, { topology }) => relaydStatus(session, topology),
   findings: relaydFindings,

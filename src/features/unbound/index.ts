@@ -8,6 +8,7 @@ import type { Feature } from '../feature.ts';
 import { checkUnbound } from './checks.ts';
 import { UNBOUND_CONF, unboundConf, unboundFiles } from './conf.ts';
 import { unboundListeners } from './dormant.ts';
+import { dnsEffects } from './effects.ts';
 import { handMadeDns } from './hand-made.ts';
 import { handler } from './handler.ts';
 import { ownersUnbound, type OwnersUnbound, stockUnbound, unboundAddresses } from './owner.ts';
@@ -48,5 +49,6 @@ export const unbound: Feature<OwnersUnbound> = {
   }),
   modules: { unbound: handler },
   traces: { role: 'unbound', shared: [UNBOUND_CONF], main: '/var/unbound/etc/ocpgw.conf' },
+  effects: dnsEffects,
   verify: verifyNames,
 };

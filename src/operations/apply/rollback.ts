@@ -26,6 +26,7 @@ import { fileState } from '../../openbsd/files.ts';
 import { forEachGateway, readGateway } from '../gateways/sessions.ts';
 import { pausedState } from '../gateways/sync-record.ts';
 import { traces } from '../gateways/traces.ts';
+import { effectsOf } from '../review/effects.ts';
 import { ownerOf, survey, surveyFacts } from './survey.ts';
 
 export interface BackOptions {
@@ -75,7 +76,7 @@ async function readSnapshot(session: Session, id: string): Promise<GatewayState>
   };
 }
 
-function planBack(
+async function planBack(
   session: Session,
   sessions: Session[],
   earlier: GatewayState | undefined,
@@ -85,12 +86,13 @@ function planBack(
   // With nothing to go back to, it is left exactly as it is, drift and all.
   const { tasks = [], ...manifest } = earlier?.manifest ?? { ...current, tasks: [] };
   const addresses = tasks.flatMap(({ params }) => (params as { address?: string }).address ?? []);
-  return planPaired(session, 'return', {
+  const owners = survey(ownerOf(session.facts));
+  const plan = await planPaired(session, 'return', {
     goal: {
       tasks,
       previous: current.tasks,
       removes: () => earlier !== undefined,
-      variables: { relies: survey(ownerOf(session.facts)).relies },
+      variables: { relies: owners.relies },
     },
     context: {
       secrets: earlier?.secrets ?? {},
@@ -101,6 +103,7 @@ function planBack(
     manifest,
     record: earlier !== undefined,
   });
+  return { ...plan, effects: effectsOf(session, plan, owners) };
 }
 
 /** The newest run that has not been undone. A sync's snapshot may have been pruned; the run before it then stands in. */

@@ -12,7 +12,7 @@ import { fileState } from '../../openbsd/files.ts';
 import type { Connector } from './sessions.ts';
 import { parseState } from './sync-record.ts';
 
-const recordedInventory = once(({ inventory }: Manifest) =>
+export const recordedInventory = once(({ inventory }: Manifest) =>
   inventory === undefined ? undefined : checkInventory(inventory),
 );
 
@@ -29,7 +29,7 @@ export function effectiveInventory({ gateway, state }: Session): Inventory | und
   return inventoryOf(gateway, state.manifest);
 }
 
-/** How each operator reaches the gateways is their own affair, and no change to them. */
+/** Each operator may reach the gateways in their own way, so these fields are left out of every comparison. */
 export function withoutAccess(inventory: Inventory) {
   const gateways = inventory.gateways.map(({ host, user, port, identityFile, ...rest }) => rest);
   return { ...inventory, gateways };

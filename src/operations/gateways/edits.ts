@@ -8,6 +8,8 @@ export interface Difference {
   /** Such as `clusters.ocp.nodes.ocp1.drained`. */
   path: string;
   text: string;
+  before: unknown;
+  after: unknown;
 }
 
 /** A list of things with names, by name. */
@@ -22,6 +24,7 @@ const show = (value: unknown) => (typeof value === 'string' ? value : JSON.strin
 function compare(before: unknown, after: unknown, steps: string[]): Difference[] {
   if (isDeepStrictEqual(before, after)) return [];
   const path = steps.join('.');
+  const told = (text: string) => [{ path, text: `${path}: ${text}`, before, after }];
   const [from, to] = [keyed(before), keyed(after)];
   if (isMapping(from) && isMapping(to)) {
     const own = (mapping: Record<string, unknown>, key: string) =>
@@ -29,12 +32,11 @@ function compare(before: unknown, after: unknown, steps: string[]): Difference[]
     const found = Object.keys({ ...from, ...to }).flatMap((key) =>
       compare(own(from, key), own(to, key), [...steps, key]),
     );
-    return found.length > 0 ? found : [{ path, text: `${path}: in another order` }];
+    return found.length > 0 ? found : told('in another order');
   }
-  if (before === undefined)
-    return [{ path, text: `${path}: added${isMapping(to) ? '' : ` ${show(after)}`}` }];
-  if (after === undefined) return [{ path, text: `${path}: removed` }];
-  return [{ path, text: `${path}: ${show(before)} -> ${show(after)}` }];
+  if (before === undefined) return told(isMapping(to) ? 'added' : `added ${show(after)}`);
+  if (after === undefined) return told('removed');
+  return told(`${show(before)} -> ${show(after)}`);
 }
 
 export function differences(before: Inventory, after: Inventory): Difference[] {

@@ -13,7 +13,8 @@ import type { Connection, ConnectOptions } from '../../ssh/types.ts';
 import { recoverManifest, seeThroughLostMarkers } from './recover.ts';
 import { traces } from './traces.ts';
 
-export type Connector = (gateway: Gateway) => Promise<Connection>;
+export type Access = Pick<Gateway, 'host' | 'user' | 'port' | 'identityFile'>;
+export type Connector = (gateway: Access) => Promise<Connection>;
 
 export function connector(inventoryPath: string, options: ConnectOptions): Connector {
   return ({ host, user, port, identityFile }) =>

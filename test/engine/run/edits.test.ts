@@ -64,7 +64,7 @@ function prepare(text, ...tasks) {
     [
       `mkdir -p ${directory}/work; : >${directory}/open; : >${directory}/work/done.0`,
       stageScript(directory, work, originals),
-      snapshotScript(directory, {}, restoreScript(work, originals), originals),
+      snapshotScript(directory, { 'restore.sh': restoreScript(work, originals) }, originals),
     ].join('\n'),
   );
   expect(made).toEqual({ status: 0, output: '' });
