@@ -19,6 +19,7 @@ import {
   snapshots,
 } from '../../engine/plan/store.ts';
 import { heldAddresses, peerOf } from '../../features/carp/election.ts';
+import { awaitHandover } from '../../features/carp/handover.ts';
 import { planPaired } from '../../features/carp/plan.ts';
 import { checkInventory } from '../../inventory/check.ts';
 import { Refusal } from '../../lib/errors.ts';
@@ -40,6 +41,7 @@ const confirmed = ({ facts }: Session) => facts.get(snapshots).filter(({ state }
 /** A dry run changes nothing, so it does not finish a pending restore either. */
 export async function readHistory(sessions: Session[], { dryRun = false } = {}): Promise<void> {
   await forEachGateway(sessions, (session) => readGateway(session, [...surveyFacts, snapshots], !dryRun));
+  await awaitHandover(sessions);
 }
 
 async function readSnapshot(session: Session, id: string): Promise<GatewayState> {
