@@ -1,5 +1,6 @@
 // Reads the status of all the gateways once.
 import type { Session } from '../../engine/plan/session.ts';
+import { awaitHandover } from '../../features/carp/handover.ts';
 import { isHeld } from '../../features/network/status.ts';
 import { type GatewayStatus, type PoolHealth, when } from '../../features/status.ts';
 import type { Cluster, Inventory } from '../../inventory/schema.ts';
@@ -82,6 +83,7 @@ function observe(link: OptionalSession) {
 
 export async function readStatus(links: OptionalSession[], request: StatusRequest): Promise<Status> {
   await Promise.all(links.map((link) => link.read(statusFacts)));
+  await awaitHandover(links.flatMap(({ session }) => session ?? []));
   const now = new Date();
   const seen = links.map(observe);
   const gateways = seen.map(({ status }) => status);

@@ -1,4 +1,5 @@
 // Checks every clause on each gateway, and from this machine.
+import { awaitHandover } from '../../features/carp/handover.ts';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ClauseId, CLAUSES } from '../../features/clauses.ts';
 import { features } from '../../features/index.ts';
@@ -96,6 +97,7 @@ function verdictsOf(parts: VerifiedPart[], cluster?: Cluster): Verdict[] {
 async function readGateways(links: OptionalSession[], listed: Inventory) {
   await Promise.all(links.map((link) => link.read(observedFacts)));
   const sessions = links.flatMap(({ session }) => session ?? []);
+  await awaitHandover(sessions);
   await Promise.all(sessions.map((session) => session.gather(tableFacts(session.facts))));
   const { inventory } = merge(listed, sharedState(sessions)?.clusters ?? {});
   const gateways = sessions.map((session) => ({
