@@ -5,7 +5,7 @@ import { CHECKOUT } from '../layout.js';
 import { exec, pick } from '../supervisor/exec.js';
 import { makeKey } from '../supervisor/operator.js';
 import { programs } from './programs.js';
-import { ADMIN, stockFiles, UNBOUND } from './stock.js';
+import { ADMIN, CRONTAB, stockFiles, UNBOUND } from './stock.js';
 
 const SIZE = '512m';
 const SOURCE = `${CHECKOUT}/test/lab`;
@@ -75,6 +75,9 @@ export class Disk {
     for (const path of ['/etc/protocols', '/etc/services'].filter(fs.existsSync))
       fs.copyFileSync(path, root + path);
     for (const file of stockFiles(this.name, this.layout)) this.#write(...file);
+    for (const path of ['tabs', 'tabs/root']) fs.chownSync(`${root}/var/cron/${path}`, 0, CRONTAB);
+    fs.chmodSync(`${root}/var/cron/tabs`, 0o1730);
+    fs.chmodSync(`${root}/etc/skel/.ssh`, 0o700);
 
     for (const home of ['/root', '/home/admin']) {
       this.#write(`${home}/.ssh/authorized_keys`, operatorKey, 0o600);

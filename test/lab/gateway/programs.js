@@ -6,13 +6,13 @@ const words = (text) => text.trim().split(/\s+/);
 const BASE = {
   '/bin': `cat chgrp chmod cp date dd df echo expr hostname kill ksh ln ls mkdir mv ps pwd rm rmdir sh
     sha256 sleep sync tar test [`,
-  '/sbin': 'chown ifconfig init mount pfctl ping ping6 reboot route sysctl unwind',
-  '/usr/bin': `awk b64decode b64encode basename cksum cmp comm cut diff dig dirname doas du egrep env false
+  '/sbin': 'chown ifconfig init mount nologin pfctl ping ping6 reboot route sysctl unwind',
+  '/usr/bin': `awk b64decode b64encode basename cksum cmp comm crontab cut diff dig dirname doas du egrep env false
     fgrep find fold getent grep groups gunzip gzip head hexdump host id install join logger mkfifo mktemp nc
     netstat nice nohup od openssl paste perl pgrep pkill printf readlink realpath sed seq sort split ssh
     ssh-keygen stat stty su tail tee timeout touch tr true tty uname uniq uptime wc which whoami xargs yes`,
   '/usr/sbin': `arp bgpctl bgpd dhcpd ndp ntpctl ntpd rcctl relayctl relayd sshd unbound unbound-anchor unbound-checkconf
-    unbound-control`,
+    unbound-control groupadd groupdel pkg_add pkg_delete pkg_info pwd_mkdb useradd userdel usermod`,
 };
 
 const STRICT = `cat chgrp chmod chown cmp cp cut df du env grep egrep fgrep head id ln ls mkdir mv readlink
@@ -22,6 +22,12 @@ const KERNEL = 'arp ifconfig ndp netstat reboot route sysctl uname';
 const STAND_INS = {
   ...Object.fromEntries(words(STRICT).map((name) => [name, 'gateway/bin/strict'])),
   ...Object.fromEntries(words(KERNEL).map((name) => [name, 'gateway/bin/kernel-call'])),
+  ...Object.fromEntries(
+    words('groupadd groupdel useradd userdel usermod').map((name) => [name, 'accounts/user']),
+  ),
+  ...Object.fromEntries(words('pkg_add pkg_delete pkg_info').map((name) => [name, 'packages/pkg'])),
+  crontab: 'accounts/crontab',
+  pwd_mkdb: 'accounts/pwd_mkdb',
   pkill: 'gateway/bin/pgrep',
   ping6: 'gateway/bin/ping',
   dhcpd: 'dhcpd/dhcpd',

@@ -3,6 +3,7 @@ import { bare } from '../layout.js';
 import { maskOf } from '../kernel/address.js';
 
 export const ADMIN = 1000;
+export const CRONTAB = 66;
 export const UNBOUND = 53;
 
 const USERS = [
@@ -17,6 +18,17 @@ const USERS = [
   // The name that Debian's bgpd asks for.
   ['_openbgpd', 75],
 ];
+
+// As on OpenBSD, it starts with comments of its own, and not with the header of crontab(1).
+const ROOT_CRONTAB = `#
+# /var/cron/tabs/root - root's crontab
+#
+SHELL=/bin/sh
+PATH=/bin:/sbin:/usr/bin:/usr/sbin
+HOME=/var/log
+0\t*\t*\t*\t*\t/usr/bin/newsyslog
+30\t1\t*\t*\t*\t/bin/sh /etc/daily
+`;
 
 const lines = (list) => list.map((line) => `${line}\n`).join('');
 
@@ -36,11 +48,14 @@ function hostnameFile({ addresses, routes }) {
 export function stockFiles(name, { ports, defaultRoutes }) {
   const passwd = ([user, id, home = '/var/empty', shell = '/sbin/nologin']) =>
     `${user}:x:${id}:${id}::${home}:${shell}`;
+  const master = ([user, id, home = '/var/empty', shell = '/sbin/nologin']) =>
+    `${user}:*:${id}:${id}::0:0::${home}:${shell}`;
   const group = ([user, id]) => (id === 0 ? 'wheel:x:0:root,admin' : `${user}:x:${id}:`);
   return [
     ['/etc/passwd', lines(USERS.map(passwd))],
+    ['/etc/master.passwd', lines(USERS.map(master)), 0o600],
     ['/etc/shadow', lines(USERS.map(([user]) => `${user}:*:20000::::::`)), 0o600],
-    ['/etc/group', lines([...USERS.map(group), 'tty:x:4:', 'bin:x:7:'])],
+    ['/etc/group', lines([...USERS.map(group), 'tty:x:4:', 'bin:x:7:', `crontab:x:${CRONTAB}:`])],
     ['/etc/nsswitch.conf', 'passwd: files\ngroup: files\nshadow: files\nhosts: files dns\n'],
     [
       '/etc/pam.d/other',
@@ -51,6 +66,13 @@ export function stockFiles(name, { ports, defaultRoutes }) {
       'auth required pam_rootok.so\naccount required pam_permit.so\nsession required pam_permit.so\n',
     ],
     ['/etc/doas.conf', 'permit nopass admin\npermit nopass root\n', 0o600],
+    ['/etc/installurl', 'https://mirror.example.com/pub/OpenBSD\n'],
+    [
+      '/etc/skel/.profile',
+      'export PATH=$HOME/bin:/bin:/sbin:/usr/bin:/usr/sbin:/usr/local/bin:/usr/local/sbin\n',
+    ],
+    ['/etc/skel/.ssh/authorized_keys', '', 0o600],
+    ['/var/cron/tabs/root', ROOT_CRONTAB, 0o600],
     ['/etc/myname', `${name}.example.com\n`],
     ['/etc/mygate', lines(defaultRoutes)],
     ['/etc/hosts', '127.0.0.1\tlocalhost\n::1\t\tlocalhost\n'],

@@ -1,11 +1,13 @@
 // What ifconfig prints.
 import { broadcastOf, bytesOf, linkLocal, maskOf } from './address.js';
+import { showWireguard } from './wireguard.js';
 
 const FLAGS = {
   UP: 0x1,
   BROADCAST: 0x2,
   LOOPBACK: 0x8,
   RUNNING: 0x40,
+  NOARP: 0x80,
   PROMISC: 0x100,
   ALLMULTI: 0x200,
   SIMPLEX: 0x800,
@@ -20,18 +22,19 @@ function heading(link) {
   const carriesCarp = link.kernel.carps().some((carp) => carp.link.parent === link);
   const set = {
     UP: link.up,
-    BROADCAST: ethernet,
+    BROADCAST: ethernet || link.wireguard,
+    NOARP: link.wireguard,
     LOOPBACK: loopback,
     RUNNING: link.carp ? link.carp.state !== 'INIT' : link.up,
     PROMISC: carriesCarp,
     ALLMULTI: carriesCarp,
     SIMPLEX: ethernet,
-    MULTICAST: ethernet || loopback,
+    MULTICAST: ethernet || loopback || link.wireguard,
     LRO: loopback,
   };
   const names = Object.keys(FLAGS).filter((name) => set[name]);
   const bits = names.reduce((sum, name) => sum + FLAGS[name], 0).toString(16);
-  const mtu = link.kind === 'enc' ? '' : ` mtu ${loopback ? 32768 : 1500}`;
+  const mtu = link.kind === 'enc' ? '' : ` mtu ${loopback ? 32768 : link.wireguard ? 1420 : 1500}`;
   return `${link.name}: flags=${bits}<${names}>${mtu}`;
 }
 
@@ -78,6 +81,7 @@ export function show(link, { aliases, family }) {
     link.description && `description: ${link.description}`,
     `index ${link.index} priority ${link.priority} llprio 3`,
     ...particulars(link),
+    ...(link.wireguard ? showWireguard(link.wireguard, aliases) : []),
     link.groups.length > 0 && `groups: ${link.groups.join(' ')}`,
     ...status(link),
     ...[...addresses(link, aliases)].filter((line) => !family || line.startsWith(`${family} `)),

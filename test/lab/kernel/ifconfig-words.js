@@ -1,6 +1,7 @@
 // The words that may follow an interface's name. One that takes an argument has a second parameter.
 import { lengthOfMask, parsePrefix } from './address.js';
 import { Failure, unmodelled } from './failure.js';
+import { WIREGUARD_WORDS } from './wireguard.js';
 
 const refusal = (link, request, reason) => new Failure(`ifconfig: ${link.name}: ${request}: ${reason}`);
 export const badValue = (text) => new Failure(`ifconfig: ${text}: bad value`);
@@ -45,6 +46,7 @@ function setPfsync(link, key, value) {
 }
 
 export const WORDS = {
+  ...WIREGUARD_WORDS,
   up({ link }) {
     if (link.pfsync && !link.pfsync.device)
       throw new Failure('ifconfig: SIOCSIFFLAGS: Device not configured');

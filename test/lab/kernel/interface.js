@@ -1,7 +1,7 @@
 import { Carp } from './carp.js';
 import { Pfsync } from './pfsync.js';
 
-export const CLONERS = ['carp', 'lo', 'pfsync', 'vether', 'vlan'];
+export const CLONERS = ['carp', 'lo', 'pfsync', 'vether', 'vlan', 'wg'];
 
 export class Interface {
   up = false;
@@ -15,6 +15,7 @@ export class Interface {
     Object.assign(this, { kernel, name, index, kind: name.replace(/\d+$/, '') });
     if (this.kind !== 'igc') this.ownGroups.push(this.kind);
     if (this.kind === 'carp') this.carp = new Carp(this);
+    if (this.kind === 'wg') this.wireguard = { peers: {} };
     if (this.kind === 'vether') this.mac = `fe:e1:ba:d0:00:${index.toString(16).padStart(2, '0')}`;
     if (this.kind === 'pfsync') {
       this.pfsync = new Pfsync(this);

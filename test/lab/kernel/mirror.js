@@ -5,7 +5,7 @@ const isUp = (link) => (link.carp ? link.carp.state === 'MASTER' : link.up) && (
 
 function creation({ kind, name, parent, carp, mac }) {
   if (kind === 'igc' || name === 'lo0') return '';
-  if (kind === 'vether' || kind === 'lo')
+  if (['vether', 'lo', 'wg'].includes(kind))
     return `link add ${name} ${mac ? `address ${mac}` : ''} type bridge`;
   // Without 802.1Q in the kernel, a VLAN shares its parent's segment.
   if (parent && kind === 'vlan') return `link add ${name} link ${parent.name} type macvlan mode bridge`;
