@@ -6,14 +6,26 @@ import { addressRules } from './rules/addresses.ts';
 import { clusterRules } from './rules/clusters.ts';
 import { dhcpRules } from './rules/dhcp.ts';
 import type { Draft, Report } from './rules/draft.ts';
+import { familyRules } from './rules/families.ts';
 import { gatewayRules } from './rules/gateways.ts';
 import { nameRules } from './rules/names.ts';
 import { portRules } from './rules/ports.ts';
+import { recordRules } from './rules/records.ts';
 import { serviceRules } from './rules/services.ts';
 import { type Inventory, inventorySchema, VERSION } from './schema.ts';
 import { tidy } from './tidy.ts';
 
-const RULES = [gatewayRules, clusterRules, addressRules, serviceRules, portRules, nameRules, dhcpRules];
+const RULES = [
+  gatewayRules,
+  familyRules,
+  clusterRules,
+  addressRules,
+  recordRules,
+  serviceRules,
+  portRules,
+  nameRules,
+  dhcpRules,
+];
 
 function laterVersion(data: unknown): Finding | undefined {
   const version = Number(valueAt(data, ['version']));
@@ -48,13 +60,15 @@ function parse(data: unknown) {
   return { issues: error?.issues ?? [], draft: inventory ?? passingParts(inventorySchema, data) };
 }
 
-/** Only a single node with no load balancer may go without both VIPs. */
-function missingVips(data: unknown, draft: unknown): Finding[] {
+/** A cluster with no load balancer may go without both VIPs if it is a single node, or else without nodes. */
+function missingKeys(data: unknown, draft: unknown): Finding[] {
   return listAt(data, ['clusters']).flatMap((cluster, index) => {
     if (!isMapping(cluster)) return [];
-    const missing = ['apiVip', 'ingressVip'].filter((key) => cluster[key] === undefined);
-    const single = listAt(cluster, ['nodes']).length === 1;
-    if (single && missing.length === 2 && !valueAt(draft, ['clusters', index, 'loadBalancer'])) return [];
+    const dnsOnly = !valueAt(draft, ['clusters', index, 'loadBalancer']);
+    const vips = ['apiVip', 'ingressVip'].filter((key) => cluster[key] === undefined);
+    const nodes = valueAt(draft, ['clusters', index, 'nodes', 'length']);
+    if (dnsOnly && (vips.length === 0 || (nodes === 1 && vips.length === 2))) return [];
+    const missing = nodes === 0 ? [...vips, 'nodes'] : vips;
     return missing.map((key) => missingKey(['clusters', index, key]));
   });
 }
@@ -71,7 +85,7 @@ export function examine(original: unknown): { inventory?: Inventory; findings: F
   if (later) return { findings: [later] };
 
   const { issues, draft } = parse(data);
-  const faults = [...issues.flatMap((issue) => explain(issue, data)), ...missingVips(data, draft)];
+  const faults = [...issues.flatMap((issue) => explain(issue, data)), ...missingKeys(data, draft)];
   if (!isMapping(data)) return { findings: faults };
   for (const { path } of faults) forget(draft, path);
 

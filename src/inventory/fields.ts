@@ -53,6 +53,7 @@ export const network = text(values.network);
 export const network4 = text(values.ofFamily(4, values.network));
 export const network6 = text(values.ofFamily(6, values.network));
 export const range = text(values.range);
+export const range6 = text(values.ofFamily(6, values.range));
 export const source = text(values.source);
 export const mac = text(values.mac);
 
@@ -60,6 +61,9 @@ export const label = text(values.label);
 export const domain = text(values.domain);
 export const fullName = text(values.fullName);
 export const recordName = text(values.recordName);
+export const anyRecordName = text(values.withUnderscores(values.recordName));
+export const aliasTarget = text(values.withUnderscores(values.fullName));
+export const txt = text(values.txt);
 export const sshHost = text(values.sshHost);
 
 export const user = pattern(

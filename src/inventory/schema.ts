@@ -20,7 +20,8 @@ const gatewaySchema = z.strictObject({
   port: field.port.optional(),
   identityFile: field.fileName.optional(),
   interface: field.interfaceName.describe('Its interface on the cluster network.'),
-  address: field.address4.describe('Its own address on that interface.'),
+  address: field.address.describe('Its own address on that interface.'),
+  address6: field.address6.optional().describe('Its own IPv6 address there. DNS is then served on it too.'),
 });
 
 const carpSchema = z.strictObject({
@@ -28,9 +29,8 @@ const carpSchema = z.strictObject({
     .union([z.strictObject({ env: field.variableName }), z.strictObject({ file: field.fileName })])
     .describe('Where the password is: { env: NAME } or { file: PATH }.'),
   syncInterface: field.interfaceName.optional().describe('The link that carries pfsync.'),
-  routerVip: field.address4
-    .optional()
-    .describe("A shared address for the nodes' default route and resolver."),
+  routerVip: field.address.optional().describe("A shared address for the nodes' default route and resolver."),
+  routerVip6: field.address6.optional(),
   vips: z
     .array(
       z.strictObject({
@@ -52,9 +52,19 @@ const healthChecksSchema = z.strictObject({
   retry: field.integer(0, 30).default(2).describe('Failures forgiven before a node leaves its pool.'),
 });
 
+const srvSchema = z.strictObject({
+  target: field.fullName,
+  port: field.port,
+  priority: field.integer(0, 65535).default(0),
+  weight: field.integer(0, 65535).default(0),
+});
+
 const recordSchema = z.strictObject({
-  name: field.recordName.describe('A whole name; "*.NAME" is NAME and everything below it.'),
-  address: field.address,
+  name: field.anyRecordName.describe('A whole name; "*.NAME" is NAME and everything below it.'),
+  address: field.address.optional().describe('Makes it an A or AAAA record.'),
+  cname: field.aliasTarget.optional().describe('The name that this one is an alias of.'),
+  txt: field.txt.optional(),
+  srv: srvSchema.optional(),
   ptr: field.flag.default(false).describe('Point the address back at this name.'),
 });
 
@@ -67,7 +77,7 @@ const dnsSchema = z.strictObject({
 
 export const nodeSchema = z.strictObject({
   name: field.label,
-  address: field.address4,
+  address: field.address,
   address6: field.address6.optional(),
   role: field.role,
   mac: field.mac.optional().describe('Of its interface on the cluster network, for DHCP.'),
@@ -85,7 +95,7 @@ const ingressSchema = z.strictObject({
 
 const shardSchema = z.strictObject({
   name: field.label,
-  vip: field.address4,
+  vip: field.address,
   vip6: field.address6.optional(),
   domain: field.fullName.describe('Every name below it resolves to the VIP.'),
   ...narrowing,
@@ -105,6 +115,7 @@ const syncSchema = z.strictObject({
   services: z
     .strictObject({
       range: field.range.describe('The addresses to hand out, like 192.0.2.200-220.'),
+      range6: field.range6.optional().describe('Likewise for IPv6, in a dual-stack cluster.'),
       loadBalancerClass: field.kubernetesName.optional(),
       selector,
     })
@@ -128,26 +139,45 @@ const syncSchema = z.strictObject({
     .describe('Make the nodes BGP neighbours, for MetalLB.'),
 });
 
+const subnetSchema = z.strictObject({
+  network: field.network,
+  interface: field.interfaceName.optional().describe("The gateways' interface there, if they have one."),
+  gatewayAddresses: z
+    .record(z.string(), field.address)
+    .optional()
+    .describe("With interface: each gateway's own address on it, where it then serves DNS."),
+});
+
+const ironicSchema = z.strictObject({
+  inspector: field.flag.default(true).describe('Serve 5050 beside 6385.'),
+  allowFrom: field.setOf(field.source).default([]).describe("Clients besides the cluster's networks."),
+});
+
 const clusterFields = z.strictObject({
   name: field.label,
   baseDomain: field.domain,
-  network: field.network4.describe("The nodes' network."),
+  network: field.network.describe('The network of the VIPs and the nodes.'),
   network6: field.network6.optional(),
+  subnets: z
+    .array(z.preprocess((one) => (typeof one === 'string' ? { network: one } : one), subnetSchema))
+    .optional()
+    .describe('Further networks that hold nodes.'),
   interface: field.interfaceName
     .optional()
     .describe("The gateways' interface there, if not their usual one."),
   gatewayAddresses: z
-    .record(z.string(), field.address4)
+    .record(z.string(), field.address)
     .optional()
     .describe("With interface: each gateway's own address on it, by the gateway's name."),
-  apiVip: field.address4.optional().describe('Where api and api-int point.'),
+  gatewayAddresses6: z.record(z.string(), field.address6).optional(),
+  apiVip: field.address.optional().describe('Where api and api-int point.'),
   apiVip6: field.address6.optional(),
-  ingressVip: field.address4.optional().describe('Where *.apps points. It may be the same as apiVip.'),
+  ingressVip: field.address.optional().describe('Where *.apps points. It may be the same as apiVip.'),
   ingressVip6: field.address6.optional(),
-  bootstrap: field.address4.optional().describe('The bootstrap host, while the cluster is being installed.'),
+  bootstrap: field.address.optional().describe('The bootstrap host, while the cluster is being installed.'),
   bootstrap6: field.address6.optional(),
   bootstrapMac: field.mac.optional().describe("The bootstrap host's MAC address, for DHCP."),
-  nodes: z.array(nodeSchema).min(1),
+  nodes: z.array(nodeSchema).default([]),
   loadBalancer: field.flag
     .default(true)
     .describe('When false, the gateway neither holds nor serves the VIPs.'),
@@ -171,6 +201,7 @@ const clusterFields = z.strictObject({
       allowFrom: field.setOf(field.source).default([]).describe("Clients besides the cluster's own hosts."),
     })
     .prefault({}),
+  ironic: ironicSchema.optional().describe('Serve the provisioning ports of "platform: baremetal".'),
   ingress: ingressSchema.prefault({}),
   shards: z.array(shardSchema).default([]),
   sync: syncSchema.optional(),
@@ -178,7 +209,7 @@ const clusterFields = z.strictObject({
 
 /** Without VIPs, which the rules allow only a single node with no load balancer, the names point at the node. */
 const clusterSchema = clusterFields.transform((cluster) => {
-  const { address, address6 } = cluster.nodes[0]!;
+  const { address = '', address6 } = cluster.nodes[0] ?? {};
   const direct = !cluster.loadBalancer && !cluster.apiVip && !cluster.ingressVip;
   return {
     ...(direct && address6 ? { apiVip6: address6, ingressVip6: address6 } : {}),
@@ -250,4 +281,6 @@ export type ClusterNode = Cluster['nodes'][number];
 export type Role = ClusterNode['role'];
 export type Shard = Cluster['shards'][number];
 export type Sync = NonNullable<Cluster['sync']>;
+export type Subnet = NonNullable<Cluster['subnets']>[number];
+export type ListedRecord = Inventory['dns']['records'][number];
 export type Service = Inventory['services'][number];

@@ -40,9 +40,12 @@ export function tidy(original: unknown): unknown {
   const byName = new Map(clusters.map((cluster) => [plain(cluster.name), cluster]));
   for (const cluster of clusters) {
     shortenNames(cluster, [cluster.ingress, ...listAt(cluster, ['shards'])]);
-    if (isMapping(cluster.gatewayAddresses)) {
-      const entries = Object.entries(cluster.gatewayAddresses);
-      cluster.gatewayAddresses = Object.fromEntries(entries.map(([name, address]) => [plain(name), address]));
+    for (const holder of [cluster, ...listAt(cluster, ['subnets']).filter(isMapping)]) {
+      for (const key of ['gatewayAddresses', 'gatewayAddresses6']) {
+        if (!isMapping(holder[key])) continue;
+        const entries = Object.entries(holder[key]);
+        holder[key] = Object.fromEntries(entries.map(([name, address]) => [plain(name), address]));
+      }
     }
   }
   for (const service of listAt(data, ['services']).filter(isMapping)) {

@@ -2,6 +2,7 @@
 // Whatever passes here is safe in a config line and as a shell word.
 import { isIPv4, isIPv6 } from 'node:net';
 import { fromNumber, isIpv6, rangeOf, toNumber } from '../lib/address.ts';
+import { txtData } from '../lib/domain.ts';
 
 export class BadValue extends Error {
   readonly fix: string;
@@ -148,6 +149,34 @@ export function fullName(text: string): string {
 /** A name, or `*.` and a name for that name and everything below it. */
 export function recordName(text: string): string {
   return text.startsWith('*.') ? `*.${fullName(text.slice(2))}` : fullName(text);
+}
+
+/** Lets the labels of a name start with an underscore, as those of SRV and many TXT records do. */
+export function withUnderscores(parse: (text: string) => string) {
+  return (text: string): string => {
+    try {
+      parse(text.replace(/(?<=^|\.)_/g, 'x'));
+    } catch {
+      // This fails too, and quotes the name as it was typed.
+      return parse(text);
+    }
+    return text.replace(/\.$/, '').toLowerCase();
+  };
+}
+
+/** unbound-control takes lines of up to 2048 characters, which must also hold the record's name. */
+const MAX_TXT = 1700;
+
+/** Any text. It goes into a file only as `txtData` spells it. */
+export function txt(text: string): string {
+  if (text === '' || /\p{C}/u.test(text)) {
+    throw new BadValue(`${shown(text)} is not one line of text`, 'write the text on one line');
+  }
+  if (txtData(text).length <= MAX_TXT) return text;
+  throw new BadValue(
+    `the text takes ${txtData(text).length} characters in a zone file, and the most is ${MAX_TXT}`,
+    'shorten it',
+  );
 }
 
 /** What ssh would take as a destination. An ssh_config alias keeps its case. */

@@ -53,7 +53,7 @@ test.each([
   [{ 'c.nodes.1.name': 'OCP1' }, 'clusters[0].nodes[1].name', /duplicate name/],
   [{ 'c.nodes.1.name': 'api' }, 'clusters[0].nodes[1].name', /cannot be named/],
   [{ 'c.nodes': [{ ...node, role: 'worker' }] }, 'clusters[0].nodes', /no control-plane node/],
-  [{ 'c.nodes': [] }, 'clusters[0].nodes', /empty list/],
+  [{ 'c.nodes': [] }, 'clusters[0].nodes', /has no "nodes"/],
   [{ 'c.ingress.nodes': ['wroker1'] }, 'clusters[0].ingress.nodes[0]', /no node "wroker1"/],
   [{ 'c.ingress.roles': ['infra'] }, 'clusters[0].ingress.roles', /no node has the role infra/],
   [{ 'c.ingress': { roles: ['worker'], nodes: ['ocp1'] } }, 'clusters[0].ingress.roles', /both/],

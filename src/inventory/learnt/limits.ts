@@ -1,8 +1,8 @@
 // What a cluster's users may not do, although the inventory's author may. Each test gives the reason, or nothing.
-import { contains } from '../../lib/address.ts';
+import { contains, isIpv6 } from '../../lib/address.ts';
 import { inZone } from '../../lib/domain.ts';
 import type { Cluster, Inventory } from '../schema.ts';
-import { domainOf, present } from '../topology/hosts.ts';
+import { domainOf, networksOf, present } from '../topology/hosts.ts';
 import { targetsOf } from './overlay.ts';
 import type { LearntName, LearntService } from './state.ts';
 
@@ -11,38 +11,48 @@ const MAX_NAMES = 5000;
 /** The cluster has it right already; there is nothing to add and nothing to say. */
 export const REDUNDANT = Symbol('redundant');
 
+function gatewayAddresses({ gateways, clusters }: Inventory): string[] {
+  const mappings = clusters.flatMap(({ gatewayAddresses, gatewayAddresses6, subnets = [] }) => [
+    gatewayAddresses,
+    gatewayAddresses6,
+    ...subnets.map((subnet) => subnet.gatewayAddresses),
+  ]);
+  return [
+    ...gateways.flatMap(({ address, address6 }) => present(address, address6)),
+    ...mappings.flatMap((mapping) => Object.values(mapping ?? {})),
+  ];
+}
+
 /** The addresses that the inventory has a use for, other than those of its hosts. */
-export function addressesInUse({ gateways, carp, clusters, services, dns }: Inventory): Set<string> {
+export function addressesInUse(inventory: Inventory): Set<string> {
+  const { carp, clusters, services, dns } = inventory;
   return new Set([
-    ...gateways.map(({ address }) => address),
-    ...present(carp?.routerVip),
+    ...gatewayAddresses(inventory),
+    ...present(carp?.routerVip, carp?.routerVip6),
     ...clusters.flatMap((cluster) => [
       ...present(cluster.apiVip, cluster.apiVip6, cluster.ingressVip, cluster.ingressVip6),
       ...cluster.shards.flatMap(({ vip, vip6 }) => present(vip, vip6)),
-      ...Object.values(cluster.gatewayAddresses ?? {}),
     ]),
     ...services.flatMap(({ vip, backends = [] }) => [vip, ...backends]),
-    ...dns.records.map(({ address }) => address),
+    ...dns.records.flatMap(({ address }) => address ?? []),
   ]);
 }
 
-export function serviceLimits(inventory: Inventory, range: string) {
+export function serviceLimits(inventory: Inventory, ranges: string[]) {
   const used = addressesInUse(inventory);
   return ({ address }: LearntService) => {
-    if (!contains(range, address)) return `${address} is outside the range ${range}`;
+    if (!ranges.some((range) => contains(range, address)))
+      return `${address} is outside the range ${ranges.join(' and ')}`;
     if (used.has(address)) return `${address} is in use`;
     used.add(address);
     return undefined;
   };
 }
 
-export function neighbourLimits(cluster: Cluster, { gateways }: Inventory) {
-  const used = new Set([
-    ...gateways.map(({ address }) => address),
-    ...Object.values(cluster.gatewayAddresses ?? {}),
-  ]);
+export function neighbourLimits(cluster: Cluster, inventory: Inventory) {
+  const used = new Set(gatewayAddresses(inventory));
   return ({ address }: { address: string }) => {
-    if (!present(cluster.network, cluster.network6).some((network) => contains(network, address)))
+    if (!networksOf(cluster).some((network) => contains(network, address)))
       return `${address} is outside the cluster's network`;
     if (used.has(address)) return `${address} is in use`;
     used.add(address);
@@ -65,7 +75,11 @@ function definedNames({ clusters, services, dns }: Inventory): { name: string; a
       ...cluster.shards.map(({ domain, vip }) => ({ name: `*.${domain}`, address: vip })),
     ]),
     ...services.flatMap(({ hostname, vip }) => (hostname ? { name: hostname, address: vip } : [])),
-    ...dns.records,
+    // A name with only a TXT or SRV record is taken too, by no address that a cluster could ask for.
+    ...dns.records.map(({ name, address, cname }) => ({
+      name,
+      address: address ?? cname ?? 'a record of the inventory',
+    })),
   ];
 }
 
@@ -102,12 +116,16 @@ export function nameLimits(inventory: Inventory, cluster: Cluster, services: Lea
       return `${name} would point at ${address}, which is no Service's address`;
 
     const holder = holders.get(apex) ?? entry;
-    if (targetsOf(holder, cluster)[0] !== targets[0]) return `${apex} belongs to ${holder.source}`;
+    // A dual-stack Service gives its name an address of each family.
+    const isTwin =
+      holder.source === entry.source && address && isIpv6(address) !== isIpv6(holder.address ?? address);
+    const family = isTwin ? ' second' : '';
+    if (!isTwin && targetsOf(holder, cluster)[0] !== targets[0]) return `${apex} belongs to ${holder.source}`;
     // A wildcard answers for its apex too, so it takes no second record there.
-    if (taken.has(name) || taken.has(`*.${apex}`)) return REDUNDANT;
+    if (taken.has(name + family) || taken.has(`*.${apex}${family}`)) return REDUNDANT;
     if (taken.size >= MAX_NAMES) return `there are already ${MAX_NAMES} names`;
     holders.set(apex, holder);
-    taken.add(name);
+    taken.add(name + family);
     return undefined;
   };
 }

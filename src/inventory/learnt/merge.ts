@@ -3,6 +3,7 @@
 import { Refusal } from '../../lib/errors.ts';
 import { examine } from '../check.ts';
 import type { Cluster, Inventory } from '../schema.ts';
+import { present } from '../topology/hosts.ts';
 import { buildTopology } from '../topology/topology.ts';
 import { nameLimits, neighbourLimits, REDUNDANT, serviceLimits } from './limits.ts';
 import { overlay } from './overlay.ts';
@@ -74,7 +75,7 @@ function sift(
 
   const { nodes, services, dns, bgp } = cluster.sync ?? {};
   if (nodes) take('nodes');
-  if (services) take('services', serviceLimits(inventory, services.range));
+  if (services) take('services', serviceLimits(inventory, present(services.range, services.range6)));
   if (dns) take('names', nameLimits(inventory, cluster, kept.services ?? []));
   if (bgp) take('neighbours', neighbourLimits(cluster, inventory));
   return kept;

@@ -11,7 +11,7 @@ const source = z.string();
 export const learntNode = z.object({
   source,
   name: field.label,
-  address: field.address4,
+  address: field.address,
   address6: field.address6.optional(),
   role: field.role,
   hostname: field.fullName.optional(),

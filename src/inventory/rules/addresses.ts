@@ -8,9 +8,12 @@ interface Network extends AddressRange {
   text: string;
 }
 
-function networksOf(cluster: Draft<Cluster>): Network[] {
-  return each([cluster.network, cluster.network6]).map(([text]) => ({ text, ...rangeOf(text) }));
+function asNetworks(...texts: (string | undefined)[]): Network[] {
+  return each(texts).map(([text]) => ({ text, ...rangeOf(text) }));
 }
+
+/** The networks that hold a cluster's VIPs. Its hosts may also be in its subnets. */
+const networksOf = ({ network, network6 }: Draft<Cluster>) => asNetworks(network, network6);
 
 class Register {
   /** Address to its owner, in words. */
@@ -52,57 +55,100 @@ class Register {
   }
 }
 
-function gatewayAddresses(inventory: Draft<Inventory>, register: Register, report: Report): void {
-  const gateways = each(inventory.gateways, 'gateways');
-  const owner = (name: string | undefined, path: Path) => `the address of gateway ${name ?? path.at(-1)}`;
-  for (const [{ name, address }, path] of gateways) {
-    if (address) register.claim(address, owner(name, path), [...path, 'address']);
-  }
-  const names = gateways.map(([{ name }]) => name);
-  for (const [cluster, at] of each(inventory.clusters, 'clusters')) {
-    const given = cluster.gatewayAddresses ?? {};
-    for (const name of Object.keys(given)) {
-      if (names.includes(name) || names.includes(undefined)) continue;
-      report(
-        [...at, 'gatewayAddresses', name],
-        'there is no gateway of this name',
-        `use ${names.join(' or ')}`,
-      );
-    }
-    for (const [gateway, path] of gateways) {
-      const own = gateway.name !== undefined && Object.hasOwn(given, gateway.name);
-      const address = own ? given[gateway.name!] : gateway.address;
-      const where = own ? [...at, 'gatewayAddresses', gateway.name!] : [...path, 'address'];
-      if (!address || !(own || cluster.loadBalancer)) continue;
-      register.claim(address, owner(gateway.name, path), where);
-      const fix = `give the gateway's own address on that network; for a cluster on another interface, set the cluster's "interface" and "gatewayAddresses"`;
-      register.place(address, networksOf(cluster), where, fix);
+const ownerName = (name: string | undefined, path: Path) => `the address of gateway ${name ?? path.at(-1)}`;
+
+/** Registers a mapping from the gateways' names to their addresses on some networks. */
+function addressesByGateway(
+  inventory: Draft<Inventory>,
+  [given = {}, path]: [Draft<Record<string, string>> | undefined, Path],
+  networks: Network[],
+  register: Register,
+  report: Report,
+): void {
+  const names = each(inventory.gateways).map(([{ name }]) => name);
+  for (const [name, address] of Object.entries(given)) {
+    const at = [...path, name];
+    if (!names.includes(name) && !names.includes(undefined)) {
+      report(at, 'there is no gateway of this name', `use ${names.join(' or ')}`);
+    } else if (address) {
+      register.claim(address, ownerName(name, at), at);
+      register.place(address, networks, at, "give the gateway's own address on that network");
     }
   }
 }
 
+/** Where a cluster names no address for a gateway, the gateway's usual one must fit the cluster's network. */
+function usualAddresses(
+  inventory: Draft<Inventory>,
+  cluster: Draft<Cluster>,
+  register: Register,
+  report: Report,
+): void {
+  const fix = `give the gateway's own address on that network; for a cluster on another interface, set the cluster's "interface" and "gatewayAddresses"`;
+  for (const [gateway, path] of each(inventory.gateways, 'gateways')) {
+    if (!gateway.address || Object.hasOwn(cluster.gatewayAddresses ?? {}, gateway.name ?? '')) continue;
+    const { network } = cluster;
+    const families = each([gateway.address, gateway.address6]).map(([address]) => isIpv6(address));
+    if (network && !families.includes(isIpv6(network))) {
+      const [family, key] = isIpv6(network) ? ['IPv6', 'address6'] : ['IPv4', 'address'];
+      const cause = `the network ${network} is ${family}, and the gateway has no such address`;
+      report([...path, key], cause, `give it as "${key}"`);
+    }
+    for (const key of cluster.loadBalancer ? (['address', 'address6'] as const) : []) {
+      if (gateway[key]) register.place(gateway[key], networksOf(cluster), [...path, key], fix);
+    }
+  }
+}
+
+function gatewayAddresses(inventory: Draft<Inventory>, register: Register, report: Report): void {
+  for (const [gateway, path] of each(inventory.gateways, 'gateways')) {
+    for (const key of ['address', 'address6'] as const) {
+      if (gateway[key]) register.claim(gateway[key], ownerName(gateway.name, path), [...path, key]);
+    }
+  }
+  for (const [cluster, path] of each(inventory.clusters, 'clusters')) {
+    for (const key of ['gatewayAddresses', 'gatewayAddresses6'] as const) {
+      addressesByGateway(inventory, [cluster[key], [...path, key]], networksOf(cluster), register, report);
+    }
+    for (const [{ network, gatewayAddresses }, at] of each(cluster.subnets, ...path, 'subnets')) {
+      const where = [...at, 'gatewayAddresses'];
+      addressesByGateway(inventory, [gatewayAddresses, where], asNetworks(network), register, report);
+    }
+    usualAddresses(inventory, cluster, register, report);
+  }
+}
+
 /** Registers the addresses that stand under some keys of one object of a cluster. */
-function claimsIn(cluster: Draft<Cluster>, clusterPath: Path, register: Register, report: Report) {
-  const networks = networksOf(cluster);
+function claimsIn(
+  cluster: Draft<Cluster>,
+  clusterPath: Path,
+  register: Register,
+  report: Report,
+  subnets: Network[] = [],
+  fix?: string,
+) {
+  const networks = [...networksOf(cluster), ...subnets];
   return <T>(object: T, keys: (keyof T & string)[], owner: string, path: Path): string[] =>
     keys.flatMap((key) => {
       const address = object[key];
       if (typeof address !== 'string') return [];
-      if (isIpv6(address) && !cluster.network6) {
+      if (key.endsWith('6') && !cluster.network6 && !isIpv6(cluster.network ?? '')) {
         report(
           [...clusterPath, 'network6'],
           `${address} is IPv6, but the cluster has no IPv6 network`,
           'add "network6"',
         );
       }
-      register.place(address, networks, [...path, key]);
+      register.place(address, networks, [...path, key], fix);
       register.claim(address, owner, [...path, key]);
       return [address];
     });
 }
 
 function hosts(cluster: Draft<Cluster>, path: Path, register: Register, report: Report): void {
-  const claim = claimsIn(cluster, path, register, report);
+  const subnets = asNetworks(...each(cluster.subnets).map(([{ network }]) => network));
+  const fix = `use an address inside it, correct the network, or add the host's network to "subnets"`;
+  const claim = claimsIn(cluster, path, register, report, subnets, fix);
   const of = `of cluster ${cluster.name ?? path.at(-1)}`;
   for (const [node, at] of each(cluster.nodes, ...path, 'nodes')) {
     claim(node, ['address', 'address6'], `the address of node ${node.name ?? at.at(-1)} ${of}`, at);
@@ -122,14 +168,15 @@ function clusterVips(cluster: Draft<Cluster>, path: Path, register: Register, re
 
 function routerVip(
   inventory: Draft<Inventory>,
+  key: 'routerVip' | 'routerVip6',
   networks: Network[],
   register: Register,
   report: Report,
 ): void {
-  const vip = inventory.carp?.routerVip;
+  const vip = inventory.carp?.[key];
   if (!vip) return;
-  const path = ['carp', 'routerVip'];
-  const gateway = inventory.gateways?.find((gateway) => gateway?.address === vip);
+  const path = ['carp', key];
+  const gateway = inventory.gateways?.find((one) => one?.address === vip || one?.address6 === vip);
   if (gateway) {
     const { name = 'the gateway', interface: link = 'IF' } = gateway;
     const steps = [
@@ -144,6 +191,9 @@ function routerVip(
       steps.join('\n'),
     );
   }
+  if (networks.length > 0 && !networks.some(({ text }) => isIpv6(text) === isIpv6(vip))) {
+    report(path, `no cluster has a network of the family of ${vip}`, "use an address in a cluster's network");
+  }
   register.place(vip, networks, path);
   register.claim(vip, 'the routerVip', path);
   register.vips.add(vip);
@@ -151,12 +201,16 @@ function routerVip(
 
 function syncRanges(clusters: [Draft<Cluster>, Path][], register: Register, report: Report): AddressRange[] {
   const ranges: AddressRange[] = [];
-  for (const [cluster, at] of clusters) {
-    const text = cluster.sync?.services?.range;
-    if (!text) continue;
-    const path = [...at, 'sync', 'services', 'range'];
+  const wanted = clusters.flatMap(([cluster, at]) =>
+    (['range', 'range6'] as const).flatMap((key) => {
+      const text = cluster.sync?.services?.[key];
+      return text ? { cluster, text, path: [...at, 'sync', 'services', key] } : [];
+    }),
+  );
+  for (const { cluster, text, path } of wanted) {
     const range = rangeOf(text);
-    if (isIpv6(text) && !cluster.network6) report(path, 'the cluster has no IPv6 network', 'add "network6"');
+    if (isIpv6(text) && !networksOf(cluster).some((network) => isIpv6(network.text)))
+      report(path, 'the cluster has no IPv6 network', 'add "network6"');
     for (const end of text.split('-')) register.place(end, networksOf(cluster), path);
     const taken = [...register.owners].find(([address]) => inAddressRange(range, address));
     if (taken) report(path, `the range holds ${taken[0]}, which is ${taken[1]}`, 'choose unused addresses');
@@ -180,6 +234,13 @@ function serviceVips(
     const path = [...at, 'vip'];
     if (isIpv6(vip) && !networks.some(({ text }) => isIpv6(text))) {
       report(path, `${vip} is IPv6, but no cluster has an IPv6 network`, 'add "network6" to the cluster');
+    }
+    if (networks.length > 0 && !isIpv6(vip) && networks.every(({ text }) => isIpv6(text))) {
+      report(
+        path,
+        `${vip} is IPv4, but no cluster has an IPv4 network`,
+        "use an address in a cluster's network",
+      );
     }
     register.place(vip, networks, path);
     register.claim(vip, 'the VIP of a service', path);
@@ -210,7 +271,8 @@ export function addressRules(inventory: Draft<Inventory>, report: Report): void 
   }
   for (const [cluster, path] of clusters)
     if (cluster.loadBalancer) clusterVips(cluster, path, register, report);
-  routerVip(inventory, networks, register, report);
+  for (const key of ['routerVip', 'routerVip6'] as const)
+    routerVip(inventory, key, networks, register, report);
   const ranges = syncRanges(clusters, register, report);
   serviceVips(inventory, networks, register, report);
 

@@ -1,7 +1,7 @@
 import { overlap, rangeOf } from '../../lib/address.ts';
 import { nearest } from '../../lib/nearest.ts';
 import type { Path } from '../finding.ts';
-import type { Cluster, Inventory } from '../schema.ts';
+import type { Cluster, Inventory, Subnet } from '../schema.ts';
 import { chosenNodes, type Draft, each, type Narrowing, type Report, unique } from './draft.ts';
 
 const RESERVED_NAMES = ['api', 'api-int', 'apps', 'bootstrap'];
@@ -40,7 +40,7 @@ export function narrowingRules(
 function nodeRules(cluster: Draft<Cluster>, path: Path, report: Report): void {
   const nodes = each(cluster.nodes, ...path, 'nodes');
   unique(nodes, 'name', 'nodes', report);
-  if (cluster.nodes?.every((node) => node?.role && node.role !== 'control-plane')) {
+  if (nodes.length > 0 && cluster.nodes?.every((node) => node?.role && node.role !== 'control-plane')) {
     report(
       [...path, 'nodes'],
       'the cluster has no control-plane node',
@@ -81,11 +81,33 @@ function shardRules(cluster: Draft<Cluster>, path: Path, report: Report): void {
   }
 }
 
+function subnetRules(inventory: Draft<Inventory>, cluster: Draft<Cluster>, path: Path, report: Report): void {
+  const earlier = each([cluster.network, cluster.network6]).map(([network]) => network);
+  for (const [subnet, at] of each(cluster.subnets, ...path, 'subnets')) {
+    const { network, gatewayAddresses } = subnet;
+    if (!network) continue;
+    const other = earlier.find((one) => overlap(rangeOf(one), rangeOf(network)));
+    if (other) report([...at, 'network'], `${network} overlaps ${other}`, 'list each network once');
+    earlier.push(network);
+    if (!subnet.interface && !gatewayAddresses) continue;
+    const fix = 'give both "interface" and "gatewayAddresses", or only the network';
+    if (!subnet.interface) report([...at, 'interface'], 'the subnet has no interface', fix);
+    for (const [{ name }] of each(inventory.gateways)) {
+      if (name && !Object.hasOwn(gatewayAddresses ?? {}, name))
+        report([...at, 'gatewayAddresses'], `the subnet has no address for ${name}`, fix);
+    }
+  }
+}
+
 /** Clusters may share a network, but a network is on one interface. */
 function linkRules(inventory: Draft<Inventory>, report: Report): void {
   const usual = inventory.gateways?.[0]?.interface;
   const links = each(inventory.clusters, 'clusters')
-    .flatMap(([{ network, interface: on = usual }, path]) => (network && on ? [{ network, on, path }] : []))
+    .flatMap(([cluster, path]): [Draft<Subnet>, Path][] => [
+      [{ network: cluster.network, interface: cluster.interface ?? usual }, path],
+      ...each(cluster.subnets, ...path, 'subnets'),
+    ])
+    .flatMap(([{ network, interface: on }, path]) => (network && on ? [{ network, on, path }] : []))
     .map((link) => ({ ...link, ...rangeOf(link.network) }))
     .sort((a, b) => Number(a.first - b.first) || Number(b.last - a.last));
   let outer = links[0];
@@ -105,9 +127,17 @@ export function clusterRules(inventory: Draft<Inventory>, report: Report): void 
   unique(clusters, 'name', 'clusters', report);
   linkRules(inventory, report);
   for (const [cluster, path] of clusters) {
+    subnetRules(inventory, cluster, path, report);
     nodeRules(cluster, path, report);
     narrowingRules(cluster, cluster.ingress ?? {}, [...path, 'ingress'], report);
     shardRules(cluster, path, report);
+    if (cluster.loadBalancer === false && cluster.ironic) {
+      report(
+        [...path, 'ironic'],
+        'Ironic cannot be served while loadBalancer is false',
+        'remove one of the two',
+      );
+    }
     if (cluster.loadBalancer === false && cluster.ingress?.publish) {
       const cause = 'ingress cannot be published while loadBalancer is false';
       report([...path, 'ingress', 'publish'], cause, 'remove one of the two');

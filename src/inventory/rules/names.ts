@@ -80,9 +80,20 @@ export function nameRules(inventory: Draft<Inventory>, report: Report): void {
   const reserved = reservedNames(inventory, report);
   const earlier = new Map<string, Claim>();
   const records = new Set<string>();
+  const aliases = new Map<string, Path>();
+  for (const [{ name, cname }, at] of each(inventory.dns?.records, 'dns', 'records')) {
+    if (!name || !cname) continue;
+    const apex = name.replace(/^\*\./, '');
+    const why = reserved.get(apex);
+    if (why) report([...at, 'name'], `${name} cannot be defined here: ${why}`, 'choose another name');
+    aliases.set(apex, [...at, 'name']);
+  }
   for (const claim of claims(inventory)) {
     const { name, address, path, listed } = claim;
     if (!name || !address) continue;
+    const alias = aliases.get(name.replace(/^\*\./, ''));
+    if (alias)
+      report(alias, `${name} has the address ${address}, so it cannot be an alias`, 'keep one of them');
     const apex = name.replace(/^\*\./, '');
     const why = reserved.get(name) ?? reserved.get(apex);
     if (why) report(path, `${name} cannot be defined here: ${why}`, 'choose another name');

@@ -1,5 +1,6 @@
 // One listener to an address and port, and some ports to nobody.
 import type { Path } from '../finding.ts';
+import { ironicPorts } from '../openshift.ts';
 import type { Inventory } from '../schema.ts';
 import { type Draft, each, reachingNodes, type Report } from './draft.ts';
 
@@ -29,9 +30,10 @@ export function portRules(inventory: Draft<Inventory>, report: Report): void {
   };
 
   const ssh = each(inventory.gateways).map(([{ port = 22 }]) => `tcp ${port}`);
-  listen([WAN, inventory.carp?.routerVip], ssh, "the gateway's sshd", []);
+  const routers = [inventory.carp?.routerVip, inventory.carp?.routerVip6];
+  listen([WAN, ...routers], ssh, "the gateway's sshd", []);
   const dns = inventory.dns?.enabled ? ['tcp 53', 'udp 53'] : [];
-  listen([inventory.carp?.routerVip], dns, "the gateway's DNS", []);
+  listen(routers, dns, "the gateway's DNS", []);
 
   const web = ['tcp 80', 'tcp 443'];
   for (const [cluster, path] of each(inventory.clusters, 'clusters')) {
@@ -43,6 +45,16 @@ export function portRules(inventory: Draft<Inventory>, report: Report): void {
     ]);
     listen([ingressVip, ingressVip6], web, `the ingress of ${name}`, [...path, 'ingressVip']);
     if (inventory.carp && !inventory.carp.routerVip) listen([apiVip, apiVip6], dns, "the gateway's DNS", []);
+    if (
+      inventory.carp &&
+      !inventory.carp.routerVip6 &&
+      (inventory.gateways?.[0]?.address6 ?? cluster.gatewayAddresses6)
+    )
+      listen([apiVip6], dns, "the gateway's DNS", []);
+    if (cluster.ironic) {
+      const ports = ironicPorts(cluster.ironic).map((port) => `tcp ${port}`);
+      listen([apiVip, apiVip6], ports, `Ironic of ${name}`, [...path, 'ironic']);
+    }
     if (cluster.ingress?.publish)
       listen([WAN], web, `the ingress of ${name}`, [...path, 'ingress', 'publish']);
 

@@ -27,7 +27,12 @@ function backendRules(
     if (isIpv6(backend) === isIpv6(vip)) continue;
     report(at, `${backend} and the VIP ${vip} are of different families`, 'use one service for each family');
   }
-  if (cluster && isIpv6(vip) && !chosenNodes(cluster, service).some((node) => node.address6)) {
+  if (cluster?.nodes?.length === 0 && !cluster.sync?.nodes) {
+    report([...path, 'cluster'], 'the cluster lists no nodes', 'list them, or give "backends"');
+  } else if (cluster && isIpv6(cluster.network ?? '')) {
+    if (!isIpv6(vip))
+      report([...path, 'vip'], 'the VIP is IPv4, but the cluster has only IPv6', 'use an IPv6 VIP');
+  } else if (cluster && isIpv6(vip) && !chosenNodes(cluster, service).some((node) => node.address6)) {
     report(
       [...path, 'vip'],
       'the VIP is IPv6, but none of the nodes has an IPv6 address',

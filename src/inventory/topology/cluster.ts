@@ -1,5 +1,5 @@
 // What OpenShift requires of a load balancer.
-import { ROUTER_STATS_PORT } from '../openshift.ts';
+import { ironicPorts, ROUTER_STATS_PORT } from '../openshift.ts';
 import type { Cluster, Shard } from '../schema.ts';
 import {
   addressesOf,
@@ -9,6 +9,7 @@ import {
   hostsOf,
   membersBehind,
   narrow,
+  networksOf,
   present,
 } from './hosts.ts';
 import { poolName } from './names.ts';
@@ -47,7 +48,7 @@ function controlPlanePools(cluster: Cluster, vip: string): Pool[] {
   const hosts = [...narrow(cluster, { roles: ['control-plane'] }), ...bootstrapOf(cluster)];
   const pool = (role: string, kind: Pool['kind'], check: Check, allowFrom?: string[]): Pool => ({
     ...behind(cluster, vip, hosts, allowFrom),
-    name: nameFor(vip, cluster.name, role),
+    name: nameFor(cluster, vip, cluster.name, role),
     kind,
     port: check.port,
     targetPort: check.port,
@@ -57,6 +58,13 @@ function controlPlanePools(cluster: Cluster, vip: string): Pool[] {
   });
   const { plainHttp, allowFrom } = cluster.machineConfig;
   const healthz = { path: '/healthz', status: 200 };
+  // A host that is being inspected has an address that the inventory may not list, so whole networks are let in.
+  const provisioning = ({ allowFrom, inspector }: NonNullable<Cluster['ironic']>) =>
+    ironicPorts({ inspector }).map((port, index): Pool => ({
+      ...pool(index === 0 ? 'ironic' : 'inspect', 'ironic', { type: 'tcp', port }),
+      allowFrom: [...networksOf(cluster), ...allowFrom],
+      mode: 'source-hash',
+    }));
   return [
     pool(
       'api',
@@ -68,6 +76,7 @@ function controlPlanePools(cluster: Cluster, vip: string): Pool[] {
     ...(plainHttp
       ? [pool('mcs_http', 'machine-config', { type: 'http', port: 22624, ...healthz }, allowFrom)]
       : []),
+    ...(cluster.ironic ? provisioning(cluster.ironic) : []),
   ];
 }
 
@@ -75,7 +84,7 @@ function ingressPools(cluster: Cluster, owner: string, routers: Routers, scripte
   return present(routers.vip, routers.vip6).flatMap((vip) => {
     const http: Pool = {
       ...behind(cluster, vip, narrow(cluster, routers), routers.allowFrom),
-      name: nameFor(vip, owner, 'http'),
+      name: nameFor(cluster, vip, owner, 'http'),
       kind: 'ingress',
       port: 80,
       targetPort: routers.httpPort,
@@ -88,7 +97,7 @@ function ingressPools(cluster: Cluster, owner: string, routers: Routers, scripte
       mode: 'source-hash',
       publish: routers.publish && vip === routers.vip,
     };
-    const name = nameFor(vip, owner, 'https');
+    const name = nameFor(cluster, vip, owner, 'https');
     return [http, { ...http, name, port: 443, targetPort: routers.httpsPort, follows: http.name }];
   });
 }
@@ -111,6 +120,7 @@ function withOwnHosts(cluster: Cluster, sources: string[]): string[] {
   return [...addressesOf(hostsOf(cluster)), ...sources];
 }
 
-function nameFor(vip: string, owner: string, role: string): string {
-  return poolName(owner, familyOf(vip) === 'inet6' ? `${role}6` : role);
+/** The pools of a cluster's second family end in 6. */
+function nameFor({ network }: Cluster, vip: string, owner: string, role: string): string {
+  return poolName(owner, familyOf(vip) === familyOf(network) ? role : `${role}6`);
 }

@@ -1,39 +1,60 @@
-import { contains } from '../../lib/address.ts';
+import { contains, isIpv6 } from '../../lib/address.ts';
+import { txtData } from '../../lib/domain.ts';
 import { Refusal } from '../../lib/errors.ts';
-import type { Cluster, Inventory } from '../schema.ts';
-import { addressesOf, domainOf, hostnameOf, hostsOf, present } from './hosts.ts';
-import type { DnsRecord, Topology, Zone } from './types.ts';
+import type { Cluster, Gateway, Inventory, ListedRecord } from '../schema.ts';
+import { addressesOf, domainOf, hostnameOf, hostsOf, ownAddresses, present } from './hosts.ts';
+import type { DnsRecord, OtherRecord, Topology, Zone } from './types.ts';
 
-/** `ownAddress` gives the gateway's address on a cluster's network. */
-export function buildDns(inventory: Inventory, ownAddress: (cluster: Cluster) => string): Topology['dns'] {
+export function buildDns(inventory: Inventory, gateway: Gateway): Topology['dns'] {
   const { dns, services, clusters } = inventory;
   const named = clusters.filter((cluster) => cluster.dns);
   const entries = [
     ...named.flatMap(clusterRecords),
     ...services.flatMap(({ hostname, vip }) => (hostname ? recordsFor(hostname, [vip]) : [])),
-    ...dns.records,
+    ...addressRecords(dns.records),
   ];
-  if (!dns.enabled || entries.length === 0) return { listen: [], zones: [], records: [] };
+  const others = otherRecords(dns.records);
+  if (!dns.enabled || entries.length + others.length === 0)
+    return { listen: [], zones: [], records: [], others: [] };
   if (dns.allowFrom?.some((source) => source.endsWith('/0'))) {
     const cause = 'allowing everyone would make the gateway an open resolver';
     throw new Refusal({ place: 'dns.allowFrom', cause, fix: 'list the networks of your clients' });
   }
 
-  const listen = (named.length > 0 ? named : clusters).flatMap((cluster) =>
-    present(ownAddress(cluster), sharedAddress(inventory, cluster)),
-  );
+  const listen = (named.length > 0 ? named : clusters).flatMap((cluster) => [
+    ...ownAddresses(cluster, gateway).flatMap((own) => present(own, sharedAddress(inventory, cluster, own))),
+    ...(cluster.subnets ?? []).flatMap(({ gatewayAddresses }) => present(gatewayAddresses?.[gateway.name])),
+  ]);
   return {
     listen: [...new Set(listen)],
     allowFrom: dns.allowFrom,
     zones: zonesFor(named, entries),
     records: merged(entries),
+    others,
   };
 }
 
-/** The resolver's address that survives a failover. */
-function sharedAddress({ gateways, carp }: Inventory, cluster: Cluster): string | undefined {
-  if (carp?.routerVip && contains(cluster.network, carp.routerVip)) return carp.routerVip;
-  return gateways.length > 1 && cluster.loadBalancer ? cluster.apiVip : undefined;
+/** The resolver's address that survives a failover, of the family of the gateway's `own`. */
+function sharedAddress({ gateways, carp }: Inventory, cluster: Cluster, own: string): string | undefined {
+  const networks = present(cluster.network, cluster.network6);
+  const routers = present(carp?.routerVip, carp?.routerVip6).filter((router) =>
+    networks.some((network) => contains(network, router)),
+  );
+  const api = gateways.length > 1 && cluster.loadBalancer ? present(cluster.apiVip, cluster.apiVip6) : [];
+  return [...routers, ...api].find((address) => isIpv6(address) === isIpv6(own));
+}
+
+export function addressRecords(records: ListedRecord[]): DnsRecord[] {
+  return records.flatMap(({ name, address, ptr }) => (address ? { name, address, ptr } : []));
+}
+
+export function otherRecords(records: ListedRecord[]): OtherRecord[] {
+  const all = records.flatMap(({ name, cname, txt, srv }): OtherRecord | [] => {
+    if (cname) return { name, type: 'CNAME', data: `${cname}.` };
+    if (txt) return { name, type: 'TXT', data: txtData(txt) };
+    return srv ? { name, type: 'SRV', data: `${srv.priority} ${srv.weight} ${srv.port} ${srv.target}.` } : [];
+  });
+  return [...new Map(all.map((record) => [JSON.stringify(record), record])).values()];
 }
 
 function clusterRecords(cluster: Cluster): DnsRecord[] {

@@ -1,6 +1,6 @@
 import { contains } from '../../lib/address.ts';
 import type { Cluster, Service } from '../schema.ts';
-import { familyOf, membersBehind, narrow } from './hosts.ts';
+import { familyOf, membersBehind, narrow, present } from './hosts.ts';
 import { poolName } from './names.ts';
 import type { Check, Pool } from './types.ts';
 
@@ -8,7 +8,7 @@ import type { Check, Pool } from './types.ts';
 export function servicePool(service: Service, home: Cluster, backing?: Cluster): Pool {
   const { name, vip, protocol, port, targetPort, mode, allowFrom, publish, tls } = service;
   const { idleTimeout, sourceNat } = backing ?? home;
-  const range = backing?.sync?.services?.range;
+  const { range, range6 } = backing?.sync?.services ?? {};
   return {
     name: poolName(name, protocol),
     kind: 'service',
@@ -26,7 +26,7 @@ export function servicePool(service: Service, home: Cluster, backing?: Cluster):
     idleTimeout,
     sourceNat,
     allowFrom,
-    internal: range !== undefined && contains(range, vip) && !publish,
+    internal: present(range, range6).some((one) => contains(one, vip)) && !publish,
     publish,
     tls: tls && { service: name, reencrypt: tls.backendCa !== undefined, websockets: tls.websockets },
   };

@@ -4,7 +4,7 @@ import type { Cluster, Gateway, Inventory } from '../schema.ts';
 import { clusterPools, privatePortsOf } from './cluster.ts';
 import { dhcpGroups } from './dhcp.ts';
 import { buildDns } from './dns.ts';
-import { addressesOf, familyOf, present } from './hosts.ts';
+import { addressesOf, familyOf, ownAddresses, present } from './hosts.ts';
 import { checkLimits } from './limits.ts';
 import { poolName } from './names.ts';
 import { scriptedClusters } from './scripts.ts';
@@ -26,6 +26,9 @@ export function buildTopology(inventory: Inventory, gatewayName: string): Topolo
   const topology: Topology = {
     gateway: { name: gateway.name, interface: gateway.interface, address: gateway.address },
     links: [...new Map(links.map((link) => [link.network, link])).values()],
+    subnets: clusters.flatMap(({ name, subnets = [] }) =>
+      subnets.map(({ network }) => ({ cluster: name, network })),
+    ),
     vips: vipsOf(inventory, gateway),
     pools: [
       ...balanced.flatMap((cluster) => clusterPools(cluster, scripted.has(cluster))),
@@ -38,22 +41,24 @@ export function buildTopology(inventory: Inventory, gatewayName: string): Topolo
     bgp: clusters.flatMap(bgpGroups),
     dhcp: dhcpGroups(inventory, gateway),
     ntp: inventory.ntp ?? false,
-    dns: buildDns(inventory, (cluster) => ownAddress(cluster, gateway)),
+    dns: buildDns(inventory, gateway),
   };
   checkLimits(topology);
   return topology;
 }
 
-function ownAddress(cluster: Cluster, gateway: Gateway): string {
-  return cluster.gatewayAddresses?.[gateway.name] ?? gateway.address;
-}
-
 function linksTo(cluster: Cluster, gateway: Gateway): Link[] {
-  return present(cluster.network, cluster.network6).map((network) => ({
-    network,
-    interface: cluster.interface ?? gateway.interface,
-    address: ownAddress(cluster, gateway),
-  }));
+  const [address] = ownAddresses(cluster, gateway);
+  return [
+    ...present(cluster.network, cluster.network6).map((network) => ({
+      network,
+      interface: cluster.interface ?? gateway.interface,
+      address,
+    })),
+    ...(cluster.subnets ?? []).flatMap(({ network, interface: name, gatewayAddresses }) =>
+      name ? { network, interface: name, address: gatewayAddresses![gateway.name]! } : [],
+    ),
+  ];
 }
 
 function homeOf(vip: string, clusters: Cluster[]): Cluster {
@@ -79,7 +84,7 @@ function vipsOf({ carp, clusters, services }: Inventory, gateway: Gateway): Vip[
   }
   for (const { name, vip } of services) claim(`service ${name}`, vip);
   // A gateway that has lost its peer keeps it too: it is the nodes' default route.
-  claim('router', carp?.routerVip);
+  claim('router', carp?.routerVip, carp?.routerVip6);
 
   return [...purposes].map(([address, all]) => {
     const link = linksTo(homeOf(address, clusters), gateway).find(({ network }) =>

@@ -47,7 +47,7 @@ export interface Termination {
 export interface Pool {
   /** relayd's name for the redirect or relay: at most 25 characters, and unique. */
   name: string;
-  kind: 'api' | 'machine-config' | 'ingress' | 'service';
+  kind: 'api' | 'machine-config' | 'ironic' | 'ingress' | 'service';
   cluster?: string | undefined;
   address: string;
   family: Family;
@@ -94,7 +94,7 @@ export interface BgpGroup {
 export interface Link {
   network: string;
   interface: string;
-  /** The gateway's own IPv4 address on that interface. */
+  /** The gateway's own address on that interface. For both networks of a dual-stack cluster it is the IPv4 one. */
   address: string;
 }
 
@@ -112,10 +112,20 @@ export interface DnsRecord {
   ptr: boolean;
 }
 
+/** A record that holds no address. Its name starts with `*.` if it is a wildcard. */
+export interface OtherRecord {
+  name: string;
+  type: 'CNAME' | 'TXT' | 'SRV';
+  /** As a zone file has it. */
+  data: string;
+}
+
 /** What one gateway must serve. */
 export interface Topology {
   gateway: { name: string; interface: string; address: string };
   links: Link[];
+  /** The further networks that hold a cluster's nodes. One whose interface the inventory names is a link too. */
+  subnets: { cluster: string; network: string }[];
   vips: Vip[];
   pools: Pool[];
   privatePorts: PrivatePorts[];
@@ -130,5 +140,6 @@ export interface Topology {
     allowFrom?: string[] | undefined;
     zones: Zone[];
     records: DnsRecord[];
+    others: OtherRecord[];
   };
 }

@@ -1,6 +1,7 @@
 // The names that OpenShift needs, and what each must resolve to.
 import { randomBytes } from 'node:crypto';
 import type { Cluster, Inventory } from '../../../inventory/schema.ts';
+import { addressRecords } from '../../../inventory/topology/dns.ts';
 import { addressesOf, domainOf, hostnameOf, hostsOf, present } from '../../../inventory/topology/hosts.ts';
 import { isIpv6 } from '../../../lib/address.ts';
 import type { ClauseId } from '../../clauses.ts';
@@ -102,7 +103,7 @@ export function clusterNames(cluster: Cluster): Expectation[] {
 export function otherNames({ services, dns }: Inventory): Expectation[] {
   const addresses = new Map<string, Set<string>>();
   for (const { name, address } of [
-    ...dns.records,
+    ...addressRecords(dns.records),
     ...services.map(({ hostname, vip }) => ({ name: hostname, address: vip })),
   ])
     if (name) addresses.set(name, (addresses.get(name) ?? new Set<string>()).add(address));
