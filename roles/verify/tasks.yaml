@@ -56,6 +56,9 @@ tasks:
         {{#each unbound.records}}
         {{name}}. {{type}} {{address}}
         {{/each}}
+        {{#each unbound.others}}
+        {{name}}. {{type}} {{witness}}
+        {{/each}}
         {{#each unbound.checkedPointers}}
         {{address}} PTR {{name}}.
         {{/each}}

@@ -8,6 +8,7 @@ export const CLAUSES = {
   api: 'The API is served on 6443',
   'machine-config': 'Machine config is served on 22623',
   ingress: 'Ingress is served on 80 and 443',
+  ironic: 'Ironic is served on 6385',
   services: 'The services are served',
   members: 'The pools list the right hosts',
   bootstrap: 'Bootstrap has left after the installation',

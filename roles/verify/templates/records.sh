@@ -2,7 +2,8 @@
 
 # verify_records SERVER... reads "NAME TYPE VALUE" lines, and asks for all of
 # them, 500 to a dig. The name of a PTR is the address. The servers are addresses
-# of one unbound, so each after the first is asked only for the first ten.
+# of one unbound, so each after the first is asked only for the first ten. The
+# value of an SRV record is its target, and that of a TXT record is "TXT".
 verify_records() {
 	records=$(cat)
 	for server; do
@@ -13,7 +14,7 @@ verify_records() {
 			print -r -- "$queries" | xargs -L 500 dig +noall +answer "@$server"
 			print -r -- "$records"
 		} | awk -v server="$server" '
-			$3 == "IN" { got[$4 == "PTR" ? "" : tolower($1), $5]; next }
+			$3 == "IN" { got[$4 == "PTR" ? "" : tolower($1), $4 == "TXT" ? $4 : $NF]; next }
 			NF == 3 && !(($2 == "PTR" ? "" : $1, $3) in got) { print "unbound on " server " does not answer " $0; failed = 1 }
 			END { exit failed }' || return 1
 		records=$(print -r -- "$records" | sed 10q)

@@ -3,7 +3,7 @@ import type { Problem } from '../../lib/errors.ts';
 import type { OwnersInterface } from '../../openbsd/config/owner.ts';
 import type { Span } from '../../openbsd/config/sources.ts';
 import type { Facts } from '../../openbsd/fact.ts';
-import { interfaces } from '../../openbsd/ifconfig.ts';
+import { type Interface, interfaces } from '../../openbsd/ifconfig.ts';
 import { answering, unasked } from '../../openbsd/neighbours.ts';
 import { type FeatureContext, isPair, isServed, locate, warningAt } from '../context.ts';
 
@@ -39,7 +39,19 @@ export function checkInterfaces({ topology, facts, carp }: FeatureContext): Prob
         : `set "address" in the inventory to the gateway's own address on ${gateway.interface}`,
     });
   }
-  return problems;
+  return problems.length > 0 ? problems : checkOwnAddresses(topology, live);
+}
+
+/** A daemon that is told to listen on an address that the gateway lacks does not start. */
+function checkOwnAddresses({ gateway, dns, vips }: Topology, live: Interface[]): Problem[] {
+  const known = [...vips, ...live.flatMap(({ addresses }) => addresses)].map(({ address }) => address);
+  return dns.listen
+    .filter((address) => !known.includes(address))
+    .map((address) => ({
+      place: gateway.name,
+      cause: `the inventory calls ${address} the gateway's own address, and no interface has it`,
+      fix: 'correct "address6" or "gatewayAddresses" in the inventory, or give the gateway that address',
+    }));
 }
 
 export function checkVips(context: FeatureContext): Problem[] {

@@ -6,6 +6,7 @@ import { APPLY, type Findings, type GatewayStatus, when } from '../status.ts';
 import { accessEffects } from './access.ts';
 import { adoptedPassWarnings, handMadePf } from './checks/hand-made.ts';
 import { checkPf } from './checks/index.ts';
+import { checkSubnets, subnetRoutes } from './checks/subnets.ts';
 import { pfWarnings } from './checks/warnings.ts';
 import { PF_CONF, pfConf, pfFiles } from './conf.ts';
 import { drillState, LIFT_BY_HAND } from './cut.ts';
@@ -38,6 +39,7 @@ export const pf: Feature<OwnersPf> = {
   name: 'pf',
   files: pfFiles,
   facts: [pfEnabled, pfExpansion, skippedInterfaces],
+  laterFacts: subnetRoutes,
   survey: ownersPf,
   stock: stockPf,
   relies: (owner) => ({
@@ -45,7 +47,7 @@ export const pf: Feature<OwnersPf> = {
   }),
   handMade: handMadePf,
   adoptionWarnings: adoptedPassWarnings,
-  refusals: checkPf,
+  refusals: (context) => [...checkPf(context), ...checkSubnets(context)],
   warnings: pfWarnings,
   blockedPorts: ({ blockedPorts = [] }) => blockedPorts,
   variables: ({ inventory, topology }, owners, { openings }) => ({

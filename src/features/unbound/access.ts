@@ -3,18 +3,25 @@ import type { Topology } from '../../inventory/topology/types.ts';
 import { type AddressRange, contains, covers, isIpv6, rangeOf } from '../../lib/address.ts';
 import type { InterfaceSetting, OwnersUnbound } from './owner.ts';
 
-/** The networks that gain the resolver. It listens on IPv4 only. */
-export function clientsOf({ links, dns }: Topology): string[] {
-  const networks = links.map(({ network }) => network).filter((network) => !isIpv6(network));
-  return [...networks, ...(dns.allowFrom ?? [])];
+/** The clusters' networks, of the families in which the resolver listens. */
+export function networksServed({ links, subnets, dns }: Topology): string[] {
+  const networks = new Set([...links, ...subnets].map(({ network }) => network));
+  return [...networks].filter((network) => dns.listen.some((address) => isIpv6(address) === isIpv6(network)));
+}
+
+/** The networks that gain the resolver. */
+export function clientsOf(topology: Topology): string[] {
+  return [...networksServed(topology), ...(topology.dns.allowFrom ?? [])];
 }
 
 /** Those that must be answered: the nodes, and the gateway, which checks its own answers. */
-export function hostsAsking({ links, vips, dns }: Topology): string[] {
+export function hostsAsking(topology: Topology): string[] {
+  const { vips, dns } = topology;
+  const networks = networksServed(topology);
   const nodes = dns.records
-    .filter(({ ptr, address }) => ptr && !isIpv6(address) && !vips.some((vip) => vip.address === address))
+    .filter(({ ptr, address }) => ptr && !vips.some((vip) => vip.address === address))
     .map(({ address }) => address)
-    .filter((address) => links.some(({ network }) => contains(network, address)));
+    .filter((address) => networks.some((network) => contains(network, address)));
   return [...new Set([...dns.listen, ...nodes])];
 }
 
@@ -30,9 +37,12 @@ export function decidingBlock(blocks: string[], client: string): string | undefi
 
 const allows = (action: string | undefined) => action?.startsWith('allow') ?? false;
 
-/** What holds on an address. One that we add takes the place of 0.0.0.0 there, and so gets its settings. */
+/** What stands in an `interface:` line for every address of this one's family. */
+export const anyAddressLike = (address: string) => (isIpv6(address) ? '::' : '0.0.0.0');
+
+/** What holds on an address. One that we add takes the place of 0.0.0.0 or :: there, and so gets its settings. */
 function settingsAt(address: string, site: OwnersUnbound): InterfaceSetting[] {
-  const source = site.interfaces.includes(address) ? address : '0.0.0.0';
+  const source = site.interfaces.includes(address) ? address : anyAddressLike(address);
   return site.interfaceSettings.filter((setting) => setting.address === source);
 }
 

@@ -1,10 +1,11 @@
-import { covers, isLoopback } from '../../lib/address.ts';
+import { covers, isIpv6, isLoopback } from '../../lib/address.ts';
 import type { Problem } from '../../lib/errors.ts';
 import { running } from '../../openbsd/processes.ts';
 import { type FeatureContext, locate } from '../context.ts';
 import { checkDaemon } from '../daemon.ts';
 import { checkDormant } from '../dormant.ts';
-import { decidingBlock, hostsAsking } from './access.ts';
+import { decidingBlock, hostsAsking, networksServed } from './access.ts';
+import { withAliases } from './aliases.ts';
 import { serverOptions, UNBOUND_CONF, unboundConf } from './conf.ts';
 import { unboundListeners } from './dormant.ts';
 import { checkNames, OR_NO_DNS } from './name-checks.ts';
@@ -16,9 +17,10 @@ export function checkUnbound(context: FeatureContext): Problem[] {
   return [
     ...checkDaemon(context, 'unbound', 'c', UNBOUND_CONF),
     ...checkPort(context),
+    ...checkFamilies(context),
     ...checkUnwind(context),
     ...checkAccess(context, site),
-    ...checkNames(context, site),
+    ...checkNames({ ...context, topology: withAliases(context.topology, site) }, site),
     ...checkDormant(context, 'unbound', unboundListeners),
   ];
 }
@@ -35,6 +37,19 @@ function checkPort(context: FeatureContext): Problem[] {
   ];
 }
 
+function checkFamilies(context: FeatureContext): Problem[] {
+  return [4, 6].flatMap((version) => {
+    const option = serverOptions(unboundConf(context.owner), `do-ip${version}`).at(-1);
+    const address = context.topology.dns.listen.find((one) => isIpv6(one) === (version === 6));
+    if (!address || option?.values[0] !== 'no') return [];
+    return {
+      ...locate(context, option),
+      cause: `unbound has IPv${version} switched off, so it would not answer on ${address}`,
+      fix: `remove this line, ${OR_NO_DNS}`,
+    };
+  });
+}
+
 /** Our netblock outranks a wider one of the owner's. Theirs stands if it is as narrow, so it must admit the nodes. */
 function checkAccess(context: FeatureContext, { access }: OwnersUnbound): Problem[] {
   const { topology, owner } = context;
@@ -42,10 +57,10 @@ function checkAccess(context: FeatureContext, { access }: OwnersUnbound): Proble
   return serverOptions(unboundConf(owner), 'access-control').flatMap((option) => {
     const [block = '', action] = option.values;
     if ((action !== 'refuse' && action !== 'deny') || access[block] !== action) return [];
-    const link = topology.links.find(({ network }) => covers(network, block));
-    const host = link && hosts.find((address) => decidingBlock(Object.keys(access), address) === block);
+    const network = networksServed(topology).find((one) => covers(one, block));
+    const host = network && hosts.find((address) => decidingBlock(Object.keys(access), address) === block);
     if (!host) return [];
-    const who = covers(block, link.network) ? "the cluster's own network" : `${host}, a host of the cluster,`;
+    const who = covers(block, network) ? "the cluster's own network" : `${host}, a host of the cluster,`;
     return {
       ...locate(context, option),
       cause: `unbound turns ${who} away`,

@@ -5,7 +5,7 @@ import type { OwnerConfig } from '../../openbsd/config/owner.ts';
 import type { DormantLine } from '../dormant.ts';
 import { serverOptions, unboundConf } from './conf.ts';
 
-export function unboundListeners(owner: OwnerConfig, { dns, links }: Topology): DormantLine[] {
+export function unboundListeners(owner: OwnerConfig, { dns, links, subnets }: Topology): DormantLine[] {
   const unbound = unboundConf(owner);
   const isLocal = (host: string) => isLoopback(host) || /^lo\d+$/.test(host);
   const listeners = serverOptions(unbound, 'interface', 'ip-address').filter(({ values }) => {
@@ -17,7 +17,12 @@ export function unboundListeners(owner: OwnerConfig, { dns, links }: Topology): 
     .filter(({ values }) => values[0] === 'yes');
 
   // Our own listener would answer whomever an old access-control line allows.
-  const served = ['127.0.0.0/8', '::1', ...links.map(({ network }) => network), ...(dns.allowFrom ?? [])];
+  const served = [
+    '127.0.0.0/8',
+    '::1',
+    ...[...links, ...subnets].map(({ network }) => network),
+    ...(dns.allowFrom ?? []),
+  ];
   const clients = serverOptions(unbound, 'access-control').filter(
     ({ values: [block = '', action = ''] }) =>
       action.startsWith('allow') && !served.some((network) => isNumeric(block) && covers(network, block)),

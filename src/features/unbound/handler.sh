@@ -94,9 +94,11 @@ FILENAME == "table" {
 		zone[$4] = $5
 	if ($3 == "zone" && $2 != side)
 		zone_before[$4] = $5
-	if ($3 == "data" && wanted)
+	if ($3 == "data" && wanted && $5 == "CNAME")
+		aliases[record]
+	else if ($3 == "data" && wanted)
 		data[++records] = record
-	if ($3 == "data" && !wanted)
+	if ($3 == "data" && (!wanted || ($5 == "CNAME" && $2 != "both")))
 		stale[$4]
 	next
 }'
@@ -110,6 +112,8 @@ with_table() {
 }
 
 # Lists the zones to add and to remove, the names to remove, and our records.
+# unbound answers with the newest record that fits, and a CNAME fits every
+# question, so it is added before the other records of its name.
 # shellcheck disable=SC2016
 compare() {
 	(cd "$scratch" && for list in new-zones old-zones stale ours moved; do : >"$list" || exit; done) &&
@@ -122,6 +126,8 @@ compare() {
 					print name >"old-zones"
 			for (name in stale)
 				print name >"stale"
+			for (record in aliases)
+				print record >"ours"
 			for (i = 1; i <= records; i++)
 				print data[i] >"ours"
 		}'

@@ -13,6 +13,7 @@ export function checkNames(context: FeatureContext, site: OwnersUnbound): Proble
   return [
     ...checkZones(context, unbound.zones.concat(unbound.delegations), site),
     ...checkData(context, unbound),
+    ...checkAliases(context, unbound),
     ...viewsToServe(context.topology, site).flatMap((view) => checkView(context, view)),
   ];
 }
@@ -35,7 +36,11 @@ function checkView(context: FeatureContext, view: OwnersView): Problem[] {
         `give its "name:" a line of its own, unlike any line above it (a comment at the end will do)`,
       ),
     ];
-  return [...checkZones(context, clause.zones, view), ...checkData(context, clause)];
+  return [
+    ...checkZones(context, clause.zones, view),
+    ...checkData(context, clause),
+    ...checkAliases(context, clause),
+  ];
 }
 
 const wildcardsOf = ({ topology }: FeatureContext) =>
@@ -44,7 +49,7 @@ const wildcardsOf = ({ topology }: FeatureContext) =>
 /** A zone above or below a name of ours stays in force. Only one at the very name can clash. */
 function checkZones(context: FeatureContext, zones: LocalZone[], { zones: types }: Names): Problem[] {
   const wildcards = wildcardsOf(context);
-  const names = new Set(context.topology.dns.records.map(({ name }) => name));
+  const names = new Set([...wildcards, ...context.topology.dns.records.map(({ name }) => name)]);
   return zones
     .filter(({ name, type }) => names.has(name) && type !== 'nodefault')
     .flatMap((zone) => {
@@ -59,6 +64,20 @@ function checkZones(context: FeatureContext, zones: LocalZone[], { zones: types 
       if (!isLocal || holdsRecords(types.get(name) ?? type)) return [];
       return problem("would not give everyone the inventory's answer for that name, and that alone");
     });
+}
+
+/** A CNAME stands alone, whether it is ours or the owner's. checkData sees to the names that we give an address. */
+function checkAliases(context: FeatureContext, { data }: Local): Problem[] {
+  const { others, records } = context.topology.dns;
+  const types = new Map(others.map(({ name, type }) => [name, type]));
+  return data
+    .filter(({ name, type }) => types.has(name) && [type, types.get(name)].includes('CNAME'))
+    .filter(({ name }) => !records.some((record) => record.name === name))
+    .map((record) => ({
+      ...locate(context, record),
+      cause: `${record.name} has this ${record.type} record here, and a ${types.get(record.name)} record in the inventory`,
+      fix: 'remove one of the two',
+    }));
 }
 
 function checkData(context: FeatureContext, { data }: Local): Problem[] {

@@ -3,7 +3,15 @@ import ipaddr from 'ipaddr.js';
 import { canonical } from '../../lib/address.ts';
 import type { OwnerConfig } from '../../openbsd/config/owner.ts';
 import { linesOf, readable } from '../../openbsd/config/sources.ts';
-import { domain, type Local, serverOptions, unboundConf, type UnboundConf, type View } from './conf.ts';
+import {
+  domain,
+  type Local,
+  type LocalData,
+  serverOptions,
+  unboundConf,
+  type UnboundConf,
+  type View,
+} from './conf.ts';
 
 /** The names that the server has, or one view. */
 export interface Names {
@@ -38,6 +46,8 @@ export interface OwnersUnbound extends Names {
   /** The view of each netblock that has one. */
   accessViews: Record<string, string>;
   interfaceSettings: InterfaceSetting[];
+  /** The server's own records, at which an alias may point. */
+  data?: LocalData[];
   /** The names of forward, stub and authority zones. */
   delegations: string[];
   views: OwnersView[];
@@ -82,6 +92,7 @@ export function ownersUnbound(owner: OwnerConfig): OwnersUnbound {
       })),
     ),
     ...namesOf(unbound, DEFAULT_ZONES, new Set(byClient.map(({ values }) => domain(values[0] ?? '')))),
+    data: unbound.data,
     delegations: unbound.delegations.map(({ name }) => name),
     views: unbound.views.map((view) => ({
       name: view.name,

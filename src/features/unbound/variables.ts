@@ -2,14 +2,16 @@ import type { Inventory } from '../../inventory/schema.ts';
 import type { Topology } from '../../inventory/topology/types.ts';
 import { distinctSources, isIpv6 } from '../../lib/address.ts';
 import type { Opening } from '../feature.ts';
-import { carriedSettings, clientsOf, clientsToAllow, isRefused } from './access.ts';
+import { anyAddressLike, carriedSettings, clientsOf, clientsToAllow, isRefused } from './access.ts';
+import { withAliases } from './aliases.ts';
 import type { OwnersUnbound } from './owner.ts';
 import { pointersFor, viewsToServe, zonesFor } from './zones.ts';
 
 /** Where unbound listens until the first `interface:` line. */
 const DEFAULT_INTERFACES = ['127.0.0.1', '::1'];
 
-export function unboundVariables(inventory: Inventory, topology: Topology, unbound: OwnersUnbound) {
+export function unboundVariables(inventory: Inventory, listed: Topology, unbound: OwnersUnbound) {
+  const topology = withAliases(listed, unbound);
   const { dns, vips } = topology;
   const { interfaces, delegations } = unbound;
   const enabled = dns.listen.length > 0;
@@ -30,6 +32,11 @@ export function unboundVariables(inventory: Inventory, topology: Topology, unbou
       name,
       address,
       type: isIpv6(address) ? 'AAAA' : 'A',
+    })),
+    // The run's check compares a record's last word. dig spells a text in its own way, so there it takes the type.
+    others: dns.others.map((record) => ({
+      ...record,
+      witness: record.type === 'TXT' ? record.type : record.data.split(' ').at(-1),
     })),
     pointers: pointersFor(dns, unbound),
     // A view of the gateway's own may have other PTR records than the server.
@@ -61,7 +68,9 @@ export function dnsOpenings(topology: Topology, unbound: OwnersUnbound): Opening
       port: 53,
       addresses: listen,
       clients: distinctSources(clientsOf(topology).filter((client) => !isRefused(client, unbound))),
-      ownersAddresses: unbound.interfaces.includes('0.0.0.0') ? listen : unbound.interfaces,
+      ownersAddresses: listen.filter((address) =>
+        [address, anyAddressLike(address)].some((one) => unbound.interfaces.includes(one)),
+      ),
       listsClients: allowFrom !== undefined,
       recursesAs: '_unbound',
     },

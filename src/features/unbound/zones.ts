@@ -27,17 +27,33 @@ export function pointersFor({ records }: Dns, owners: Names): DnsRecord[] {
   return records.filter(({ ptr, address }) => ptr && !taken.has(reverseName(address)));
 }
 
+/** Names to which we only add a TXT or SRV record. Their addresses and mail exchangers still come from upstream. */
+function sharedNames(dns: Dns, owners: Names, wildcards: Set<string>): Set<string> {
+  const aliases = dns.others.filter(({ type }) => type === 'CNAME');
+  const whole = new Set([...dns.records, ...dns.zones, ...aliases].map(({ name }) => name));
+  const names = dns.others
+    .map(({ name }) => name)
+    .filter((name) => !name.startsWith('_') && !whole.has(name) && enclosing(wildcards, name) === undefined)
+    .filter(
+      (name) =>
+        OPEN.includes(typeAt(owners, name)) && !owners.zones.has(name) && !owners.names.includes(name),
+    );
+  return new Set(names);
+}
+
 export function zonesFor(dns: Dns, owners: Names, delegations: string[]): { name: string; type: string }[] {
   const wildcards = new Set(dns.zones.filter(({ type }) => type === 'redirect').map(({ name }) => name));
   const domains = new Set(dns.zones.map(({ name }) => name).filter((name) => !wildcards.has(name)));
   const records = new Set([
-    ...dns.records.map(({ name }) => name),
+    ...[...dns.records, ...dns.others].map(({ name }) => name),
     ...pointersFor(dns, owners).map(({ address }) => reverseName(address)),
   ]);
+  const shared = sharedNames(dns, owners, wildcards);
   const others = [
     // A wildcard certificate is issued against a TXT record at this name.
     ...[...wildcards].map((name) => `_acme-challenge.${name}`),
     ...[...owners.names, ...delegations].filter((name) => enclosing(wildcards, name) !== undefined),
+    ...owners.names.filter((name) => enclosing(shared, name) !== undefined),
   ];
 
   const zones = new Map([...wildcards].map((name) => [name, 'redirect']));
@@ -46,14 +62,17 @@ export function zonesFor(dns: Dns, owners: Names, delegations: string[]): { name
   function needsZone(name: string): boolean {
     const closest = enclosing(all, name);
     if (closest === name) return false;
+    if (shared.has(name)) return true;
     // A redirect zone answers for every name in it, and a record below its top is a fatal error.
-    if (closest !== undefined && zones.has(closest)) return wildcards.has(closest);
+    // The zone of a shared name would let upstream add to the names below it.
+    if (closest !== undefined && zones.has(closest)) return wildcards.has(closest) || shared.has(closest);
     const type = typeAt(owners, name);
     if (records.has(name)) return !EXACT.includes(type);
     return domains.has(name) && (type === 'transparent' || type === 'static');
   }
 
   function typeFor(name: string): string {
+    if (shared.has(name)) return 'typetransparent';
     const before = typeAt(owners, name);
     // That type would let in an AAAA record from upstream, where we have only an A.
     if (before === 'typetransparent' && !records.has(name) && !domains.has(name)) return before;
@@ -85,7 +104,7 @@ function hides(view: OwnersView, dns: Dns, server: Names): boolean {
   const names = new Set(view.names);
   const pointers = pointersFor(dns, { ...server, pointers: view.pointers.concat(server.pointers) });
   return [
-    ...dns.records.map(({ name }) => name),
+    ...[...dns.records, ...dns.others].map(({ name }) => name),
     ...pointers.map(({ address }) => reverseName(address)),
   ].some((name) => names.has(name) || !OPEN.includes(typeAt(view, name)));
 }

@@ -1,5 +1,6 @@
 // What was learnt from one cluster, written into an inventory. Whether the result is valid is merge.ts's affair.
 import { createHash } from 'node:crypto';
+import { isIpv6 } from '../../lib/address.ts';
 import type { Cluster, ClusterNode, Inventory, Role, Service } from '../schema.ts';
 import { narrow, present } from '../topology/hosts.ts';
 import type { Learnt, LearntName, LearntNode, LearntService } from './state.ts';
@@ -58,11 +59,16 @@ function sparing<Pool extends { nodes?: string[]; roles?: Role[] }>(
   return { ...pool, roles: undefined, nodes: left.map(({ name }) => name) };
 }
 
-function servicesOf(cluster: string, service: LearntService): Service[] {
+function servicesOf({ name: cluster, sync }: Cluster, service: LearntService): Service[] {
   const { source, address, healthPort, affinity, allowFrom } = service;
   const stem = source.slice(source.indexOf('/') + 1).slice(0, 40);
+  // The second address of a dual-stack Service needs pools of other names.
+  const twin = sync?.services?.range6 && isIpv6(address) ? ' inet6' : '';
   return service.ports.map(({ protocol, port, nodePort }) => {
-    const hash = createHash('sha256').update(`${cluster} ${source} ${protocol}`).digest('hex').slice(0, 6);
+    const hash = createHash('sha256')
+      .update(`${cluster} ${source} ${protocol}${twin}`)
+      .digest('hex')
+      .slice(0, 6);
     const type = healthPort ? 'http' : protocol === 'udp' ? 'icmp' : 'tcp';
     return {
       name: `${stem}-${port}-${hash}`,
@@ -92,7 +98,7 @@ export function overlay(inventory: Inventory, listed: Cluster, learnt: Learnt): 
   cluster.shards = listed.shards.map((shard) => sparing(shard, cluster, idle));
   const services = [
     ...inventory.services,
-    ...(learnt.services ?? []).flatMap((service) => servicesOf(cluster.name, service)),
+    ...(learnt.services ?? []).flatMap((service) => servicesOf(cluster, service)),
   ];
   const records = (learnt.names ?? []).flatMap((entry) =>
     targetsOf(entry, cluster).map((address) => ({ name: entry.name, address, ptr: false })),

@@ -15,7 +15,7 @@ export const PHASES = {
 };
 export type Phase = keyof typeof PHASES;
 
-/** The names of the members that are healthy behind one of a cluster's IPv4 VIPs, which every cluster has. */
+/** The names of the members that are healthy behind a VIP of the cluster's first family. */
 function healthyOn(pools: PoolHealth[], vip: string, port: number): string[] {
   return pools
     .filter((pool) => pool.kind !== 'service' && pool.address === vip && pool.port === port)

@@ -17,6 +17,8 @@ export function poolFindings(pool: PoolHealth, cluster?: Cluster, phase?: Phase)
     return {
       warnings: [{ place, cause: 'every member is drained', fix: 'run "ocpgw-provision undrain NODE"' }],
     };
+  // Ironic moves from the bootstrap host to one node, and need not run at all once the hosts are installed.
+  if (kind === 'ironic') return {};
   if (!pool.frontend || members.some(({ state }) => state === 'unknown')) return {};
 
   const down = members.filter(({ state, name }) => state === 'down' && name !== 'bootstrap');

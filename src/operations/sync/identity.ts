@@ -1,7 +1,7 @@
 // Whose API answers. A cluster is known by the UIDs of objects that are made once, at its installation.
 import { isIP } from 'node:net';
 import type { Cluster } from '../../inventory/schema.ts';
-import { domainOf, hostsOf } from '../../inventory/topology/hosts.ts';
+import { domainOf, hostsOf, networksOf } from '../../inventory/topology/hosts.ts';
 import { contains } from '../../lib/address.ts';
 import { Refusal } from '../../lib/errors.ts';
 import { type Api, ApiError } from './api.ts';
@@ -51,11 +51,12 @@ export function whyForeign(cluster: Cluster, server: string, nodes: Node[]): str
   const ours = hostsOf(cluster).flatMap(({ address, address6 }) => [address, address6]);
   if (addressesOf(nodes).some((address) => ours.includes(address))) return undefined;
   const controlPlane = addressesOf(nodes.filter(isControlPlane));
-  if (controlPlane.length > 0)
+  if (controlPlane.length > 0 && ours.length > 0)
     return `its control plane is at ${controlPlane.join(', ')}, and none of its nodes is in the inventory`;
   // The inventory need not list the workers.
   const workers = addressesOf(nodes);
-  if (workers.length === 0 || workers.some((address) => contains(cluster.network, address))) return undefined;
+  const isInside = (address: string) => networksOf(cluster).some((network) => contains(network, address));
+  if (workers.length === 0 || workers.some(isInside)) return undefined;
   return `none of its nodes is in ${cluster.network}`;
 }
 

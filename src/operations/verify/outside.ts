@@ -1,5 +1,5 @@
 // The VIPs as a client finds them. A gateway cannot call its own, so this machine does.
-import { linkOf } from '../../features/pf/variables/admissions.ts';
+import { linkOf, listedClients } from '../../features/pf/variables/admissions.ts';
 import { endpoint } from '../../features/relayd/health.ts';
 import { type PoolHealth, when } from '../../features/status.ts';
 import {
@@ -12,7 +12,7 @@ import {
 } from '../../features/verdict.ts';
 import type { Cluster } from '../../inventory/schema.ts';
 import { clusterPools } from '../../inventory/topology/cluster.ts';
-import { present } from '../../inventory/topology/hosts.ts';
+import { networksOf } from '../../inventory/topology/hosts.ts';
 import { inService } from '../../inventory/topology/pools.ts';
 import type { Pool } from '../../inventory/topology/types.ts';
 import { contains } from '../../lib/address.ts';
@@ -46,7 +46,8 @@ async function reachable({ pool, observed }: Target): Promise<Outcome> {
   const cause = `from ${source} to ${endpoint(address, port)}, ${failure}`;
   if (inside.result === 'fail') return passUnless([{ cause, fix: `fix what fails on ${observed.gateway}` }]);
   const rules = observed.facts.get(mainRules);
-  const passedByUs = allowFrom !== undefined || contains(linkOf(address, observed.topology).network, source);
+  const ours = [linkOf(address, observed.topology).network, ...listedClients(pool, observed.topology)];
+  const passedByUs = allowFrom !== undefined || allows(ours, source);
   const blocks = decidingBlocks(rules, pool.tls ? port : pool.targetPort, passedByUs);
   if (!passedByUs && blocks.length > 0)
     return notChecked(`${failure}; ${source} is not in allowFrom, and pf.conf may keep it out`);
@@ -107,7 +108,7 @@ export async function foreignOutcomes(cluster: Cluster): Promise<Outcomes> {
     const members = inService(pool).filter((member) => member.address !== address);
     const failures = await Promise.all(members.map((member) => call(pool, member.address, targetPort)));
     const up = members.find((_, index) => !failures[index]);
-    const near = present(cluster.network, cluster.network6).some((network) => contains(network, source));
+    const near = networksOf(cluster).some((network) => contains(network, source));
     if (!up) return notChecked(near ? 'no backend yet' : 'no backend yet, or none within reach');
     const cause = `no frontend on ${endpoint(address, port)}: ${failure}, although ${up.name} answers`;
     return passUnless([{ cause, fix: "set up the site's load balancer, or let the gateway be it" }]);

@@ -193,6 +193,12 @@ export function pathOutcomes(observed: Observation, peers: Observation[], alone:
     api: servedAll('api'),
     'machine-config': servedAll('machine-config'),
     ingress: servedAll('ingress'),
+    // Ironic need not run once the hosts are installed, so to have lost its backends is no fault.
+    ironic: worst(
+      observed.pools
+        .filter(({ kind }) => kind === 'ironic')
+        .map((pool) => served(observed, { ...pool, hasServed: false })),
+    ),
     hairpin: hairpin(observed),
     'ignition-private': ignitionPrivate(observed),
     'stats-private': statsPrivate(observed),

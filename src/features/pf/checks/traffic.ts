@@ -88,7 +88,8 @@ export function mayShareClients(context: FeatureContext, a: PrintedRule, b: Prin
 
 /** The clients whom our last anchor passes: those of the cluster's networks, and of the pool's `allowFrom`. */
 function ourClients({ topology }: FeatureContext, pool: Pool) {
-  return [...topology.links.map(({ network }) => network), ...(pool.allowFrom ?? [])].map(rangeOf);
+  const networks = [...topology.links, ...topology.subnets].map(({ network }) => network);
+  return [...networks, ...(pool.allowFrom ?? [])].map(rangeOf);
 }
 
 /** Whether a rule is about our clients alone, by its sources or its interface. */

@@ -17,9 +17,13 @@ export function beyond(sources: string[], links: Link[]): string[] {
   });
 }
 
-/** A pool's `allowFrom`; without one, the network of the cluster that serves it, if its VIP is on another. */
+/** A pool's `allowFrom`. Without one, the networks of the cluster that serves it, other than the VIP's own. */
 export function listedClients({ address, allowFrom, cluster, members }: Pool, topology: Topology): string[] {
-  const serving = cluster ? members.map((member) => linkOf(member.address, topology).network) : [];
+  const homes = members.flatMap(
+    (member) => topology.links.find(({ network }) => contains(network, member.address)) ?? [],
+  );
+  const subnets = topology.subnets.filter((subnet) => subnet.cluster === cluster);
+  const serving = cluster ? [...homes, ...subnets].map(({ network }) => network) : [];
   const family = (source: string) => source.includes(':') === address.includes(':');
   return [...new Set(beyond(allowFrom ?? serving, [linkOf(address, topology)]).filter(family))];
 }

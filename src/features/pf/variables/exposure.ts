@@ -5,7 +5,7 @@ import type { Opening } from '../../feature.ts';
 import type { OwnersPf } from '../owner.ts';
 import { beyond, linkOf, listedClients } from './admissions.ts';
 import { type AnchorTables, pfList, type Tables } from './lists.ts';
-import { wanOf } from './networks.ts';
+import { insideNetworks, wanOf } from './networks.ts';
 
 /** Ports of one address that are open to the same clients. */
 interface Listener {
@@ -14,7 +14,7 @@ interface Listener {
   ports: number[];
   /** The table of its only clients. */
   clients: string | undefined;
-  /** The sources that are turned away on the WAN: `any`, or the cluster network, which is forged there. */
+  /** The sources that are turned away on the WAN: `any`, or the cluster's networks, which are forged there. */
   notFromWan: string;
 }
 
@@ -42,7 +42,7 @@ export function exposureVariables(
     wan: pfList(wanOf(topology, owners)),
     egress: pfList(wanPorts),
     egressNames: wanPorts,
-    listeners,
+    listeners: listeners.filter(({ notFromWan }) => notFromWan),
     restricted: listeners.filter(({ clients }) => clients),
     published: topology.pools
       .filter(({ publish }) => publish)
@@ -96,7 +96,7 @@ function poolListeners(topology: Topology, tables: Tables): Listener[] {
   for (const { name, address, protocol, port, allowFrom, internal } of topology.pools) {
     const clients = allowFrom && tables.nameOf(allowFrom, `from_${name}`);
     const key = `${address} ${protocol} ${clients}`;
-    const notFromWan = clients && !internal ? linkOf(address, topology).network : 'any';
+    const notFromWan = clients && !internal ? pfList(insideNetworks(address, topology)) : 'any';
     const ports = [...(listeners.get(key)?.ports ?? []), port];
     listeners.set(key, { address, protocol, ports, clients, notFromWan });
   }
@@ -113,7 +113,7 @@ function openingListeners(opening: Opening, topology: Topology, tables: Tables):
       protocol: pfList(protocols),
       ports: [port],
       clients: isOwners ? undefined : clientsTable(opening, tables),
-      notFromWan: listsClients || isOwners ? linkOf(address, topology).network : 'any',
+      notFromWan: listsClients || isOwners ? pfList(insideNetworks(address, topology)) : 'any',
     };
   });
 }

@@ -1,6 +1,7 @@
 import type { Inventory } from '../../../inventory/schema.ts';
 import { servedPools } from '../../../inventory/topology/pools.ts';
 import type { Pool, Topology } from '../../../inventory/topology/types.ts';
+import { covers, isIpv6 } from '../../../lib/address.ts';
 import type { Opening } from '../../feature.ts';
 import type { OwnersPf } from '../owner.ts';
 import { exposureVariables } from './exposure.ts';
@@ -14,7 +15,7 @@ export function pfVariables(inventory: Inventory, topology: Topology, owners: Ow
   const pools = servedPools(topology.pools);
   const vips = topology.vips.map(({ address }) => address);
   // The router's address serves the owner's daemons too.
-  const closed = vips.filter((address) => address !== carp?.routerVip);
+  const closed = vips.filter((address) => address !== carp?.routerVip && address !== carp?.routerVip6);
   const neighbours = topology.bgp.flatMap(({ neighbours }) => neighbours);
   const tables = { first: new Tables(), last: new Tables('last_') };
   const tableOf = (addresses: string[], name: string, anchor = tables.first) =>
@@ -24,7 +25,14 @@ export function pfVariables(inventory: Inventory, topology: Topology, owners: Ow
     port,
     addresses: pfList(addresses.filter((address) => closed.includes(address))),
   }));
-  const links6 = topology.vips.filter(({ family }) => family === 'inet6').map((vip) => vip.interface);
+  const used6 = [
+    ...openings.flatMap(({ addresses = [] }) => addresses),
+    ...topology.subnets.map(({ network }) => network),
+  ].filter(isIpv6);
+  const links6 = [
+    ...topology.vips.filter(({ family }) => family === 'inet6'),
+    ...topology.links.filter(({ network }) => used6.some((one) => covers(network, one))),
+  ].map((link) => link.interface);
 
   const variables = {
     hookBefore: owners.hookBefore,

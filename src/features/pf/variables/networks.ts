@@ -1,5 +1,5 @@
 import type { Topology } from '../../../inventory/topology/types.ts';
-import { isSingle } from '../../../lib/address.ts';
+import { contains, covers, isIpv6, isSingle } from '../../../lib/address.ts';
 import type { OwnersPf } from '../owner.ts';
 
 /** What pf calls the WAN: the group `egress`, or its other members where it holds a cluster's own interface. */
@@ -10,6 +10,20 @@ export function wanOf({ links }: Topology, { egress = [], egressParents = [] }: 
     ...(outside(egress).length === egress.length ? ['egress'] : outside(egress)),
     ...outside(egressParents),
   ];
+}
+
+/** The clusters' subnets that lie behind another router. Offline, that is each whose interface is not named. */
+export function routedSubnets({ links, subnets }: Topology, owners: OwnersPf): Topology['subnets'] {
+  const attached = [...links.map(({ network }) => network), ...Object.values(owners.networks).flat()];
+  return subnets.filter(({ network }) => !attached.some((one) => covers(one, network)));
+}
+
+/** The clusters' networks that call an address of ours. A packet from one of them is forged if it comes from the WAN. */
+export function insideNetworks(address: string, { links, subnets }: Topology): string[] {
+  const home = links.find(({ network }) => contains(network, address));
+  return [...(home ? [home] : links), ...subnets]
+    .map(({ network }) => network)
+    .filter((network) => isIpv6(network) === isIpv6(address));
 }
 
 /** The gateway's networks besides the clusters' and the WAN's. Single addresses come and go with the VIPs. */

@@ -1,11 +1,12 @@
 // The names that OpenShift needs, and what each must resolve to.
 import { randomBytes } from 'node:crypto';
 import type { Cluster, Inventory } from '../../../inventory/schema.ts';
-import { addressRecords } from '../../../inventory/topology/dns.ts';
+import { addressRecords, otherRecords } from '../../../inventory/topology/dns.ts';
 import { addressesOf, domainOf, hostnameOf, hostsOf, present } from '../../../inventory/topology/hosts.ts';
 import { isIpv6 } from '../../../lib/address.ts';
+import { inZone } from '../../../lib/domain.ts';
 import type { ClauseId } from '../../clauses.ts';
-import type { Question, Resolver } from './resolvers.ts';
+import { type Question, type Resolver, valueOf } from './resolvers.ts';
 import { notChecked, type Outcomes, passUnless } from '../../verdict.ts';
 
 export interface Expectation extends Question {
@@ -99,6 +100,23 @@ export function clusterNames(cluster: Cluster): Expectation[] {
   ];
 }
 
+/** An alias that is a wildcard, or leads to another alias, may be served as what it stands for, and is left out. */
+function nonAddresses({ records }: Inventory['dns']): Expectation[] {
+  const all = otherRecords(records);
+  const isAlias = (target: string) =>
+    all.some(({ name, type }) => type === 'CNAME' && inZone(target, `${name.replace('*.', '')}.`));
+  return all
+    .filter(({ name, type, data }) => type !== 'CNAME' || !(name.startsWith('*.') || isAlias(data)))
+    .map(({ name, type, data }) => ({
+      clause: 'dns-extra',
+      name,
+      type,
+      public: false,
+      fault: (values) =>
+        values.includes(valueOf(type, data)) ? undefined : `${name} lacks the ${type} record ${data}`,
+    }));
+}
+
 /** Services' host names and extra records. A name may have several addresses. */
 export function otherNames({ services, dns }: Inventory): Expectation[] {
   const addresses = new Map<string, Set<string>>();
@@ -107,7 +125,10 @@ export function otherNames({ services, dns }: Inventory): Expectation[] {
     ...services.map(({ hostname, vip }) => ({ name: hostname, address: vip })),
   ])
     if (name) addresses.set(name, (addresses.get(name) ?? new Set<string>()).add(address));
-  return [...addresses].flatMap(([name, all]) => forward('dns-extra', name, [...all], false));
+  return [
+    ...[...addresses].flatMap(([name, all]) => forward('dns-extra', name, [...all], false)),
+    ...nonAddresses(dns),
+  ];
 }
 
 export async function nameOutcomes(

@@ -13,7 +13,7 @@ const BATCH = 100;
 export interface Question {
   /** For a PTR, the address. */
   name: string;
-  type: 'A' | 'AAAA' | 'PTR';
+  type: 'A' | 'AAAA' | 'PTR' | 'CNAME' | 'TXT' | 'SRV';
 }
 
 /** No values means that there is no such name or record. Undefined means no usable answer. */
@@ -27,6 +27,25 @@ export interface Resolver {
 const tidy = (value: string) =>
   ipaddr.isValid(value) ? ipaddr.parse(value).toString() : value.toLowerCase().replace(/\.$/, '');
 
+/** A record's data as dig or a zone file spells it, in the one spelling that answers are compared in. */
+export function valueOf(type: Question['type'], data: string): string {
+  if (type !== 'TXT') return tidy(data);
+  const strings = [...data.matchAll(/"((?:\\.|[^"\\])*)"/g)].map(([, text]) => text);
+  return strings
+    .join('')
+    .replace(/\\(?:(\d{3})|(.))/g, (_, code?: string, char = '') =>
+      code ? String.fromCharCode(Number(code)) : String(char),
+    );
+}
+
+async function resolveWith(client: Client, name: string, type: Question['type']): Promise<string[]> {
+  if (type === 'TXT') return (await client.resolveTxt(name)).map((strings) => strings.join(''));
+  if (type !== 'SRV') return (await client.resolve(name, type)).map(tidy);
+  return (await client.resolveSrv(name)).map((srv) =>
+    tidy(`${srv.priority} ${srv.weight} ${srv.port} ${srv.name}`),
+  );
+}
+
 const nameOf = ({ name, type }: Question) => (type === 'PTR' ? reverseName(name) : name);
 
 export function parseDig(text: string, questions: Question[]): Answer[] {
@@ -36,8 +55,10 @@ export function parseDig(text: string, questions: Question[]): Answer[] {
       line.split(/\s+/).join(' ') === `;${nameOf(question)}. IN ${question.type}`;
     const reply = replies.find((one) => one.split('\n').some(asked));
     if (!reply || !/status: (NOERROR|NXDOMAIN)/.test(reply)) return undefined;
-    const records = [...reply.matchAll(/^[^;\s]\S*\s+\d+\s+IN\s+(\w+)\s+(\S+)/gm)];
-    return records.flatMap(([, type, value = '']) => (type === question.type ? tidy(value) : []));
+    const records = [...reply.matchAll(/^[^;\s]\S*\s+\d+\s+IN\s+(\w+)\s+(.+)/gm)];
+    return records.flatMap(([, type, value = '']) =>
+      type === question.type ? valueOf(question.type, value) : [],
+    );
   });
 }
 
@@ -69,7 +90,7 @@ export async function resolverHere(servers: string[], first: Question): Promise<
     let silent = false;
     const askOne = async (question: Question): Promise<Answer> => {
       try {
-        return (await client.resolve(nameOf(question), question.type)).map(tidy);
+        return await resolveWith(client, nameOf(question), question.type);
       } catch (error) {
         const { code = '' } = error as NodeJS.ErrnoException;
         silent ||= ['ETIMEOUT', 'ECONNREFUSED', 'EREFUSED'].includes(code);

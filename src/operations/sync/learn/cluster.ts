@@ -1,5 +1,7 @@
 import type { Learnt } from '../../../inventory/learnt/state.ts';
 import type { Cluster } from '../../../inventory/schema.ts';
+import { present } from '../../../inventory/topology/hosts.ts';
+import { isIpv6 } from '../../../lib/address.ts';
 import type { Reading, Skip } from '../reading.ts';
 import { assignAddresses, type Probe } from './addresses.ts';
 import { incumbentsFirst } from './checked.ts';
@@ -24,9 +26,13 @@ export async function learn(reading: Reading, cluster: Cluster, before: Learnt, 
   if (members) learnt.nodes = incumbentsFirst(learnNodes(members, cluster, skip), before.nodes);
   if (speakers) learnt.neighbours = learnNeighbours(speakers, cluster, skip);
   if (policy) {
-    const wishes = wishesOf(chosenServices, { ...policy, manager }, skip);
-    const ledger = { range: policy.range, before: before.services ?? [], taken };
-    learnt.services = await assignAddresses(wishes, ledger, probe, skip);
+    learnt.services = [];
+    // A dual-stack Service is an entry for each family.
+    for (const range of present(policy.range, policy.range6)) {
+      const wishes = wishesOf(chosenServices, { ...policy, manager }, skip, range);
+      const held = (before.services ?? []).filter(({ address }) => isIpv6(address) === isIpv6(range));
+      learnt.services.push(...(await assignAddresses(wishes, { range, before: held, taken }, probe, skip)));
+    }
   }
   if (dns) learnt.names = learnNames(reading, cluster, learnt.services ?? [], before.names ?? [], skip);
   return learnt;

@@ -1,6 +1,7 @@
 // The host names that Ingresses, Routes and Services ask for. Which of them they may have is in ../limits.ts.
 import { learntName, type LearntName, type LearntService } from '../../../inventory/learnt/state.ts';
 import type { Cluster } from '../../../inventory/schema.ts';
+import { isIpv6 } from '../../../lib/address.ts';
 import { HOSTNAME, type ObjectOf } from '../objects.ts';
 import type { Reading, Skip } from '../reading.ts';
 import { checked, incumbentsFirst } from './checked.ts';
@@ -9,13 +10,18 @@ import { announcedBy } from './services.ts';
 const shardNamed = ({ shards }: Cluster, router: string | undefined) =>
   shards.find(({ name }) => name === router)?.name;
 
+const oneOfEachFamily = (addresses: string[]) =>
+  addresses.filter((address) => addresses.find((other) => isIpv6(other) === isIpv6(address)) === address);
+
 /** An ingress controller behind a Service of ours puts that Service's address in the status. */
 function ofIngress(ingress: ObjectOf<'Ingress'>, cluster: Cluster, services: LearntService[]) {
-  const address = announcedBy(ingress).find((one) => services.some((service) => service.address === one));
-  const shard = address
-    ? undefined
-    : shardNamed(cluster, /^openshift-(.*)/.exec(ingress.spec.ingressClassName ?? '')?.[1]);
-  return ingress.spec.rules.flatMap(({ host }) => (host ? { name: host, address, shard } : []));
+  const addresses = announcedBy(ingress).filter((one) => services.some((service) => service.address === one));
+  const shard = shardNamed(cluster, /^openshift-(.*)/.exec(ingress.spec.ingressClassName ?? '')?.[1]);
+  const targets =
+    addresses.length > 0 ? oneOfEachFamily(addresses).map((address) => ({ address })) : [{ shard }];
+  return ingress.spec.rules.flatMap(({ host }) =>
+    host ? targets.map((target) => ({ name: host, ...target })) : [],
+  );
 }
 
 /** Of the routers that have admitted one host, the default one comes first, and then those that the inventory has. */
@@ -37,10 +43,11 @@ function ofRoute({ status }: ObjectOf<'Route'>, cluster: Cluster) {
 /** One that we do not serve may have its address from MetalLB. */
 function ofService(service: ObjectOf<'Service'>, services: LearntService[], skip: Skip) {
   const names = service.metadata.annotations[HOSTNAME]?.split(',').filter((name) => name.trim()) ?? [];
-  const address =
-    services.find(({ source }) => source === service.source)?.address ?? announcedBy(service)[0];
-  if (names.length > 0 && !address) skip(`the host name of ${service.source}`, 'it has no address');
-  return address ? names.map((name) => ({ name, address })) : [];
+  const ours = services.filter(({ source }) => source === service.source).map(({ address }) => address);
+  const addresses = oneOfEachFamily(ours.length > 0 ? ours : announcedBy(service));
+  if (names.length > 0 && addresses.length === 0)
+    skip(`the host name of ${service.source}`, 'it has no address');
+  return names.flatMap((name) => addresses.map((address) => ({ name, address })));
 }
 
 export function learnNames(

@@ -2,8 +2,8 @@ import { isIP } from 'node:net';
 import { learntNeighbour, learntNode } from '../../../inventory/learnt/state.ts';
 import type { Cluster, Role } from '../../../inventory/schema.ts';
 import { namesOf } from '../../../inventory/shorthand.ts';
-import { domainOf } from '../../../inventory/topology/hosts.ts';
-import { contains } from '../../../lib/address.ts';
+import { domainOf, networksOf } from '../../../inventory/topology/hosts.ts';
+import { contains, isIpv6 } from '../../../lib/address.ts';
 import { inZone } from '../../../lib/domain.ts';
 import type { ObjectOf } from '../objects.ts';
 import type { Skip } from '../reading.ts';
@@ -19,14 +19,19 @@ function roleOf({ metadata: { labels } }: Node): Role {
   return has('control-plane') || has('master') ? 'control-plane' : has('infra') ? 'infra' : 'worker';
 }
 
-function addressIn(network: string | undefined, { status }: Node): string | undefined {
+/** The cluster's networks of its first family, and those of the second if it is dual-stack. */
+function networksByFamily(cluster: Cluster): [string[], string[]] {
+  const isFirst = (network: string) => isIpv6(network) === isIpv6(cluster.network);
+  return [networksOf(cluster).filter(isFirst), networksOf(cluster).filter((network) => !isFirst(network))];
+}
+
+function addressIn(networks: string[], { status }: Node): string | undefined {
   return status.addresses.find(
     ({ type, address }) =>
       type === 'InternalIP' &&
-      network &&
       isIP(address) &&
       /^[\da-f.:]+$/i.test(address) &&
-      contains(network, address),
+      networks.some((network) => contains(network, address)),
   )?.address;
 }
 
@@ -39,16 +44,16 @@ function mayServe(hostname: string, { baseDomain, nodes, sync }: Cluster): boole
 }
 
 export function learnNodes(nodes: Node[], cluster: Cluster, skip: Skip) {
-  const { network, network6 } = cluster;
+  const [networks, networks6] = networksByFamily(cluster);
   const names = namesOf(
     nodes.map(({ metadata }) => metadata.name),
     domainOf(cluster),
   );
   return nodes.flatMap((node, index) => {
     const { source, metadata } = node;
-    const address = addressIn(network, node);
+    const address = addressIn(networks, node);
     if (!address) {
-      skip(source, `it has no InternalIP in ${network}`);
+      skip(source, `it has no InternalIP in ${networks.join(' or ')}`);
       return [];
     }
     const { name, hostname } = names[index]!;
@@ -63,7 +68,7 @@ export function learnNodes(nodes: Node[], cluster: Cluster, skip: Skip) {
       name,
       ...(served && { hostname }),
       address,
-      address6: addressIn(network6, node),
+      address6: addressIn(networks6, node),
       role: roleOf(node),
       excluded: EXCLUDED in metadata.labels,
     };
@@ -71,10 +76,11 @@ export function learnNodes(nodes: Node[], cluster: Cluster, skip: Skip) {
   });
 }
 
-export function learnNeighbours(nodes: Node[], { network, network6 }: Cluster, skip: Skip) {
+export function learnNeighbours(nodes: Node[], cluster: Cluster, skip: Skip) {
+  const families = networksByFamily(cluster);
   return nodes.flatMap((node) => {
-    const addresses = [network, network6].flatMap((one) => addressIn(one, node) ?? []);
-    if (addresses.length === 0) skip(node.source, `it has no InternalIP in ${network}`);
+    const addresses = families.flatMap((one) => addressIn(one, node) ?? []);
+    if (addresses.length === 0) skip(node.source, `it has no InternalIP in ${families[0].join(' or ')}`);
     return addresses.flatMap((address) => checked(learntNeighbour, { source: node.source, address }, skip));
   });
 }

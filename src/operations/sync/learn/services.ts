@@ -4,6 +4,7 @@ import * as z from 'zod';
 import * as field from '../../../inventory/fields.ts';
 import { learntService } from '../../../inventory/learnt/state.ts';
 import type { Sync } from '../../../inventory/schema.ts';
+import { present } from '../../../inventory/topology/hosts.ts';
 import { contains, isIpv6 } from '../../../lib/address.ts';
 import { type ObjectOf, SOURCE_RANGES } from '../objects.ts';
 import type { Skip } from '../reading.ts';
@@ -35,10 +36,22 @@ export function announcedBy({ status }: Pick<Service, 'status'>): string[] {
   );
 }
 
+const rangesOf = ({ range, range6 }: Policy) => present(range, range6);
+
+const familyName = (range: string) => (isIpv6(range) ? 'IPv6' : 'IPv4');
+
+/** The ranges from which a Service gets an address. One that names no family gets it from the first. */
+function rangesFor({ spec }: Service, policy: Policy): string[] {
+  return rangesOf(policy).filter(
+    (range) => spec.ipFamilies?.includes(familyName(range)) ?? range === policy.range,
+  );
+}
+
 export function hasOurStatus(service: Service, policy: Policy): boolean {
+  const isOurs = (address: string) => rangesOf(policy).some((range) => contains(range, address));
   return (
     service.metadata.managedFields.some(({ manager }) => manager === policy.manager) ||
-    (isOfOurClass(service, policy) && announcedBy(service).some((address) => contains(policy.range, address)))
+    (isOfOurClass(service, policy) && announcedBy(service).some(isOurs))
   );
 }
 
@@ -53,10 +66,10 @@ function sourceRanges({ spec, metadata }: Service): string[] {
 
 function obstacle(service: Service, policy: Policy): string | undefined {
   const { spec, status } = service;
-  const family = isIpv6(policy.range) ? 'IPv6' : 'IPv4';
   if (status.loadBalancer.ingress.length > 0 && !hasOurStatus(service, policy))
     return 'another controller has given it an address';
-  if (spec.ipFamilies && !spec.ipFamilies.includes(family)) return `the range is ${family}, and it is not`;
+  if (rangesFor(service, policy).length === 0)
+    return `the range is ${familyName(policy.range)}, and it is not`;
   if (spec.ports.length > MAX_PORTS) return `it has more than ${MAX_PORTS} ports`;
   if (sourceRanges(service).length > MAX_RANGES) return `it has more than ${MAX_RANGES} source ranges`;
   if (spec.externalTrafficPolicy === 'Local' && !spec.healthCheckNodePort)
@@ -79,14 +92,19 @@ function clients(ranges: string[] | undefined, range: string): string[] | undefi
   return !ranges?.length || ranges.includes(everyone) ? undefined : [...new Set(ranges)];
 }
 
-export function wishesOf(services: Service[], policy: Policy, skip: Skip): Wish[] {
+/** What the Services ask of one range. What is wrong with a Service is told once, at the first range that it uses. */
+export function wishesOf(services: Service[], policy: Policy, tell: Skip, range = policy.range): Wish[] {
   return services
     .filter((service) => isOfOurClass(service, policy))
     .flatMap((service) => {
       const { source, spec } = service;
+      const ranges = rangesFor(service, policy);
+      const skip: Skip = range === (ranges[0] ?? policy.range) ? tell : () => undefined;
       const why = obstacle(service, policy);
       if (why) skip(source, why);
-      const ports = why ? [] : portsOf(service, skip);
+      const ports = why || !ranges.includes(range) ? [] : portsOf(service, skip);
+      // loadBalancerIP holds one address, and leaves the other family's open.
+      const isForTwin = ranges.length > 1 && isIpv6(spec.loadBalancerIP ?? '') !== isIpv6(range);
       if (ports.length === 0) return [];
       const entry = {
         source,
@@ -94,10 +112,10 @@ export function wishesOf(services: Service[], policy: Policy, skip: Skip): Wish[
         healthPort: spec.externalTrafficPolicy === 'Local' ? spec.healthCheckNodePort : undefined,
         affinity: spec.sessionAffinity === 'ClientIP',
         allowFrom: sourceRanges(service),
-        requested: spec.loadBalancerIP || undefined,
-        announced: announcedBy(service).find((address) => contains(policy.range, address)),
+        requested: (!isForTwin && spec.loadBalancerIP) || undefined,
+        announced: announcedBy(service).find((address) => contains(range, address)),
       };
       return checked(wish, entry, skip);
     })
-    .map((one) => ({ ...one, allowFrom: clients(one.allowFrom, policy.range) }));
+    .map((one) => ({ ...one, allowFrom: clients(one.allowFrom, range) }));
 }
