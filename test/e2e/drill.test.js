@@ -88,7 +88,7 @@ test('a cut shows in status and keeps a second drill out; one that lost its time
 });
 
 test('the cut expires by itself while its session lives on', async () => {
-  await lab.write('gw1', '/tmp/cut.sh', readFileSync(`${CHECKOUT}/src/drill/cut.sh`));
+  await lab.write('gw1', '/tmp/cut.sh', readFileSync(`${CHECKOUT}/src/features/pf/cut.sh`));
   const timer = lab.spawnOn('gw1', 'sh /tmp/cut.sh $$ 3 ocp2 "block quick to 192.0.2.72"; echo over');
   await until(async () => expect(await cut()).toContain('192.0.2.72'));
   await timer.waitFor('over', 10);
