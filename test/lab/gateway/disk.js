@@ -12,7 +12,7 @@ const SOURCE = `${CHECKOUT}/test/lab`;
 const NODE_PREFIX = dirname(dirname(process.execPath));
 const DEVICES = ['null', 'zero', 'random', 'urandom', 'tty', 'full'];
 const FOLDERS = `bin sbin usr/bin usr/sbin usr/local/bin usr/local/sbin mnt etc/ssh lab-node/real
-  etc/login.conf.d etc/ssl var/db var/empty var/log var/unbound/db var/unbound/etc`;
+  etc/login.conf.d etc/ssl var/db var/empty var/log var/unbound/db var/unbound/etc var/www/htdocs var/www/logs`;
 
 const BINDS = [
   ['/usr', '/lab-node/usr'],

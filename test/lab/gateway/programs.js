@@ -12,7 +12,7 @@ const BASE = {
     netstat nice nohup od openssl paste perl pgrep pkill printf readlink realpath sed seq sort split ssh
     ssh-keygen stat stty su tail tee timeout touch tr true tty uname uniq uptime wc which whoami xargs yes`,
   '/usr/sbin': `arp bgpctl bgpd dhcpd ndp ntpctl ntpd rcctl relayctl relayd sshd unbound unbound-anchor unbound-checkconf
-    unbound-control groupadd groupdel pkg_add pkg_delete pkg_info pwd_mkdb useradd userdel usermod`,
+    unbound-control httpd tftpd groupadd groupdel pkg_add pkg_delete pkg_info pwd_mkdb useradd userdel usermod`,
 };
 
 const STRICT = `cat chgrp chmod chown cmp cp cut df du env grep egrep fgrep head id ln ls mkdir mv readlink
