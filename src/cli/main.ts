@@ -33,8 +33,9 @@ function buildProgram(): Command {
     if (sub) parent.description([parent.description(), definition.help].filter(Boolean).join(', or '));
     const command = parent.command(sub ?? top).description(definition.help);
     if (definition.args) command.arguments(definition.args);
-    for (const { flags, help, range } of definition.options) {
+    for (const { flags, help, range, repeats } of definition.options) {
       if (range) command.option(flags, help, wholeNumber(range));
+      else if (repeats) command.option(flags, help, (value, earlier: string[] = []) => [...earlier, value]);
       else command.option(flags, help);
     }
     command.addHelpText('after', `\nExample:\n  ${metadata.name} ${definition.example}`).action(async () => {

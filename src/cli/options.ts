@@ -4,6 +4,8 @@ export interface Option {
   help: string;
   /** Makes the value a whole number within these bounds. */
   range?: [number, number];
+  /** It may be given several times, and its value is a list. */
+  repeats?: boolean;
 }
 
 export const json: Option = { flags: '--json', help: 'print one JSON document' };
@@ -35,9 +37,16 @@ export const templates: Option = {
   help: 'template overrides (default: templates/ beside the inventory)',
 };
 
+const variable: Option = {
+  flags: '--var <name=value>',
+  help: "set a variable, over the inventory's; may be repeated",
+  repeats: true,
+};
+
 export const play: Option[] = [
-  { flags: '--playbook <file>', help: 'run these roles instead of the built-in ones' },
+  { flags: '--playbook <file>', help: "run this playbook once, instead of the inventory's" },
   { flags: '-t, --tags <tags>', help: 'only the tasks with one of these tags, such as pf,relayd' },
+  variable,
   templates,
 ];
 

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import * as field from './fields.ts';
 import { REMOVAL_LIMIT } from './openshift.ts';
+import { varsSchema } from './vars.ts';
 
 export const VERSION = 1;
 
@@ -22,6 +23,7 @@ const gatewaySchema = z.strictObject({
   interface: field.interfaceName.describe('Its interface on the cluster network.'),
   address: field.address.describe('Its own address on that interface.'),
   address6: field.address6.optional().describe('Its own IPv6 address there. DNS is then served on it too.'),
+  vars: varsSchema.describe("Variables for this gateway alone. They outrank the inventory's."),
 });
 
 const carpSchema = z.strictObject({
@@ -262,6 +264,10 @@ const serviceSchema = z
 
 export const inventorySchema = z.strictObject({
   version: field.integer(VERSION, VERSION).default(VERSION),
+  playbook: field.fileName
+    .optional()
+    .describe('The playbook that every command uses; by default the built-in one.'),
+  vars: varsSchema,
   gateways: z.array(gatewaySchema).min(1).max(2).describe('Of a pair, the first is the preferred master.'),
   carp: carpSchema.optional().describe('Needed for a pair.'),
   healthChecks: healthChecksSchema.prefault({}),

@@ -4,7 +4,9 @@ import { existsSync } from 'node:fs';
 import { type Problem, Refusal } from '../lib/errors.ts';
 import { besideInventory } from './read.ts';
 import type { Carp, Inventory, Service } from './schema.ts';
+import { describeSource, readSecretVar } from './secret-vars.ts';
 import { decode, MIB, readBytes } from './text.ts';
+import { secretVars } from './vars.ts';
 
 /** ifconfig silently cuts a longer one. */
 const MAX_PASSWORD = 19;
@@ -134,20 +136,34 @@ export function readSecrets({ carp, services }: Inventory, inventoryPath: string
   return secrets;
 }
 
-/** For a machine that need not have them all: refuses those that are here and wrong, and names the others. */
-export function checkSecretsAtHand(inventory: Inventory, inventoryPath: string): string[] {
-  const absent: string[] = [];
-  const here = (name: string, present = existsSync(besideInventory(inventoryPath, name))) => {
-    if (!present) absent.push(name);
-    return present;
-  };
+/** For a machine that need not have them all: the inventory without the secrets that are not here, and where those should be. */
+export function splitByPresence(inventory: Inventory, inventoryPath: string) {
+  const absent: Record<string, string> = {};
+  const isMissing = (file: string | undefined) => file && !existsSync(besideInventory(inventoryPath, file));
   const password = inventory.carp?.password;
-  const hasPassword =
-    password &&
-    ('env' in password ? here(`$${password.env}`, password.env in process.env) : here(password.file));
-  const services = inventory.services.filter(
-    ({ tls }) => tls && [tls.certificate, tls.key, tls.backendCa].every((file) => !file || here(file)),
-  );
-  readSecrets({ ...inventory, carp: hasPassword ? inventory.carp : undefined, services }, inventoryPath);
-  return absent;
+  if (password && 'env' in password && !process.env[password.env])
+    absent['carp-password'] = `$${password.env}`;
+  if (password && 'file' in password && isMissing(password.file)) absent['carp-password'] = password.file;
+  const services = inventory.services.filter(({ name, tls }) => {
+    const missing = [tls?.certificate, tls?.key, tls?.backendCa].filter(isMissing).join(' and ');
+    for (const part of missing ? ['certificate', 'key', 'ca'] : []) absent[`tls-${name}-${part}`] = missing;
+    return !missing;
+  });
+  const carp = 'carp-password' in absent ? undefined : inventory.carp;
+  return { present: { ...inventory, carp, services }, absent };
+}
+
+/** Refuses the secrets that are here and wrong, and names the others. It runs no variable's command. */
+export function checkSecretsAtHand(inventory: Inventory, inventoryPath: string): string[] {
+  const { present, absent } = splitByPresence(inventory, inventoryPath);
+  readSecrets(present, inventoryPath);
+  const sources = inventory.gateways.flatMap(({ name }) => secretVars(inventory, name));
+  const absentVars = sources.flatMap(([name, source]) => {
+    if ('command' in source) return [];
+    const here =
+      'env' in source ? process.env[source.env] : existsSync(besideInventory(inventoryPath, source.file));
+    if (here) readSecretVar(name, source, inventoryPath);
+    return here ? [] : describeSource(source);
+  });
+  return [...new Set([...Object.values(absent), ...absentVars])];
 }

@@ -7,13 +7,16 @@ export const IGNORED_KEYS = /^(x-|\.|\$schema$)/;
 /** Left empty, these would mean "everyone", which may be the opposite of what was meant. */
 const NEVER_EMPTY = new Set(['allowFrom', 'nodes', 'roles']);
 
+/** Under `vars` an empty key stays: it declares a variable or a field, and leaves it unset. */
 function withoutEmptyKeys(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutEmptyKeys);
   if (!isMapping(value)) return value;
   const entries = Object.entries(value).filter(([key, item]) =>
     item === null ? NEVER_EMPTY.has(key) : item !== undefined,
   );
-  return Object.fromEntries(entries.map(([key, item]) => [key, withoutEmptyKeys(item)]));
+  return Object.fromEntries(
+    entries.map(([key, item]) => [key, key === 'vars' ? item : withoutEmptyKeys(item)]),
+  );
 }
 
 function plain(name: unknown): string {

@@ -15,7 +15,7 @@ test('a gateway without a manifest has an empty one', () => {
 test('a damaged manifest, and one from a later release, are refused', () => {
   expect(() => read('{"version": 1, "hist')).toThrow(/gw1:.*manifest.json: is damaged/);
   expect(() => read('{"version": 1, "history": []}')).toThrow('is damaged');
-  expect(() => read('{"version": 3}')).toThrow('later release');
+  expect(() => read('{"version": 99}')).toThrow('later release');
 });
 
 test('a damaged file of secrets is not quoted', () => {

@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
 import { planTasks, tasksAfter } from '../../src/engine/plan/tasks.ts';
 import { holds, hostWith, summaries } from './modules/host.ts';
-import { tasksOf } from './playbook.ts';
+import { tasksOf as render } from './playbook.ts';
+
+const tasksOf = (roles) => render(roles, { needed: false });
 
 const role = (name, paths, notify = name) => `tasks:
 ${paths.map((path) => `  - { name: ${path}, notify: ${notify}, keepIf: needed, file: { path: /${path}, content: x } }`).join('\n')}

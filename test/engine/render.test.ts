@@ -10,9 +10,13 @@ test.each([
   ['when: none', []],
   ['when: not deep.unset', ['x']],
 ])('%s', (condition, expected) => {
-  expect(contents(`${condition}, file: { path: /f, content: x }`, { on: true, none: [], deep: {} })).toEqual(
-    expected,
-  );
+  expect(
+    contents(`${condition}, file: { path: /f, content: x }`, {
+      on: true,
+      none: [],
+      deep: { unset: undefined },
+    }),
+  ).toEqual(expected);
 });
 
 test('a loop runs for each item that meets the condition', () => {
@@ -37,10 +41,10 @@ test('an override replaces a template, also as a partial and when saved on Windo
 });
 
 test.each([
-  [`file: { path: /f, content: 'a {{typo}}' }`, /tasks.yaml:2:5: "typo" not defined/],
+  [`file: { path: /f, content: 'a {{typo}}' }`, /tasks.yaml:2:43: there is no variable typo/],
   ['when: typo, file: { path: /f, content: x }', /there is no variable typo/],
-  ['when: a == b, file: { path: /f, content: x }', /tasks.yaml:2:22: when: .*no expressions/],
-  ['register: r, file: { path: /f, content: x }', /Unrecognized key: "register"/],
+  ['when: two > 1, file: { path: /f, content: x }', /tasks.yaml:2:22: when: there is no operator >/],
+  ['register: r, file: { path: /f, content: x }', /unknown key "register"/],
   ['file: { path: /f, content: x, mode: rw }', /mode: must be octal/],
   ['file: { path: /f, template: no.hbs }', /there is no template no.hbs/],
   ['notify: nobody, file: { path: /f, content: x }', /has a handler "nobody"/],

@@ -1,7 +1,8 @@
 import { readInventory } from '../../inventory/read.ts';
-import { readSecrets } from '../../inventory/secrets.ts';
+import { withFlagVars } from '../../inventory/vars.ts';
 import { type ApplyOptions, type Desired, planApply } from '../../operations/apply/apply.ts';
 import { loadPlay, type PlayOptions } from '../../operations/apply/play.ts';
+import { readAllSecrets } from '../../operations/apply/secrets.ts';
 import { carryOut, type ChangeFlags } from '../change.ts';
 import { DEFAULT_INVENTORY } from '../defaults.ts';
 import { withGateways } from '../gateways.ts';
@@ -12,9 +13,11 @@ export type ApplyFlags = ChangeFlags &
   PlayOptions &
   Pick<ApplyOptions, 'adopt' | 'replace' | 'forget' | 'force'>;
 
-export function readDesired(path: string, flags: PlayOptions): Desired {
-  const inventory = readInventory(path);
-  return { inventory, secrets: readSecrets(inventory, path), play: loadPlay(path, flags) };
+/** With `optional`, a secret that is not at hand is noted and not refused. Only a plan can do without one. */
+export function readDesired(path: string, flags: ApplyFlags, { optional = false } = {}): Desired {
+  const inventory = withFlagVars(readInventory(path), flags.var);
+  const play = loadPlay(path, flags, inventory);
+  return { inventory, play, ...readAllSecrets(inventory, path, { optional, limit: flags.limit }) };
 }
 
 export async function run([path = DEFAULT_INVENTORY]: string[], flags: ApplyFlags): Promise<void> {

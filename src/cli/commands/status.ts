@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readInventory } from '../../inventory/read.ts';
+import { withFlagVars } from '../../inventory/vars.ts';
 import { Refusal } from '../../lib/errors.ts';
 import { loadPlay, type PlayOptions } from '../../operations/apply/play.ts';
 import { chosenGateways } from '../../operations/gateways/limit.ts';
@@ -77,7 +78,7 @@ function changes(format: Format): (status: Status) => void {
 export async function run([path = DEFAULT_INVENTORY]: string[], flags: Flags): Promise<number> {
   const format = formatOf(flags);
   const request = {
-    inventory: readInventory(path),
+    inventory: withFlagVars(readInventory(path), flags.var),
     play: loadPlay(path, flags),
     reach: reachFor(path, flags),
   };
@@ -103,7 +104,7 @@ export async function run([path = DEFAULT_INVENTORY]: string[], flags: Flags): P
       await sleep(interval * 1000);
       const unreadable = [];
       try {
-        request.inventory = readInventory(path);
+        request.inventory = withFlagVars(readInventory(path), flags.var);
       } catch (error) {
         unreadable.push(...problemsOf(error));
       }

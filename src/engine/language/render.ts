@@ -1,93 +1,135 @@
 // Roles and variables in, tasks out.
-import { Refusal } from '../../lib/errors.ts';
-import { moduleOf } from '../modules/index.ts';
-import { resourceId, type Task } from '../modules/task.ts';
-import type { Definition, Role } from './playbook.ts';
-import { describeIssue, SEE_MANUAL } from './yaml-file.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { messageOf, type Problem, Refusal } from '../../lib/errors.ts';
+import { resourceId, type Task, writtenFile } from '../modules/task.ts';
+import { fill, renderParams } from './params.ts';
+import type { Definition, Role } from './role.ts';
+import { findTypos } from './typos.ts';
+import { lookUp, membersOf, type Variables, withoutUnset } from './values.ts';
+import { SEE_MANUAL } from './yaml-file.ts';
 
-export type Variables = Record<string, unknown>;
+export { isTrue, lookUp, type Variables } from './values.ts';
 
-export function lookUp(variables: Variables, name: string): unknown {
-  return name.split('.').reduce<unknown>((value, key) => (value as Variables | undefined)?.[key], variables);
+export interface RenderOptions {
+  /** The user's variables. They outrank each role's defaults. */
+  vars?: Variables;
+  /** The names of built-in fields that may be absent, and so are no typing mistakes. */
+  optional?: ReadonlySet<string>;
 }
 
-export function isTrue(value: unknown): boolean {
-  return Array.isArray(value) ? value.length > 0 : Boolean(value);
-}
-
-/** A field may be unset, but a name that nothing defines is a typing mistake. */
-function known(variables: Variables, name: string, place: string): unknown {
-  const [root = ''] = name.split('.');
-  if (root in variables) return lookUp(variables, name);
-  const fix = `use one of: ${Object.keys(variables).join(', ')}`;
-  throw new Refusal({ place, cause: `there is no variable ${root}`, fix });
-}
-
-function scopes({ loop, when, place }: Definition, variables: Variables): Variables[] {
-  const holds = (scope: Variables) =>
-    when === undefined || isTrue(known(scope, when.replace(/^not /, ''), place)) !== when.startsWith('not ');
+/** The variables for each time that a task runs. */
+function scopes(role: Role, { loop, when, at }: Definition, variables: Variables): Variables[] {
+  function holds(scope: Variables): boolean {
+    try {
+      return when.holds(scope);
+    } catch (error) {
+      throw new Refusal({ place: at('when'), cause: `when: ${messageOf(error)}`, fix: SEE_MANUAL });
+    }
+  }
   if (loop === undefined) return [variables].filter(holds);
-  if (!/^(not )?item\b/.test(when ?? '') && !holds(variables)) return [];
-  const items = known(variables, loop, place);
-  if (!Array.isArray(items)) throw new Refusal({ place, cause: `${loop} is not a list`, fix: SEE_MANUAL });
-  return items.map((item: unknown) => ({ ...variables, item })).filter(holds);
+  if (!when.names.some((name) => /^item\b/.test(name)) && !holds(variables)) return [];
+  const named = typeof loop === 'string';
+  const value = named ? lookUp(variables, loop) : withoutUnset(fill(loop, role, variables, () => at('loop')));
+  const items = membersOf(value ?? []);
+  if (items) return items.map((item) => ({ ...variables, item })).filter(holds);
+  throw new Refusal({
+    place: at('loop'),
+    cause: `${loop as string} is neither a list nor a map`,
+    fix: 'write a list as [one, two], even if it has one member',
+  });
 }
 
-function renderTask(
-  { name: role, builtIn, templates }: Role,
-  definition: Definition,
-  scope: Variables,
-): Task {
-  const { module, handler, notify, keepIf, place } = definition;
-  const text = (source: string) => templates.string(source, scope, place);
-
-  function fill(value: unknown): unknown {
-    if (Array.isArray(value)) return value.map(fill);
-    if (typeof value !== 'string') return value;
-    const whole = /^\{\{\s*([A-Za-z_][\w.]*)\s*\}\}$/.exec(value)?.[1];
-    return whole ? known(scope, whole, place) : text(value);
-  }
-
-  const { template, ...filled } = Object.fromEntries(
-    Object.entries(definition.params).map(([key, value]) => [key, fill(value)]),
-  );
-  if (typeof template === 'string') filled.content = templates.file(template, scope, place);
-  const parsed = moduleOf({ module }).params.safeParse(filled);
-  if (!parsed.success) {
-    const causes = parsed.error.issues.map((issue) => `${module}: ${describeIssue(issue)}`);
-    throw new Refusal(causes.map((cause) => ({ place, cause, fix: SEE_MANUAL })));
-  }
+function renderTask(role: Role, definition: Definition, scope: Variables): Task {
+  const { module, handler, notify, keepIf, at } = definition;
+  const { templates } = role;
+  const { template } = definition.params;
   return {
-    role,
-    name: text(definition.name),
+    role: role.name,
+    name: templates.string(definition.name, scope, () => at('name')),
     module,
-    params: parsed.data,
+    params: renderParams(role, definition, scope),
     handler,
     notify,
-    tags: [role, ...definition.tags],
-    builtIn: builtIn && !(typeof template === 'string' && Object.hasOwn(templates.overridden, template)),
+    tags: [role.name, ...definition.tags],
+    builtIn: role.builtIn && !(typeof template === 'string' && Object.hasOwn(templates.overridden, template)),
     keepIf,
-    warn: text(definition.warn ?? '').trim() || undefined,
+    warn: templates.string(definition.warn ?? '', scope, () => at('warn')).trim() || undefined,
   };
 }
 
-export function renderTasks(roles: Role[], variables: Variables): Task[] {
-  const places = new Map<string | undefined, string>();
-  return roles.flatMap((role) =>
-    role.definitions.flatMap((definition) =>
-      scopes(definition, variables).map((scope) => {
-        const task = renderTask(role, definition, scope);
-        const id = resourceId(task);
-        if (['file', 'block'].includes(task.module) && places.has(id)) {
-          throw new Refusal({
-            place: definition.place,
-            cause: `the ${id} is also written by the task at ${places.get(id)}`,
-            fix: 'override that template, or give this block a `marker` of its own',
-          });
-        }
-        places.set(id, definition.place);
-        return task;
-      }),
-    ),
-  );
+/** Why two tasks would undo each other's work at every run, if they would. */
+export function clashOf(task: Task, other: Task): Pick<Problem, 'cause' | 'fix'> | undefined {
+  const path = writtenFile(task)?.path;
+  if (task.module !== other.module) {
+    const kinds = [task.module, other.module];
+    if (!path || path !== writtenFile(other)?.path || !kinds.includes('file') || kinds.includes('comment'))
+      return undefined;
+    return {
+      cause: `${path} cannot have both a ${task.module} and a ${other.module}, as a file task owns all of it; it is also written by`,
+      fix: "put those lines into the file's content, or make both tasks blocks, each with a `marker`",
+    };
+  }
+  const id = resourceId(task);
+  if (id === undefined || id !== resourceId(other)) return undefined;
+  if (['file', 'block'].includes(task.module)) {
+    return {
+      cause: `the ${id} is also written by`,
+      fix: 'override that template, or give this block a `marker` of its own',
+    };
+  }
+  if (['command', 'service'].includes(task.module) || isDeepStrictEqual(task.params, other.params))
+    return undefined;
+  return { cause: `the ${id} is given other settings by`, fix: 'keep one of the two tasks' };
+}
+
+function refuseClashes(rendered: { task: Task; definition: Definition }[]): void {
+  const bySubject = new Map<string, typeof rendered>();
+  for (const { task, definition } of rendered) {
+    const subject = writtenFile(task)?.path ?? resourceId(task);
+    if (subject === undefined) continue;
+    const earlier = bySubject.get(subject) ?? [];
+    for (const other of earlier) {
+      const clash = clashOf(task, other.task);
+      if (!clash) continue;
+      const cause = `${clash.cause} the task at ${other.definition.at()}`;
+      throw new Refusal({ ...clash, place: definition.at(), cause });
+    }
+    bySubject.set(subject, [...earlier, { task, definition }]);
+  }
+}
+
+/** Built-in roles are checked by the tests, and here only if the user has overridden a template. */
+function refuseTypos(
+  roles: Role[],
+  variables: Variables,
+  { vars = {}, optional = new Set() }: RenderOptions,
+) {
+  const taken = (own: Variables, place: string) =>
+    Object.keys(own)
+      .filter((name) => name === 'item' || Object.hasOwn(variables, name))
+      .map((name) => ({ place, cause: `${name} is a built-in variable`, fix: 'give yours another name' }));
+  const problems = [
+    ...taken(vars, 'vars'),
+    ...roles.flatMap((role) => taken(role.defaults, `${role.directory}/defaults.yaml`)),
+    ...roles
+      .filter(({ builtIn, templates }) => !builtIn || Object.keys(templates.overridden).length > 0)
+      .flatMap((role) => findTypos(role, { ...vars, ...variables }, optional)),
+  ];
+  const distinct = new Map(problems.map((problem) => [`${problem.place} ${problem.cause}`, problem]));
+  if (distinct.size > 0) throw new Refusal([...distinct.values()]);
+}
+
+export function renderTasks(roles: Role[], variables: Variables, options: RenderOptions = {}): Task[] {
+  refuseTypos(roles, variables, options);
+  const rendered = roles.flatMap((role) => {
+    const all = { ...withoutUnset({ ...role.defaults, ...options.vars }), ...variables };
+    return role.definitions.flatMap((definition) =>
+      scopes(role, definition, all).map((scope) => ({
+        definition,
+        task: renderTask(role, definition, scope),
+      })),
+    );
+  });
+  refuseClashes(rendered);
+  return rendered.map(({ task }) => task);
 }

@@ -1,10 +1,18 @@
 import { readFileSync } from 'node:fs';
-import { isNode, LineCounter, parseDocument } from 'yaml';
-import type * as z from 'zod';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { isCollection, isMap, isNode, LineCounter, parseDocument, visit } from 'yaml';
+import * as z from 'zod';
 import { messageOf, type Problem, Refusal } from '../../lib/errors.ts';
+import { nearest } from '../../lib/nearest.ts';
 import * as precompiled from './precompiled.ts';
 
 export const SEE_MANUAL = 'see docs/roles.md for the keys and their values';
+
+/** The fix for a word that is none of the known ones. */
+export function suggest(word: string, known: string[]): string {
+  const near = nearest(word, known);
+  return near ? `did you mean "${near}"?` : `use one of: ${known.join(', ')}`;
+}
 
 export function describeIssue({ path, message }: z.core.$ZodIssue): string {
   const key = path.findLast((part) => typeof part === 'string');
@@ -18,7 +26,11 @@ function parse(file: string, text: string) {
     `${file}:${lineCounter.linePos(offset).line}:${lineCounter.linePos(offset).col}`;
 
   function locate(path: PropertyKey[]): string {
-    const node: unknown = document.getIn(path, true);
+    const parent: unknown = document.getIn(path.slice(0, -1), true);
+    const pair = isMap(parent) && parent.items.find(({ key }) => String(key) === path.at(-1));
+    const value: unknown = document.getIn(path, true);
+    // A nested map starts on the line below its key.
+    const node = pair && isCollection(value) ? pair.key : value;
     if (isNode(node) && node.range) return at(node.range[0]);
     return path.length > 0 ? locate(path.slice(0, -1)) : file;
   }
@@ -29,7 +41,28 @@ function parse(file: string, text: string) {
     fix: 'fix the YAML; a value that starts with {{ needs quotes',
   }));
   if (broken.length > 0) throw new Refusal(broken);
-  return { data: document.toJS() as unknown, locate };
+  visit(document, {
+    Pair(_, { key }) {
+      if (!isCollection(key)) return;
+      const cause = 'a value that starts with {{ is read as a map';
+      throw new Refusal({ place: at(key.range![0]), cause, fix: "put it in quotes, as in '{{name}}'" });
+    },
+    // YAML would make 416 of the mode 0o640, and 1.1 of the version 1.10. Such a value stays as it was typed.
+    Scalar(_, node) {
+      const { value, source } = node;
+      if ((typeof value === 'number' || typeof value === 'boolean') && String(value) !== source)
+        node.value = source;
+    },
+  });
+  try {
+    return { data: document.toJS() as unknown, locate };
+  } catch (error) {
+    throw new Refusal({
+      place: file,
+      cause: messageOf(error),
+      fix: 'fix the alias; text that starts with * needs quotes',
+    });
+  }
 }
 
 function recall(file: string, text: string): ReturnType<typeof parse> | undefined {
@@ -44,22 +77,39 @@ function recall(file: string, text: string): ReturnType<typeof parse> | undefine
   };
 }
 
+/** The keys that a schema takes in the map at `path`. */
+function keysAt(schema: unknown, path: PropertyKey[]): string[] {
+  if (schema instanceof z.ZodDefault) return keysAt(schema.unwrap(), path);
+  if (schema instanceof z.ZodArray) return keysAt(schema.element, path.slice(1));
+  const { shape } = schema as z.ZodObject;
+  return path.length > 0 ? keysAt(shape[String(path[0])], path.slice(1)) : Object.keys(shape);
+}
+
 /** Reads a playbook or a task file. `locate` gives file:line:column for a path into it. */
 export function readYaml<T>(file: string, schema: z.ZodType<T>) {
   let text;
   try {
-    text = readFileSync(file, 'utf8');
+    text = legacyHookDecode(readFileSync(file));
   } catch (error) {
     throw new Refusal({ place: file, cause: `cannot be read: ${messageOf(error)}`, fix: 'check the path' });
   }
   const { data, locate } = recall(file, text) ?? parse(file, text);
   const result = schema.safeParse(data);
   if (result.success) return { data: result.data, locate };
+  if (Array.isArray(data)) {
+    const fix =
+      'a playbook lists its roles under "roles:", and a role its tasks under "tasks:"; see docs/from-ansible.md';
+    throw new Refusal({ place: locate([]), cause: 'this file is a list, and must be a map', fix });
+  }
   throw new Refusal(
-    result.error.issues.map((issue): Problem => {
-      const path =
-        issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
-      return { place: locate(path), cause: describeIssue(issue), fix: SEE_MANUAL };
+    result.error.issues.flatMap((issue): Problem[] => {
+      if (issue.code !== 'unrecognized_keys')
+        return [{ place: locate(issue.path), cause: describeIssue(issue), fix: SEE_MANUAL }];
+      return issue.keys.map((key) => ({
+        place: locate([...issue.path, key]),
+        cause: `unknown key "${key}"`,
+        fix: suggest(key, keysAt(schema, issue.path)),
+      }));
     }),
   );
 }

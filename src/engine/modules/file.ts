@@ -8,6 +8,8 @@ import { fillSecrets, holdsSecret } from './secrets.ts';
 const params = z.strictObject({
   path,
   content: z.string(),
+  // Set by a task's `source`, whose bytes need not be text.
+  encoding: z.literal('base64').optional(),
   mode: mode.default('0644'),
   ...ownership,
   validate: script.optional(),
@@ -20,9 +22,9 @@ export const file: Module<z.infer<typeof params>, Origin> = {
   params,
   facts: ({ path }) => [fileState(path)],
 
-  apply({ path, content, mode, owner, group }, context) {
+  apply({ path, content, encoding, mode, owner, group }, context) {
     const target = plannedFile(context, path)?.target ?? path;
-    const bytes = Buffer.from(fillSecrets(content, context.secrets));
+    const bytes = Buffer.from(fillSecrets(content, context.secrets), encoding);
     return changeFile(context, path, { target, content: bytes, mode, owner, group }, holdsSecret(content));
   },
 

@@ -18,10 +18,17 @@ export const address = z
   )
   .transform((text) => ipaddr.parse(text).toString());
 
-// YAML reads 0644 as the number 644, which has the same digits.
+// The digits are octal however they are written: 644, 0644 or 0o644.
 export const mode = z
   .union([z.string(), z.number().transform(String)])
-  .pipe(z.string().regex(/^0?[0-7]{3}$/, "must be octal permissions, such as '0644'"))
-  .transform((digits) => digits.padStart(4, '0'));
+  .pipe(
+    z
+      .string()
+      .regex(
+        /^(0o?)?0?[0-7]{3}$/,
+        "must be octal permissions, such as '0644', without setuid, setgid or sticky bits",
+      ),
+  )
+  .transform((digits) => `0${digits.slice(-3)}`);
 
 export const ownership = { owner: word.default('root'), group: word.default('wheel') };

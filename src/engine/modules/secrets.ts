@@ -1,23 +1,51 @@
 // Tasks and the manifest hold only the placeholder <secret:NAME>; the value goes in when a change is made of them.
 import { Refusal } from '../../lib/errors.ts';
 
-const PLACEHOLDER = /<secret:([\w.-]+)>/g;
+/** With ":quoted", it stands between a shell's single quotes. */
+const PLACEHOLDER = /<secret:([\w.-]+)(:quoted)?>/g;
 
-export function holdsSecret(text: string): boolean {
-  return text.search(PLACEHOLDER) >= 0;
-}
+/** A shorter line of a secret, such as a lone brace, would hide much that is no secret. */
+const SHORTEST_HIDDEN_LINE = 8;
+
+/** The one parameter of a module that may hold a secret. The module must keep it out of plans and command lines. */
+export const SECRET_PARAMS: Record<string, string> = {
+  file: 'content',
+  block: 'content',
+  carp: 'pass',
+  line: 'line',
+  cron: 'command',
+  user: 'password',
+};
+
+export const secretsIn = (text: string) => [...text.matchAll(PLACEHOLDER)].map(([, name]) => name!);
+
+export const holdsSecret = (text: string) => text.search(PLACEHOLDER) >= 0;
+
+/** A variable's name has no "-", and that of every built-in secret has one. */
+export const isOwnSecret = (name: string) => !name.includes('-');
+
+export const holdsOwnSecret = (text: string) => secretsIn(text).some(isOwnSecret);
+
+/** For text that is about to be quoted for the shell, before the values are known. */
+export const markQuoted = (text: string) => text.replace(PLACEHOLDER, '<secret:$1:quoted>');
 
 export function fillSecrets(text: string, secrets: Record<string, string>): string {
-  return text.replace(PLACEHOLDER, (placeholder, name: string) => {
+  return text.replace(PLACEHOLDER, (_, name: string, quoted: string | undefined) => {
     const value = Object.hasOwn(secrets, name) ? secrets[name] : undefined;
-    if (value !== undefined) return value;
+    if (value !== undefined) return quoted ? value.replaceAll("'", `'\\''`) : value;
     throw new Refusal({
-      cause: `a task uses ${placeholder}, and there is no such secret`,
+      cause: `a task uses <secret:${name}>, and there is no such secret`,
       fix: `use one that the inventory names: ${Object.keys(secrets).join(', ') || 'it names none'}`,
     });
   });
 }
 
+/** Also hides each line of a secret, as a parser's complaint quotes only one. */
 export function hideSecrets(text: string, secrets: string[]): string {
-  return secrets.reduce((hidden, secret) => hidden.replaceAll(secret, '<secret>'), text);
+  const lines = secrets
+    .flatMap((secret) => secret.split('\n').map((line) => line.trim()))
+    .filter((line) => line.length >= SHORTEST_HIDDEN_LINE);
+  return [...secrets, ...secrets.map((secret) => secret.replaceAll("'", `'\\''`)), ...lines]
+    .sort((a, b) => b.length - a.length)
+    .reduce((hidden, secret) => hidden.replaceAll(secret, '<secret>'), text);
 }

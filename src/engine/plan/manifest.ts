@@ -3,12 +3,12 @@ import * as z from 'zod';
 import { messageOf, Refusal } from '../../lib/errors.ts';
 import type { Facts } from '../../openbsd/fact.ts';
 import { fileState, type FileState } from '../../openbsd/files.ts';
-import { modules } from '../modules/index.ts';
+import { moduleOf, modules } from '../modules/index.ts';
 import type { Change } from '../modules/module.ts';
 import type { Task } from '../modules/task.ts';
 import { MANIFEST, SECRETS } from './store.ts';
 
-const MANIFEST_VERSION = 2;
+const MANIFEST_VERSION = 3;
 
 export interface Manifest {
   /** The version of the tool that rendered the tasks. */
@@ -17,6 +17,8 @@ export interface Manifest {
   history: string[];
   /** As last applied. It names its secrets, and does not hold them. */
   inventory?: unknown;
+  /** The roles of the inventory's playbook. One that leaves it is undone, unlike one that --playbook brought. */
+  playbookRoles?: string[] | undefined;
   /** What `sync` has learnt from the clusters. */
   sync?: unknown;
   tasks: Task[];
@@ -32,22 +34,31 @@ const manifestSchema = z.object({
   release: z.string().optional(),
   history: z.array(z.string()),
   inventory: z.unknown().optional(),
+  playbookRoles: z.array(z.string()).optional(),
   sync: z.unknown().optional(),
   tasks: z.array(
-    z.object({
-      role: z.string(),
-      name: z.string(),
-      module: z.string().refine((name) => Object.hasOwn(modules, name)),
-      params: z.record(z.string(), z.unknown()),
-      handler: z.boolean(),
-      notify: z.array(z.string()),
-      tags: z.array(z.string()),
-      keepIf: z.string().optional(),
-      warn: z.string().optional(),
-      builtIn: z.boolean().optional(),
-      origin: z.unknown().optional(),
-      reliedOn: z.boolean().optional(),
-    }),
+    z
+      .object({
+        role: z.string(),
+        name: z.string(),
+        module: z.string().refine((name) => Object.hasOwn(modules, name)),
+        params: z.record(z.string(), z.unknown()),
+        handler: z.boolean(),
+        notify: z.array(z.string()),
+        tags: z.array(z.string()),
+        keepIf: z.string().optional(),
+        warn: z.string().optional(),
+        builtIn: z.boolean().optional(),
+        origin: z.unknown().optional(),
+        reliedOn: z.boolean().optional(),
+      })
+      // Parameters become paths and commands that run as root, so they pass the same checks as when they were written.
+      .transform((task, context) => {
+        const { data: params, error } = moduleOf(task).params.safeParse(task.params);
+        for (const { path, message } of error?.issues ?? [])
+          context.addIssue({ code: 'custom', path: ['params', ...path], message });
+        return { ...task, params };
+      }),
   ),
 });
 
@@ -58,9 +69,23 @@ function fromVersion1(manifest: Manifest): Manifest {
   return { ...manifest, release: '0.1.0', tasks };
 }
 
+/** Up to version 2 an inventory could name no playbook, so its roles were the built-in ones. */
+function fromVersion2(manifest: Manifest): Manifest {
+  const roles = ['recovery', 'interfaces', 'pf', 'carp', 'relayd', 'unbound', 'bgpd', 'verify'];
+  return {
+    ...manifest,
+    playbookRoles: roles.filter((role) => manifest.tasks.some((task) => task.role === role)),
+  };
+}
+
+/** The first takes a manifest from version 1 to 2, and so on. */
+const MIGRATIONS = [fromVersion1, fromVersion2];
+
 const storedManifest = manifestSchema
-  .extend({ version: z.int() })
-  .transform(({ version, ...manifest }): Manifest => (version === 1 ? fromVersion1(manifest) : manifest));
+  .extend({ version: z.int().min(1) })
+  .transform(({ version, ...manifest }): Manifest =>
+    MIGRATIONS.slice(version - 1).reduce<Manifest>((older, migrate) => migrate(older), manifest),
+  );
 
 const secretsSchema = z.object({ secrets: z.record(z.string(), z.string()) });
 
@@ -77,7 +102,7 @@ function readStored<T>(gateway: string, facts: Facts, path: string, schema: z.Zo
       const fix = 'remove it, and run "ocpgw-provision apply", which writes it again from the inventory';
       throw new Refusal({ place, cause: 'is damaged', fix });
     }
-    const detail = (schema as unknown) === secretsSchema ? undefined : messageOf(error);
+    const detail = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
     throw new Refusal({
       place,
       cause: 'is damaged',

@@ -1,5 +1,6 @@
 import type { Attributes, FileState } from '../../openbsd/files.ts';
 import type { Change, ModuleContext } from '../modules/module.ts';
+import { isOwnSecret, secretsIn } from '../modules/secrets.ts';
 import { resourceId, type Task } from '../modules/task.ts';
 import { type FileView, viewFile } from './diff.ts';
 import { handlersOf } from './handlers.ts';
@@ -102,6 +103,14 @@ function asData(session: Session, plans: TaskPlan[], secrets: Secrets): TaskPlan
   );
 }
 
+/** A secret variable is stored only for as long as a task uses it. */
+function secretsToStore(secrets: Secrets, tasks: Task[]): Secrets {
+  const used = secretsIn(JSON.stringify(tasks.map(({ params }) => params)));
+  return Object.fromEntries(
+    Object.entries(secrets).filter(([name]) => !isOwnSecret(name) || used.includes(name)),
+  );
+}
+
 export async function planGateway(session: Session, request: PlanRequest): Promise<GatewayPlan> {
   const { goal } = request;
   await session.gather(factsOf([...goal.tasks, ...leaving(goal), ...handlersOf(goal)]));
@@ -119,6 +128,6 @@ export async function planGateway(session: Session, request: PlanRequest): Promi
     warnings: [...session.notices, ...warningsOf(session.gateway, tasks)],
     manifest,
     previous: session.state.manifest,
-    secrets: session.payloads.keepSecrets(context.secrets),
+    secrets: session.payloads.keepSecrets(secretsToStore(context.secrets, manifest.tasks)),
   };
 }

@@ -1,11 +1,11 @@
 // The plan that takes the gateways to an inventory.
 import { resourceId, type Task, writtenFile } from '../../engine/modules/task.ts';
-import type { Secrets } from '../../engine/plan/manifest.ts';
 import type { GatewayPlan } from '../../engine/plan/plan.ts';
 import type { Session } from '../../engine/plan/session.ts';
 import { pendingRun } from '../../engine/plan/store.ts';
 import { factsOf } from '../../engine/plan/tasks.ts';
 import { heldAddresses, peerOf } from '../../features/carp/election.ts';
+import { awaitHandover } from '../../features/carp/handover.ts';
 import { planPaired } from '../../features/carp/plan.ts';
 import { carpVariables, vipsToHold } from '../../features/carp/variables.ts';
 import type { PairMember } from '../../features/context.ts';
@@ -26,14 +26,16 @@ import {
 import { type Connector, forEachGateway, readGateway } from '../gateways/sessions.ts';
 import { sharedState } from '../gateways/sync-record.ts';
 import { findOutages } from './outage.ts';
+import { ownershipOf, refuseClashWithStaying, refuseDroppedBuiltIn } from './ownership.ts';
 import { offlineTasks, type Play, tasksFor } from './play.ts';
 import { laterFacts, preflight } from './preflight.ts';
+import { type SecretsAtHand, secretsFor } from './secrets.ts';
 import { surveyFacts } from './survey.ts';
 import { stateAfter } from './sync-state.ts';
+import { unusedVars } from './unused-vars.ts';
 
-export interface Desired {
+export interface Desired extends SecretsAtHand {
   inventory: Inventory;
-  secrets: Secrets;
   play: Play;
   /** By default, what the gateways remember. */
   sync?: SyncState | undefined;
@@ -159,20 +161,33 @@ async function planOne(
   options: ApplyOptions,
 ): Promise<GatewayPlan> {
   const { session, topology } = member;
-  const { inventory, play, secrets } = desired;
+  const { inventory, play } = desired;
   const { tasks: previous, ...manifest } = session.state.manifest;
   const applied = appliedInventory(session);
   if (!options.replace) refuseStranger(session, applied, inventory);
 
   const { owners, warnings } = await passPreflight(member, members, merged.inventory, options);
-  const removes = ({ role }: Task) => !play.partial && play.roles.some(({ name }) => name === role);
-  const recorded = play.partial ? (applied ?? inventory) : inventory;
-  const followsRecorded = sameInventory(recorded, inventory);
-  const sync = stateAfter(desired.sync, { recorded, followsRecorded, play, clusters: merged.clusters });
   const { tasks, variables, skipped } = tasksFor(play, merged.inventory, member, members, owners);
+  const ownership = ownershipOf(play, session.state.manifest, skipped);
+  const { removes, partial, playbookRoles } = ownership;
+  if (!options.force && !options.inspect) refuseDroppedBuiltIn(session.gateway, play, previous, ownership);
+  refuseClashWithStaying(
+    session.gateway,
+    tasks,
+    previous.filter((task) => !removes(task)),
+  );
+  const { secrets, uncompared } = secretsFor(session, tasks, inventory, desired);
+  const recorded = partial ? (applied ?? inventory) : inventory;
+  const followsRecorded = sameInventory(recorded, inventory);
+  const sync = stateAfter(desired.sync, {
+    recorded,
+    followsRecorded,
+    play: { ...play, partial },
+    clusters: merged.clusters,
+  });
   const upgrading = applied && manifest.release !== RELEASE && manifest.release;
   if (upgrading) refuseHalfUpgrade(session.gateway, upgrading, skipped, previous);
-  const purpose = options.inspect ? 'inspect' : play.tags ? 'part' : 'apply';
+  const purpose = options.inspect ? 'inspect' : partial ? 'part' : 'apply';
   const plan = await planPaired(session, purpose, {
     goal: { tasks, variables, previous, removes },
     context: {
@@ -184,10 +199,12 @@ async function planOne(
       ),
       forcePf: options.forcePf,
     },
-    manifest: { ...manifest, release: RELEASE, inventory: recorded, sync },
-    record: !applied || !sameInventory(applied, recorded) || !sameJson(manifest.sync, sync),
+    manifest: { ...manifest, release: RELEASE, inventory: recorded, playbookRoles, sync },
+    record:
+      !applied || ownership.changed || !sameInventory(applied, recorded) || !sameJson(manifest.sync, sync),
   });
 
+  plan.warnings.push(...uncompared);
   const pending = session.facts.get(pendingRun);
   if (pending)
     plan.warnings.push(`${session.gateway}: run ${pending.id} has not ended, so this plan may not hold`);
@@ -205,11 +222,12 @@ export async function planApply(
   options: ApplyOptions,
 ): Promise<GatewayPlan[]> {
   const seen = await forEachGateway(sessions, (session) => readMember(session, desired, options));
+  await awaitHandover(sessions);
   await refuseDropped(sessions, desired.inventory, options.reach, options.forget);
   const wanted = { ...desired, sync: desired.sync ?? sharedState(sessions) };
   const merged = withLearnt(seen, wanted, options);
   const members = withTopologies(seen, merged.inventory);
   const plans = await forEachGateway(members, (member) => planOne(member, members, wanted, merged, options));
-  plans[0]?.warnings.push(...merged.warnings);
+  plans[0]?.warnings.push(...merged.warnings, ...unusedVars(desired.play, desired.inventory));
   return plans;
 }

@@ -1,8 +1,27 @@
+import * as z from 'zod';
 import type { Variables } from '../../engine/language/render.ts';
 import type { RenderContext } from '../../features/context.ts';
 import { features } from '../../features/index.ts';
+import { unwrap } from '../../inventory/explain.ts';
+import { inventorySchema } from '../../inventory/schema.ts';
 import { domainOf } from '../../inventory/topology/hosts.ts';
 import type { OwnerSurvey } from './survey.ts';
+
+function optionalKeys(schema: z.core.$ZodType): string[] {
+  const inner = unwrap(schema);
+  if (inner instanceof z.ZodArray) return optionalKeys(inner.element);
+  if (!(inner instanceof z.ZodObject)) return [];
+  return Object.entries<z.ZodType>(inner.shape).flatMap(([key, field]) => [
+    ...(field instanceof z.ZodOptional ? [key] : []),
+    ...optionalKeys(field),
+  ]);
+}
+
+/** The built-in fields that are absent where they do not apply, so that a role which tests one has made no typing mistake. */
+export const optionalFields: ReadonlySet<string> = new Set([
+  ...optionalKeys(inventorySchema),
+  ...['carpUnit', 'digest', 'follows', 'internal', 'path', 'status'],
+]);
 
 /** Plain data for the roles, fitted around what the owner has. docs/roles.md lists it. */
 export function buildVariables(context: RenderContext, owners: OwnerSurvey): Variables {
