@@ -56,8 +56,7 @@ export function poolTitle({ kind, name, cluster }: Topology['pools'][number]): s
   const owner = name.replace(/-[^-]*$/, '');
   if (kind === 'api') return `${cluster} API`;
   if (kind === 'machine-config') return `${cluster} machine config`;
-  if (kind === 'ingress') return `${owner} ingress`;
-  return kind === 'service' ? `service ${owner}` : name;
+  return kind === 'service' ? `service ${owner}` : `${owner} ${kind}`;
 }
 
 /** "ocp API (192.0.2.70 port 6443)" for each title, with its ports together. */

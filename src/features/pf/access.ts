@@ -67,7 +67,13 @@ const includes = (outer: string, inner: string) => isBlock(outer) && isBlock(inn
 /** For each of `these` grants, the clients that `those` do not have, and what `those` grant on that port. */
 function surplus(these: Grant[], those: Grant[]) {
   const key = ({ title, address, port }: Grant) => `${title} ${address} ${port}`;
-  const others = new Map(those.map((grant) => [key(grant), grant]));
+  // Several openings, or the pools behind one front address, may share a port.
+  const others = new Map(
+    groupBy(those, key).map((same) => [
+      key(same[0]),
+      { ...same[0], clients: same.flatMap(({ clients }) => clients) },
+    ]),
+  );
   return these.flatMap((grant) => {
     const other = others.get(key(grant));
     const known = other?.clients ?? [];

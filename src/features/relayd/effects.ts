@@ -62,7 +62,10 @@ function memberMoves(before: Pool[], after: Pool[]): string[] {
 
 /** The hold stands in for our redirects. Nothing stands in for a relay, or for the owner's services. */
 function restart({ before, steps }: Transition, owners: OwnersRelayd): string[] {
-  if (!steps.some(({ service }) => service?.name === 'relayd' && service.action === 'restart')) return [];
+  if (!steps.some(({ service }) => service?.name === 'relayd' && service.action === 'restart'))
+    return steps.some(({ task }) => task.module === 'drain')
+      ? ['relayd does not restart, and open connections stay']
+      : [];
   const held = steps.some(({ summary }) => summary === 'prepare to restart relayd');
   if (!held) return ['relayd restarts, and refuses connections until it has checked its hosts'];
   const cut = [...before.topology.pools.filter(({ tls }) => tls).map(poolTitle), ...owners.services];

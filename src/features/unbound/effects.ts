@@ -7,12 +7,18 @@ const NAMES_SHOWN = 3;
 
 function answersOf({ dns }: Topology): Map<string, string> {
   const wildcards = new Set(dns.zones.filter(({ type }) => type === 'redirect').map(({ name }) => name));
+  const answers = [
+    ...dns.records.map(({ name, address }) => ({
+      name: wildcards.has(name) ? `*.${name}` : name,
+      data: address,
+    })),
+    ...dns.others.map(({ name, type, data }) => ({ name, data: `${type} ${data}` })),
+  ];
   return new Map(
-    groupBy(dns.records, ({ name }) => name).map((records) => {
-      const [{ name }] = records;
-      const addresses = records.map(({ address }) => address).sort();
-      return [wildcards.has(name) ? `*.${name}` : name, listOf(addresses, Infinity)];
-    }),
+    groupBy(answers, ({ name }) => name).map((same) => [
+      same[0].name,
+      listOf(same.map(({ data }) => data).sort(), Infinity),
+    ]),
   );
 }
 

@@ -81,7 +81,10 @@ function vipEffects({ before, after, steps }: Transition): string[] {
 function daemonEffects(steps: Step[], told: Effect[]): string[] {
   return Object.entries(DAEMON_VERBS).flatMap(([action, [one, many]]) => {
     const names = steps
-      .flatMap(({ service }) => (service?.action === action ? service.name : []))
+      // A step whose summary starts otherwise does that only if a gentler way fails.
+      .flatMap(({ service, summary }) =>
+        service?.action === action && summary.startsWith(action) ? service.name : [],
+      )
       .filter((name) => !told.some(({ text }) => text.startsWith(`${name} ${one}`)));
     return names.length > 0 ? subject(names, one, many) : [];
   });

@@ -19,20 +19,31 @@ export interface Pulled {
   notes: string[];
 }
 
-interface Shape {
-  default?: unknown;
-  properties?: Record<string, Shape>;
-  items?: Shape;
+/** The object or the list inside a schema's wrappers. */
+function shapeOf(schema: unknown): unknown {
+  if (schema instanceof z.ZodPipe)
+    return shapeOf(schema.in instanceof z.ZodTransform ? schema.out : schema.in);
+  const wraps =
+    schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault;
+  return wraps ? shapeOf(schema.unwrap()) : schema;
 }
 
-function withoutDefaults(value: unknown, shape: Shape | undefined): unknown {
-  if (Array.isArray(value)) return value.map((item) => withoutDefaults(item, shape?.items));
-  if (!isMapping(value)) return value;
+function defaultOf(schema: unknown): unknown {
+  return schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault
+    ? schema.def.defaultValue
+    : undefined;
+}
+
+export function withoutDefaults(value: unknown, schema: unknown = inventorySchema): unknown {
+  const shape = shapeOf(schema);
+  if (shape instanceof z.ZodArray && Array.isArray(value))
+    return value.map((item) => withoutDefaults(item, shape.element));
+  if (!(shape instanceof z.ZodObject) || !isMapping(value)) return value;
   return Object.fromEntries(
     Object.entries(value).flatMap(([key, item]) => {
-      const field = shape?.properties?.[key];
+      const field: unknown = shape.shape[key];
       const short = withoutDefaults(item, field);
-      return item === undefined || isDeepStrictEqual(short, field?.default) ? [] : [[key, short]];
+      return item === undefined || isDeepStrictEqual(short, defaultOf(field)) ? [] : [[key, short]];
     }),
   );
 }
@@ -100,8 +111,7 @@ export async function pull(session: Session, access: Access): Promise<Pulled> {
     });
   }
   const gateways = gatewaysFor(applied, session, access);
-  const shape = z.toJSONSchema(inventorySchema, { io: 'input', unrepresentable: 'any' }) as Shape;
-  const data = withoutDefaults({ ...applied, gateways }, shape) as object;
+  const data = withoutDefaults({ ...applied, gateways }) as object;
   const { release } = session.state.manifest;
   return {
     text: formatInventory({ version: applied.version, ...data }),
