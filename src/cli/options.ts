@@ -16,7 +16,10 @@ export const forcePf: Option = {
   flags: '--force-pf',
   help: 'load pf.conf even if it has edits that were never loaded',
 };
-export const force: Option = { flags: '--force', help: 'even if a serving API or ingress address goes down' };
+export const force: Option = {
+  flags: '--force',
+  help: "even if a serving address goes down, or a colleague's change is undone",
+};
 export const dryRun: Option = { flags: '-n, --dry-run', help: 'only show what would change' };
 export const forget: Option = {
   flags: '--forget <name>',

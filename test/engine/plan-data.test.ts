@@ -1,6 +1,6 @@
 // A plan as a value.
 import { expect, test } from 'vitest';
-import { digestOf, planGateway } from '../../src/engine/plan/plan.ts';
+import { planGateway } from '../../src/engine/plan/plan.ts';
 import { Session } from '../../src/engine/plan/session.ts';
 import { holds, hostWith } from './modules/host.ts';
 
@@ -30,7 +30,7 @@ test('it is plain JSON, and holds no secret', async () => {
   const made = await plan({});
   const text = JSON.stringify(made);
   expect(JSON.parse(text)).toEqual(made);
-  expect(digestOf(JSON.parse(text))).toBe(digestOf(await plan({})));
+  expect(text).toBe(JSON.stringify(await plan({})));
   expect(text).not.toContain('hunter2');
 });
 
@@ -38,8 +38,8 @@ test.each([
   ["the gateway's file", { found: 'other' }],
   ['a task', { tasks: [file('other <secret:key>')] }],
   ['a secret', { key: 'hunter3' }],
-])('its digest changes with %s', async (_, change) => {
-  expect(digestOf(await plan(change))).not.toBe(digestOf(await plan({})));
+])('it changes with %s', async (_, change) => {
+  expect(await plan(change)).not.toEqual(await plan({}));
 });
 
 test.each([

@@ -6,6 +6,7 @@ import { fileState, type FileState } from '../../openbsd/files.ts';
 import { moduleOf, modules } from '../modules/index.ts';
 import type { Change } from '../modules/module.ts';
 import type { Task } from '../modules/task.ts';
+import { type Edit, editSchema } from './edit.ts';
 import { MANIFEST, SECRETS } from './store.ts';
 
 const MANIFEST_VERSION = 3;
@@ -21,6 +22,8 @@ export interface Manifest {
   playbookRoles?: string[] | undefined;
   /** What `sync` has learnt from the clusters. */
   sync?: unknown;
+  /** Who changed which field of the inventory, oldest first. */
+  edits?: Edit[] | undefined;
   tasks: Task[];
 }
 
@@ -36,6 +39,7 @@ const manifestSchema = z.object({
   inventory: z.unknown().optional(),
   playbookRoles: z.array(z.string()).optional(),
   sync: z.unknown().optional(),
+  edits: z.array(editSchema).optional(),
   tasks: z.array(
     z
       .object({

@@ -3,9 +3,9 @@ import type { Change, ModuleContext } from '../modules/module.ts';
 import { isOwnSecret, secretsIn } from '../modules/secrets.ts';
 import { resourceId, type Task } from '../modules/task.ts';
 import { type FileView, viewFile } from './diff.ts';
+import type { Effect } from './effect.ts';
 import { handlersOf } from './handlers.ts';
 import type { Manifest, Secrets } from './manifest.ts';
-import { sha256 } from './payloads.ts';
 import type { Session } from './session.ts';
 import {
   factsOf,
@@ -27,7 +27,7 @@ export interface PlannedChange extends Pick<Change, 'summary' | 'stage' | 'servi
   digest: string;
 }
 
-/** Plain JSON. It holds no script and no secret's value. */
+/** Plain JSON, with no script and no secret's value. A weak secret could be guessed from its digests, so they are never shown. */
 export interface GatewayPlan {
   gateway: string;
   /** Of a pair, the one that is changed first. */
@@ -36,6 +36,8 @@ export interface GatewayPlan {
   /** Whether there is anything to do, if only to record a changed manifest. */
   changed: boolean;
   warnings: string[];
+  /** What it means, for the summary. */
+  effects?: Effect[];
   /** As it will be, but for this run's own place in the history. */
   manifest: Manifest;
   /** The manifest as it is now. */
@@ -43,9 +45,6 @@ export interface GatewayPlan {
   /** The digest of the secrets that the gateway will keep. */
   secrets: string;
 }
-
-/** Two plans with the same digest do the same. The warnings are left out, as they follow the nodes' health. */
-export const digestOf = ({ warnings, ...plan }: GatewayPlan) => sha256(JSON.stringify(plan));
 
 export function sessionOf({ gateway }: GatewayPlan, sessions: Session[]): Session {
   return sessions.find((session) => session.gateway === gateway)!;

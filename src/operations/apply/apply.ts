@@ -25,6 +25,7 @@ import {
 } from '../gateways/applied.ts';
 import { type Connector, forEachGateway, readGateway } from '../gateways/sessions.ts';
 import { sharedState } from '../gateways/sync-record.ts';
+import { effectsOf } from '../review/effects.ts';
 import { findOutages } from './outage.ts';
 import { ownershipOf, refuseClashWithStaying, refuseDroppedBuiltIn } from './ownership.ts';
 import { offlineTasks, type Play, tasksFor } from './play.ts';
@@ -213,6 +214,7 @@ async function planOne(
       `${session.gateway}: this also takes it from release ${upgrading} to ${RELEASE}; see CHANGELOG.md`,
     );
   if (plan.changed) plan.warnings.unshift(...warnings, ...(await refuseOutages(member, options)));
+  if (!options.inspect) plan.effects = effectsOf(session, plan, owners, merged.inventory);
   return plan;
 }
 

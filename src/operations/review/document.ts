@@ -1,6 +1,6 @@
 // A plan as people and scripts may see it. --json prints this, and a saved plan and a snapshot keep it.
 import * as z from 'zod';
-import { type Effect, TOPICS } from '../../engine/plan/effect.ts';
+import { TOPICS } from '../../engine/plan/effect.ts';
 import type { GatewayPlan, PlannedChange } from '../../engine/plan/plan.ts';
 import { isCheck } from '../../engine/plan/tasks.ts';
 import { runningOrder } from '../../engine/run/schedule.ts';
@@ -35,7 +35,7 @@ function summaryOf({ summary, file, irreversible }: PlannedChange): string {
 }
 
 /** The changes are in the order of the run. */
-export function documentOf(plan: GatewayPlan & { effects?: Effect[] }): PlanDocument {
+export function documentOf(plan: GatewayPlan): PlanDocument {
   return {
     name: plan.gateway,
     changed: plan.changed,

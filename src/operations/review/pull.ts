@@ -96,6 +96,7 @@ function missingFrom(inventory: Inventory, { state }: Session): string[] {
     ...inventory.clusters.flatMap(({ sync }) =>
       sync?.kubeconfig ? `the kubeconfig ${sync.kubeconfig}` : [],
     ),
+    ...(inventory.playbook ? [`the playbook ${inventory.playbook}`] : []),
     ...(own.length > 0 ? [`your own tasks or templates for the role ${listOf(own, Infinity)}`] : []),
   ];
 }
@@ -118,6 +119,11 @@ export async function pull(session: Session, access: Access): Promise<Pulled> {
     missing: missingFrom(applied, session),
     notes: [
       ...session.notices,
+      ...(secretSources(applied).length > 0
+        ? [
+            "read its secrets' sources before you plan: a plan reads those files, and runs those commands, on this machine",
+          ]
+        : []),
       ...gateways
         .filter(({ host }) => host !== access.host)
         .map(
