@@ -1,5 +1,6 @@
 import { nodeList, showAddresses } from '../../inventory/shorthand.ts';
 import * as values from '../../inventory/values.ts';
+import { moveToNetwork } from './networks.ts';
 import { addressesOf, type Group, regroup, rename } from './nodes.ts';
 import { askChoice, askText, type TextQuestion } from './questions.ts';
 import type { WizardSession, Shape, Step } from './session.ts';
@@ -16,11 +17,22 @@ function textStep(session: WizardSession, answer: string | undefined, question: 
   };
 }
 
+/** Settles which cluster the next questions are about. */
+export async function chooseCluster(session: WizardSession): Promise<void> {
+  const choices = session.draft.data.clusters.map(({ name }, value) => ({ label: name!, value }));
+  if (choices.length > 1)
+    session.clusterIndex = await askChoice('Which cluster?', choices, session.clusterIndex);
+  session.shape = undefined;
+}
+
 function identitySteps(session: WizardSession): Step[] {
   const { cluster, draft } = session;
   const [{ address } = {}] = draft.data.gateways;
   const onGateway = linksOf(session.interfaces).find((link) => link.address === address)?.network;
-  const name = cluster.name ?? 'ocp';
+  const [first, ...others] = draft.data.clusters;
+  const name = cluster.name ?? (others.length > 0 ? `ocp${others.length + 1}` : 'ocp');
+  // The gateway's usual address must lie in the network of a cluster that is alone.
+  const alone = others.length === 0 && !cluster.gatewayAddresses;
   return [
     textStep(session, cluster.name, {
       message: 'Cluster name',
@@ -31,14 +43,15 @@ function identitySteps(session: WizardSession): Step[] {
     textStep(session, cluster.baseDomain, {
       message: 'Base domain',
       help: `baseDomain in install-config.yaml. With example.com, the API is api.${name}.example.com.`,
+      initial: first?.baseDomain,
       changes: (answer) => [[session.inCluster('baseDomain'), values.domain(answer)]],
     }),
     textStep(session, cluster.network, {
       message: 'Network',
       help: 'The network of the nodes, the VIPs and the gateway.',
-      initial: onGateway ?? (address && values.network(`${address}/24`)),
-      changes: (answer) => [[session.inCluster('network'), values.network(answer)]],
-      only: [session.inCluster('network'), ['gateways', 0, 'address']],
+      initial: first?.network ?? onGateway ?? (address && values.network(`${address}/24`)),
+      changes: (answer) => moveToNetwork(session, values.network(answer)),
+      only: [session.inCluster('network'), ...(alone ? [['gateways', 0, 'address']] : [])],
     }),
   ];
 }

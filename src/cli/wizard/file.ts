@@ -3,6 +3,7 @@ import { randomInt } from 'node:crypto';
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { editInventory, put } from '../../inventory/edit.ts';
+import { valueAt } from '../../inventory/finding.ts';
 import { formatInventory, spelled } from '../../inventory/format.ts';
 import {
   besideInventory,
@@ -15,7 +16,7 @@ import { decode } from '../../inventory/text.ts';
 import { tidy } from '../../inventory/tidy.ts';
 import { writeAtomically } from '../../inventory/write.ts';
 import { Refusal } from '../../lib/errors.ts';
-import { type Data, Draft } from './draft.ts';
+import { type Data, Draft, type DraftEdit } from './draft.ts';
 import { keepOutOfGit } from './gitignore.ts';
 
 /** Undefined if there is no inventory yet. */
@@ -42,6 +43,15 @@ export function draftOf(text: string, path: string): Draft {
   return new Draft(spelled(tidy(inventorySource(text, path).data), inventory) as Data);
 }
 
+/** The draft's changes, but a new gateway, cluster or `carp` is written whole, in the usual layout. */
+function editsSince(before: Data, { data, history }: Draft): DraftEdit[] {
+  const ordered = spelled(data, data);
+  return history.map(([at, value]) => {
+    const whole = at.slice(0, at[0] === 'carp' ? 1 : 2);
+    return valueAt(before, whole) === undefined ? [whole, valueAt(ordered, whole)] : [at, value];
+  });
+}
+
 /** `original` is the text that the draft began from. */
 export function saveInventory(path: string, draft: Draft, original: string | undefined): void {
   if (currentText(path) !== original) {
@@ -53,8 +63,9 @@ export function saveInventory(path: string, draft: Draft, original: string | und
   }
   if (original === undefined) return writeAtomically(path, formatInventory(draft.data));
   // One change at a time, so that a comment stays with its own item of a list.
+  const edits = editsSince(draftOf(original, path).data, draft);
   const replay = (start: string) =>
-    draft.history.reduce((text, [at, value]) => rewrite(text, (data) => put(data, at, value)), start);
+    edits.reduce((text, [at, value]) => rewrite(text, (data) => put(data, at, value)), start);
   editInventory(path, replay).save();
 }
 

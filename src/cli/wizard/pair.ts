@@ -12,8 +12,10 @@ import { followVhid, inUse } from './vips.ts';
 const section = 'CARP';
 const PASSWORD_FILE = 'carp.secret';
 
-function vipsOf({ cluster, draft }: WizardSession): string[] {
-  const own = cluster.loadBalancer === false ? [] : [cluster.apiVip, cluster.ingressVip];
+function vipsOf({ draft }: WizardSession): string[] {
+  const own = draft.data.clusters.flatMap(({ loadBalancer, apiVip, ingressVip }) =>
+    loadBalancer === false ? [] : [apiVip, ingressVip],
+  );
   return [...new Set([...own, draft.data.carp?.routerVip].flatMap((vip) => vip ?? []))];
 }
 
@@ -27,6 +29,13 @@ function ownersCarp(session: WizardSession): Interface[] {
 
 async function surveyBoth(session: WizardSession) {
   return [await surveyOf(session, 0), await surveyOf(session, 1)].flatMap((survey) => survey ?? []);
+}
+
+export function addGateway({ draft }: WizardSession): void {
+  draft.commit([
+    [['gateways', 1], {}],
+    [['carp', 'password'], draft.data.carp?.password ?? { file: PASSWORD_FILE }],
+  ]);
 }
 
 async function askPair(session: WizardSession): Promise<void> {
@@ -44,13 +53,8 @@ async function askPair(session: WizardSession): Promise<void> {
     ],
     paired || running.length > 0,
   );
-  if (wanted && !paired) {
-    const password = draft.data.carp?.password ?? { file: PASSWORD_FILE };
-    draft.commit([
-      [['gateways', 1], {}],
-      [['carp', 'password'], password],
-    ]);
-  } else if (paired && !wanted) {
+  if (wanted && !paired) addGateway(session);
+  else if (paired && !wanted) {
     const { name } = draft.data.gateways[1]!;
     remark(
       `If the pair is already set up, run "ocpgw-provision destroy --limit ${name}" before you save this.`,
@@ -107,16 +111,19 @@ async function askSync(session: WizardSession): Promise<void> {
 }
 
 async function askRouterVip(session: WizardSession): Promise<void> {
-  const { draft, cluster } = session;
+  const { draft } = session;
   const current = draft.data.carp?.routerVip;
   await surveyBoth(session);
   const lan = draft.data.gateways[0]?.interface;
   const existing = ownersCarp(session).find(({ carp }) => carp!.device === lan)?.addresses[0]?.address;
   const usual = values
-    .network(cluster.network!)
+    .network(draft.data.clusters[0]!.network!)
     .replace(/(\d+)\/.*/, (_, last: string) => String(Number(last) + 1));
   const free =
     !existing && !draft.objection([[['carp', 'routerVip'], usual]]) && !(await inUse(session)(usual));
+  const holder = draft.data.gateways.find(({ address }) => address === usual);
+  if (holder && !existing && !current)
+    remark(`${usual} is ${holder.name}'s own address. To share it later, see "Grow" in docs/runbooks.md.`);
   await askText(draft, {
     message: 'Router VIP',
     help: existing

@@ -1,9 +1,11 @@
 import { Refusal } from '../../lib/errors.ts';
-import { clusterSteps } from './cluster.ts';
+import { type Addition, additions, labelsOf } from './add.ts';
+import { chooseCluster, clusterSteps } from './cluster.ts';
 import { type Data, Draft } from './draft.ts';
 import { draw } from './drawing.ts';
 import { currentText, draftOf, ensurePassword, requireWritable, saveInventory } from './file.ts';
 import { gatewaySteps } from './gateway.ts';
+import { networkSteps } from './networks.ts';
 import { carpSteps, pairStep } from './pair.ts';
 import { askChoice, type Choice } from './questions.ts';
 import { fold, heading, paint, remark, say } from './screen.ts';
@@ -14,10 +16,14 @@ export type Ending = 'apply' | 'save' | 'quit';
 
 /** The steps that apply to the answers so far, in the order of asking. */
 function stepsOf(session: WizardSession): Step[] {
+  const second = session.draft.data.gateways.length > 1 ? gatewaySteps(session, 1) : [];
   return [
     ...gatewaySteps(session, 0),
     pairStep(session),
-    ...(session.draft.data.gateways.length > 1 ? gatewaySteps(session, 1) : []),
+    ...second.slice(0, -1),
+    // Until a gateway has its addresses on the other networks, the rules expect its usual address to lie in them.
+    ...networkSteps(session),
+    ...second.slice(-1),
     ...clusterSteps(session),
     ...vipSteps(session),
     ...carpSteps(session),
@@ -38,17 +44,8 @@ async function askOpenSteps(session: WizardSession, settled: Set<string>): Promi
   }
 }
 
-function labelsOf(steps: Step[]): Set<string> {
-  return new Set(steps.map(({ label }) => label));
-}
-
 async function changeAnswer(session: WizardSession): Promise<void> {
-  const { clusters } = session.draft.data;
-  if (clusters.length > 1) {
-    const choices = clusters.map(({ name }, value) => ({ label: name!, value }));
-    session.clusterIndex = await askChoice('Which cluster?', choices, session.clusterIndex);
-  }
-  session.shape = undefined;
+  await chooseCluster(session);
   const steps = stepsOf(session);
   const choices = steps.map((step) => ({ label: step.label, hint: step.answer || 'none', value: step }));
   const step = await askChoice<Step | undefined>('Which answer?', [
@@ -77,17 +74,19 @@ async function review(session: WizardSession, editing: boolean): Promise<Ending>
       },
       ...(untouched ? [] : [{ label: 'Save', hint: `only writes ${path}`, value: 'save' as const }]),
     ];
-    const next = await askChoice<Ending | 'change'>(
+    const next = await askChoice<Ending | 'change' | Addition>(
       'What next?',
       [
         ...(findings.length === 0 ? saving : []),
         { label: 'Change an answer', value: 'change' },
+        ...additions(session),
         { label: untouched ? 'Quit' : 'Quit without saving', value: 'quit' },
       ],
       untouched ? 'change' : offline ? 'save' : 'apply',
     );
-    if (next !== 'change') return next;
-    await changeAnswer(session);
+    if (next === 'change') await changeAnswer(session);
+    else if (typeof next === 'string') return next;
+    else await askOpenSteps(session, await next(session, () => stepsOf(session)));
   }
 }
 
