@@ -32,9 +32,8 @@ export function poolHealth(pools: Pool[], facts: Facts, servedEarlier: string[] 
     const members = pool.members.map((member): MemberHealth => {
       const host = hosts.get(member.address);
       if (!host) return { ...member, state: member.drained ? 'drained' : 'absent', wasUp: false };
-      // A drained member is disabled, or has no verdict if relayd has started since.
-      if (member.drained && ['disabled', 'unknown'].includes(host.status))
-        return { ...member, state: 'drained', wasUp: false };
+      // A drained member is disabled. If relayd has started since, it is unknown, or down in a pool that is pinged.
+      if (member.drained && host.status !== 'up') return { ...member, state: 'drained', wasUp: false };
       const seen = {
         ...member,
         state: host.status,
