@@ -1,3 +1,4 @@
+import { features } from '../features/index.ts';
 import { endpoint } from '../features/relayd/health.ts';
 import type { GatewayStatus, MemberHealth, PoolHealth, VipStatus } from '../features/status.ts';
 import { describeProblem, type Problem } from '../lib/errors.ts';
@@ -137,6 +138,15 @@ function gatewayRow({ name, reachable, applied, daemons, drift, lastChange }: Ga
   return [name, running.join(' '), drift ? strayed : paint('dim', '?'), last];
 }
 
+function featuresSection(gateways: GatewayStatus[]): string[] {
+  const lines = features.flatMap((feature) =>
+    gateways.flatMap(
+      (gateway) => feature.describe?.(gateway).map((line) => `${gateway.name}: ${line}`) ?? [],
+    ),
+  );
+  return lines.length > 0 ? [indent(lines.map(printable).join('\n'))] : [];
+}
+
 function findingsSection({ faults, warnings }: Status): string {
   const lines = (style: Style, label: string, problems: Problem[]) =>
     problems.map((problem) => `${paint(style, label)} ${printable(describeProblem(problem))}`);
@@ -155,6 +165,7 @@ export function formatStatus(status: Status): string {
     ...servicesSection(pools),
     ...vipsSection(gateways),
     indent(table([heading('GATEWAY', 'RUNNING', 'DRIFT', 'LAST CHANGE'), ...rows])),
+    ...featuresSection(gateways),
     findingsSection(status),
   ].join('\n\n');
 }

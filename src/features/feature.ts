@@ -90,6 +90,10 @@ export interface Feature<Survey = undefined> {
   statusFacts?: Fact<unknown>[];
   status?(session: Session, served: { inventory: Inventory; topology: Topology }): Partial<GatewayStatus>;
   findings?(status: GatewayStatus): Partial<Findings>;
+  /** Lines that `status` prints about a gateway. */
+  describe?(status: GatewayStatus): string[];
+  /** The requirements that only it checks, by the names that its outcomes have. */
+  clauses?: Record<string, string>;
   /** Its clauses of `verify`, for one cluster or for what belongs to none. */
   verify?(request: VerifyRequest): Promise<VerifiedPart[]>;
 }

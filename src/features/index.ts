@@ -5,12 +5,13 @@ import { carp } from './carp/index.ts';
 import { dhcpd } from './dhcpd/index.ts';
 import type { Feature } from './feature.ts';
 import { network } from './network/index.ts';
+import { ntpd } from './ntpd/index.ts';
 import { pf } from './pf/index.ts';
 import { relayd } from './relayd/index.ts';
 import { unbound } from './unbound/index.ts';
 
 /** Refusals, warnings and daemons are listed in this order. */
-export const features: Feature<unknown>[] = [network, pf, carp, relayd, unbound, bgpd, dhcpd];
+export const features: Feature<unknown>[] = [network, pf, carp, relayd, unbound, bgpd, ntpd, dhcpd];
 
 for (const feature of features) Object.assign(modules, feature.modules);
 

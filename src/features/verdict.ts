@@ -19,7 +19,8 @@ export interface Outcome {
 export interface Verdict extends Outcome {
   /** Unset for what belongs to no cluster: services and extra names. */
   cluster?: string | undefined;
-  clause: ClauseId;
+  /** One of CLAUSES, or of a feature's own `clauses`. */
+  clause: string;
   requirement: string;
   /** A gateway's name, or `here`. */
   from: string;
@@ -70,6 +71,6 @@ export interface VerifyRequest {
 /** The outcomes that one gateway, or this machine, has found. */
 export interface VerifiedPart {
   from: string;
-  outcomes: Outcomes;
+  outcomes: Record<string, Outcome | undefined>;
   resolver?: string | undefined;
 }

@@ -1,6 +1,6 @@
 // What the owner's dhcpd hands out must not collide with the cluster's addresses and names.
 import type { Vip } from '../../inventory/topology/types.ts';
-import { contains, isNumeric } from '../../lib/address.ts';
+import { contains } from '../../lib/address.ts';
 import { inZone } from '../../lib/domain.ts';
 import type { Problem } from '../../lib/errors.ts';
 import type { OwnerConfig } from '../../openbsd/config/owner.ts';
@@ -8,14 +8,14 @@ import { isEnabled } from '../../openbsd/config/rc-conf.ts';
 import type { Fact } from '../../openbsd/fact.ts';
 import { running } from '../../openbsd/processes.ts';
 import { type FeatureContext, placeOf } from '../context.ts';
-import { dhcpdConf, type DhcpdConf } from './conf.ts';
+import { dhcpdConf, dhcpdFlags, handsOut } from './conf.ts';
 
-const RESTART = 'run "rcctl restart dhcpd"';
+export const RESTART = 'run "rcctl restart dhcpd"';
 
 /** A dhcpd that is disabled may still have been started by hand. */
 export function dhcpdFacts(owner: OwnerConfig): Fact<unknown>[] {
   const dhcpd = dhcpdConf(owner);
-  const isConfigured = dhcpd.ranges.length + dhcpd.fixed.length + dhcpd.searchDomains.length > 0;
+  const isConfigured = dhcpd.ranges.length + dhcpd.hosts.length + dhcpd.searchDomains.length > 0;
   return isConfigured && !isEnabled(owner.rc, 'dhcpd') ? [running('dhcpd')] : [];
 }
 
@@ -40,7 +40,8 @@ function checkRanges(context: FeatureContext, { purpose, address }: Vip): Proble
 function checkFixed(context: FeatureContext, { purpose, address }: Vip): Problem[] {
   const names = context.namesOf(address);
   return dhcpdConf(context.owner)
-    .fixed.filter((fixed) => [address, ...names].includes(fixed.address.toLowerCase()))
+    .hosts.flatMap(({ name, fixed }) => fixed.map((each) => ({ ...each, host: name })))
+    .filter((fixed) => [address, ...names].includes(fixed.address))
     .map((fixed) => ({
       place: placeOf(context, fixed),
       cause: `the ${purpose} VIP ${address} is the address that dhcpd gives to the host ${fixed.host}`,
@@ -59,7 +60,9 @@ function nodeWarnings(context: FeatureContext): string[] {
     ...topology.pools.flatMap(({ members }) => members.map(({ address }) => address)),
     ...topology.dns.records.filter(({ ptr }) => ptr).map(({ address }) => address),
   ]);
-  for (const { address } of topology.vips) nodes.delete(address);
+  // A VIP or a reservation inside a range is refused instead.
+  for (const { address } of [...topology.vips, ...topology.dhcp.flatMap(({ hosts }) => hosts)])
+    nodes.delete(address);
   return dhcpdConf(owner).ranges.flatMap((range) => {
     const inside = [...nodes].filter((address) => handsOut(range, address) && serves(owner, address));
     if (inside.length === 0) return [];
@@ -83,23 +86,17 @@ function searchWarnings(context: FeatureContext): string[] {
   });
 }
 
-function isActive({ owner, facts }: FeatureContext): boolean {
+export function isActive({ owner, facts }: FeatureContext): boolean {
   const process = running('dhcpd');
   return isEnabled(owner.rc, 'dhcpd') || (facts.has(process) && facts.get(process));
 }
 
 /** False only if dhcpd is told to keep to interfaces that are all on other networks. */
 function serves(owner: OwnerConfig, address: string): boolean {
-  const dhcpd = dhcpdConf(owner);
+  const dhcpd = dhcpdFlags(owner);
   const isElsewhere = (name: string) =>
     owner.interfaces
       .find((each) => each.name === name)
       ?.addresses.every((own) => !contains(`${own.address}/${own.prefix}`, address));
   return dhcpd.interfaces.length === 0 || !dhcpd.interfaces.every(isElsewhere);
-}
-
-/** dhcpd takes the two ends in either order. */
-function handsOut({ low, high }: DhcpdConf['ranges'][number], address: string): boolean {
-  if (![low, high].every(isNumeric)) return false;
-  return contains(`${low}-${high}`, address) || contains(`${high}-${low}`, address);
 }

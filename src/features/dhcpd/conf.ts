@@ -1,57 +1,84 @@
+// What a dhcpd.conf hands out, and to whom.
 import { readFileSync } from 'node:fs';
+import { isIPv4 } from 'node:net';
+import { contains, covers, networkOf, toNumber } from '../../lib/address.ts';
 import { asset } from '../../lib/assets.ts';
 import { once } from '../../lib/once.ts';
 import type { OwnerConfig } from '../../openbsd/config/owner.ts';
-import type { Settings } from '../../openbsd/config/rc-conf.ts';
-import { configFiles, type Sources, type Span } from '../../openbsd/config/sources.ts';
+import { configFiles, type Span } from '../../openbsd/config/sources.ts';
+import { type DhcpdFlags, readFlags } from './flags.ts';
+import { readStatements, startsWith, type Statement } from './syntax.ts';
 
-export const DHCPD_CONF = '/etc/dhcpd.conf';
+export interface Subnet extends Statement {
+  network: string;
+  /** The shared-network that it stands in, or else its own declaration. dhcpd serves one of these on an interface. */
+  wire: Statement;
+}
+
+export interface Host {
+  name: string;
+  declaration: Statement;
+  mac: string | undefined;
+  /** Each may be a host name. */
+  fixed: (Span & { address: string })[];
+}
 
 export interface DhcpdConf {
-  /** The interfaces that its flags name. With none, it serves every one that has a subnet. */
-  interfaces: string[];
-  ranges: (Span & { low: string; high: string })[];
-  /** An address may be a host name. */
-  fixed: (Span & { host: string; address: string })[];
+  statements: Statement[];
+  subnets: Subnet[];
+  ranges: (Statement & { low: string; high: string })[];
+  hosts: Host[];
   /** From the options domain-name and domain-search, in lower case and without the final dot. */
   searchDomains: (Span & { name: string })[];
 }
 
-interface Statement extends Span {
-  /** Without quotes and commas. */
-  words: string[];
-  /** The heading of the block that it stands in, such as `host printer`. */
-  block: string[];
-}
-
-const TOKEN = /"[^"]*"|#.*|[{};\n]|[^\s{};,"#]+/g;
-
-export function readDhcpdConf(sources: Sources, rc: Settings): DhcpdConf {
-  const { path, interfaces } = readFlags(rc.get('dhcpd_flags')?.value ?? '');
-  const statements = readStatements(path, sources.files.get(path) ?? '');
-  // Keywords are the same in either case.
-  const all = (...keywords: string[]) =>
-    statements
-      .filter(({ words }) => keywords.every((keyword, index) => words[index]?.toLowerCase() === keyword))
-      .map(({ words, block, ...span }) => ({ span, block, values: words.slice(keywords.length) }));
+export function readDhcpdConf(path: string, text: string): DhcpdConf {
+  const statements = readStatements(path, text);
+  const all = (...keywords: string[]) => statements.filter((each) => startsWith(each, ...keywords));
+  const hosts = new Map<Statement | undefined, Host>(
+    all('host').map((declaration) => [
+      declaration,
+      { name: declaration.words[1] ?? '', declaration, mac: undefined, fixed: [] },
+    ]),
+  );
+  for (const statement of statements) {
+    const { words, line, last, within } = statement;
+    const host = hosts.get(within[0]);
+    if (host && startsWith(statement, 'hardware', 'ethernet')) host.mac = padded(words.slice(2).join(''));
+    if (host && startsWith(statement, 'fixed-address'))
+      host.fixed = words.slice(1).map((word) => ({ path, line, last, address: decimal(word).toLowerCase() }));
+  }
   return {
-    interfaces,
-    ranges: all('range').map(({ span, values }) => {
-      const [low = '', high = low] = values.filter((word) => !/^dynamic-bootp$/i.test(word)).map(decimal);
-      return { ...span, low, high };
+    statements,
+    subnets: all('subnet').flatMap(subnetOf),
+    ranges: all('range').map((statement) => {
+      const ends = statement.words.slice(1).filter((word) => !/^dynamic-bootp$/i.test(word));
+      const [low = '', high = low] = ends.map(decimal);
+      return { ...statement, low, high };
     }),
-    fixed: all('fixed-address').flatMap(({ span, block, values }) =>
-      values.map((address) => ({ ...span, host: block[1] ?? '', address: decimal(address) })),
-    ),
+    hosts: [...hosts.values()],
     // Clients take a domain-name with spaces in it for a list.
     searchDomains: [...all('option', 'domain-name'), ...all('option', 'domain-search')].flatMap(
-      ({ span, values }) =>
-        (values.join(' ').match(/[^\s,]+/g) ?? []).map((name) => ({
-          ...span,
+      ({ words, line, last }) =>
+        (
+          words
+            .slice(2)
+            .join(' ')
+            .match(/[^\s,]+/g) ?? []
+        ).map((name) => ({
+          ...{ path, line, last },
           name: name.toLowerCase().replace(/\.$/, ''),
         })),
     ),
   };
+}
+
+function subnetOf(statement: Statement): Subnet[] {
+  const [, address = '', , mask = ''] = statement.words.map(decimal);
+  if (!isIPv4(address) || !isIPv4(mask)) return [];
+  const prefix = toNumber(mask).toString(2).replaceAll('0', '').length;
+  const wire = statement.within.find((block) => startsWith(block, 'shared-network')) ?? statement;
+  return [{ ...statement, network: networkOf(address, prefix), wire }];
 }
 
 /** dhcpd reads 192.0.2.070 as 192.0.2.70, and not as octal. */
@@ -59,40 +86,47 @@ function decimal(word: string): string {
   return /^[\d.]+$/.test(word) ? word.split('.').map(Number).join('.') : word;
 }
 
-/** The options of dhcpd(8) that take a value are -A, -C, -c, -L, -l, -Y and -y. */
-function readFlags(flags: string): { path: string; interfaces: string[] } {
-  const words = flags === 'NO' ? [] : (flags.match(/[^\s"']+/g) ?? []);
-  const found = { path: DHCPD_CONF, interfaces: [] as string[] };
-  for (let word; (word = words.shift());) {
-    const [, option, attached] = /^-[dfnv]*([ACcLlYy])(.*)/.exec(word) ?? [];
-    const value = option && (attached || words.shift());
-    if (option === 'c' && value) found.path = value.replace(/^(?!\/)/, '/');
-    if (!word.startsWith('-')) found.interfaces.push(word);
-  }
-  return found;
+const padded = (mac: string) => mac.toLowerCase().replace(/\b[\da-f]\b/g, '0$&');
+
+/** The one that dhcpd takes an address to be in: the narrowest, and of equals the last. */
+export function subnetAt({ subnets }: DhcpdConf, address: string): Subnet | undefined {
+  return subnets
+    .filter(({ network }) => contains(network, address))
+    .reduce<Subnet | undefined>(
+      (best, next) => (!best || covers(best.network, next.network) ? next : best),
+      undefined,
+    );
 }
 
-/** dhcpd pays no heed to line ends: a statement runs up to its semicolon. */
-function readStatements(path: string, text: string): Statement[] {
-  const statements: Statement[] = [];
-  const blocks: string[][] = [];
-  let words: string[] = [];
-  let [line, first] = [1, 1];
-  for (const token of text.match(TOKEN) ?? []) {
-    if (token === ';') statements.push({ path, line: first, last: line, words, block: blocks.at(-1) ?? [] });
-    if (token === '{') blocks.push(words);
-    if (token === '}') blocks.pop();
-    if (/^[{};]/.test(token)) {
-      words = [];
-    } else if (!/^[#\n]/.test(token)) {
-      if (words.length === 0) first = line;
-      words.push(token.replaceAll('"', ''));
-    }
-    line += token.split('\n').length - 1;
-  }
-  return statements;
+/** dhcpd takes the two ends in either order. */
+export function handsOut({ low, high }: DhcpdConf['ranges'][number], address: string): boolean {
+  if (!isIPv4(low) || !isIPv4(high)) return false;
+  return contains(`${low}-${high}`, address) || contains(`${high}-${low}`, address);
+}
+
+/** The ranges and fixed addresses that dhcpd gives out where it has an address in this network. */
+export function offersOn(conf: DhcpdConf, network: string): (Span & { what: string })[] {
+  const own = conf.subnets.filter(
+    (subnet) => covers(subnet.network, network) || covers(network, subnet.network),
+  );
+  const shared = conf.subnets.filter(({ wire }) => own.some((subnet) => subnet.wire === wire));
+  const networks = [network, ...shared.map((subnet) => subnet.network)];
+  const isHere = (address: string) => isIPv4(address) && networks.some((each) => contains(each, address));
+  return [
+    ...conf.ranges
+      .filter(({ low }) => isHere(low))
+      .map((range) => ({ ...range, what: range.words.join(' ') })),
+    ...conf.hosts
+      .filter(({ fixed }) => fixed.some(({ address }) => isHere(address)))
+      .map(({ declaration, name }) => ({ ...declaration, what: `host ${name}` })),
+  ];
 }
 
 export const dhcpdFiles = configFiles(readFileSync(asset('src/features/dhcpd/read-config.pl'), 'utf8'));
 
-export const dhcpdConf = once(({ sources, rc }: OwnerConfig) => readDhcpdConf(sources, rc));
+export const dhcpdFlags = ({ rc }: OwnerConfig): DhcpdFlags => readFlags(rc.get('dhcpd_flags')?.value ?? '');
+
+export const dhcpdConf = once((owner: OwnerConfig) => {
+  const { path } = dhcpdFlags(owner);
+  return readDhcpdConf(path, owner.sources.files.get(path) ?? '');
+});

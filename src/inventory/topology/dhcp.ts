@@ -1,7 +1,7 @@
 // What DHCP tells the nodes. Nothing in it but `interface` and `address` differs between the gateways of a pair.
 import { contains } from '../../lib/address.ts';
 import type { Cluster, Gateway, Inventory } from '../schema.ts';
-import { bootstrapOf, hostnameOf } from './hosts.ts';
+import { bootstrapOf, domainOf, hostnameOf } from './hosts.ts';
 
 export interface Reservation {
   /** The node's name in the inventory, or `bootstrap`. */
@@ -14,6 +14,7 @@ export interface Reservation {
 /** The reservations of one cluster. Clusters may share a network. */
 export interface DhcpGroup {
   cluster: string;
+  domain: string;
   network: string;
   /** This gateway's interface on the network, and its own address there. */
   interface: string;
@@ -53,6 +54,7 @@ export function dhcpGroups(inventory: Inventory, gateway: Gateway): DhcpGroup[] 
       const reserved = new Set(hosts.map(({ name }) => name));
       return {
         cluster: cluster.name,
+        domain: domainOf(cluster),
         network,
         interface: cluster.interface ?? gateway.interface,
         address: addressOn(cluster, gateway),

@@ -13,7 +13,10 @@ export function readSettings({ files }: Sources, path: string): Settings {
   return settings;
 }
 
-/** For a daemon that is off by default, as all of ours are. */
+/** The daemons that a stock /etc/rc.conf enables. */
+const ON_BY_DEFAULT = 'cron dhcpleased ntpd pflogd resolvd slaacd smtpd sndiod sshd syslogd'.split(' ');
+
 export function isEnabled(rc: Settings, daemon: string): boolean {
-  return (rc.get(`${daemon}_flags`)?.value ?? 'NO') !== 'NO';
+  const flags = rc.get(`${daemon}_flags`);
+  return flags ? flags.value !== 'NO' : ON_BY_DEFAULT.includes(daemon);
 }

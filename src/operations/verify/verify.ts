@@ -1,7 +1,7 @@
 // Checks every clause on each gateway, and from this machine.
 import { awaitHandover } from '../../features/carp/handover.ts';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ClauseId, CLAUSES } from '../../features/clauses.ts';
+import { CLAUSES } from '../../features/clauses.ts';
 import { features } from '../../features/index.ts';
 import { isHeld, vipStatus } from '../../features/network/status.ts';
 import { poolHealth } from '../../features/relayd/health.ts';
@@ -83,13 +83,15 @@ async function balancerParts(
     : inside;
 }
 
+const requirements = [CLAUSES, ...features.map(({ clauses = {} }) => clauses)].flatMap(
+  Object.entries<string>,
+);
+
 function verdictsOf(parts: VerifiedPart[], cluster?: Cluster): Verdict[] {
-  return (Object.keys(CLAUSES) as ClauseId[]).flatMap((clause) =>
+  return requirements.flatMap(([clause, requirement]) =>
     parts.flatMap(({ from, outcomes, resolver }) => {
       const outcome = outcomes[clause];
-      return outcome
-        ? { cluster: cluster?.name, clause, requirement: CLAUSES[clause], from, resolver, ...outcome }
-        : [];
+      return outcome ? { cluster: cluster?.name, clause, requirement, from, resolver, ...outcome } : [];
     }),
   );
 }
