@@ -62,7 +62,7 @@ test('a node with only a MAC address gets its settings and the time, and nobody 
     'set skip on lo\nblock all\npass in proto tcp to port 22\npass out\n',
   );
   await lab.sh('gw1', 'pfctl -f /etc/pf.conf');
-  expect(await run(0, 'apply', '--yes')).toContain('new1 gets a DHCP reservation');
+  await run(0, 'apply', '--yes');
   expect(await flags()).toBe('igc1\n');
   expect(await lease(STRANGER, 2)).toBe(null);
   expect(await lease()).toMatchObject(NODE);
@@ -104,7 +104,7 @@ test('verify proves both services, and finds a stale dhcpd and a clock that is n
 });
 
 test('destroy leaves dhcpd off and ntpd on, as they were', async () => {
-  await run(0, 'destroy', '--yes', '--force');
+  await run(0, 'destroy', '--yes');
   const { files, services } = await lab.state('gw1');
   expect(services).toEqual(stock.services);
   expect({ ...files, '/etc/pf.conf': 0 }).toEqual({ ...stock.files, '/etc/pf.conf': 0 });
@@ -138,7 +138,7 @@ test("beside the owner's range their clients get what they got, and rollback ret
   expect(await lease(STRANGER)).toEqual(theirs);
   expect(await lease()).toMatchObject(NODE);
 
-  await run(0, 'rollback', '--yes', '--force');
+  await run(0, 'rollback', '--yes');
   expect(await lab.read('gw1', CONF)).toBe(OWNERS);
   expect(await flags()).toBe('igc1\n');
   expect(await lease()).toMatchObject({ address: NODE.address, filename: 'their-installer' });

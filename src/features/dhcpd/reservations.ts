@@ -6,6 +6,7 @@ import { isEnabled } from '../../openbsd/config/rc-conf.ts';
 import { readable, type Span } from '../../openbsd/config/sources.ts';
 import { type FeatureContext, placeOf } from '../context.ts';
 import { checkDaemon } from '../daemon.ts';
+import { listOf } from '../effects.ts';
 import { when } from '../status.ts';
 import { isActive, RESTART } from './checks.ts';
 import { dhcpdConf, dhcpdFlags, handsOut, type Host, offersOn, subnetAt } from './conf.ts';
@@ -181,14 +182,26 @@ function inheritedOptions(context: FeatureContext, group: DhcpGroup): string[] {
   );
 }
 
+function unreservedWarnings({ cluster, unreserved }: DhcpGroup): string[] {
+  const reasons = [
+    [false, 'for want of a MAC address in the inventory'],
+    [
+      true,
+      'as it serves only IPv4 networks on which the gateway has an interface, and a pair a shared address',
+    ],
+  ] as const;
+  return reasons.flatMap(([withMac, reason]) => {
+    const names = unreserved.filter(({ hasMac }) => hasMac === withMac).map(({ name }) => name);
+    return names.length > 0
+      ? `cluster ${cluster}: DHCP has no reservation for ${listOf(names)}, ${reason}`
+      : [];
+  });
+}
+
 export function reservationWarnings(context: FeatureContext): string[] {
   const { topology } = context;
   return [
-    ...topology.dhcp.flatMap(({ cluster, network, unreserved }) =>
-      unreserved.length > 0
-        ? `cluster ${cluster}: DHCP has no reservation for ${unreserved.join(', ')}, which would need a MAC address in the inventory and an address in ${network}`
-        : [],
-    ),
+    ...topology.dhcp.flatMap(unreservedWarnings),
     ...servedNetworks(topology).flatMap((group) => inheritedOptions(context, group)),
   ];
 }

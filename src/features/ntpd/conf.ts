@@ -1,5 +1,6 @@
 // What the owner's ntpd.conf says. It has no include and no macro.
 import { isIP } from 'node:net';
+import { canonical } from '../../lib/address.ts';
 import type { OwnerConfig } from '../../openbsd/config/owner.ts';
 import { configFiles } from '../../openbsd/config/sources.ts';
 import { readStatements } from '../../openbsd/config/statements.ts';
@@ -26,7 +27,7 @@ export interface OwnersNtpd {
 }
 
 export const ownersNtpd = (owner: OwnerConfig): OwnersNtpd => ({
-  listensOn: listeners(owner).map(({ on }) => on),
+  listensOn: listeners(owner).map(({ on }) => canonical(on)),
 });
 
 export const listensAt = ({ listensOn }: OwnersNtpd, address: string) =>

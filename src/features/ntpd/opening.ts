@@ -7,8 +7,12 @@ import { mayListenAt, type OwnersNtpd } from './conf.ts';
 export const timeAddresses = ({ ntp, links }: Topology) =>
   ntp ? [...new Set(links.map(({ address }) => address))] : [];
 
-export const timeClients = ({ links }: Topology) =>
-  links.map(({ network }) => network).filter((network) => !isIpv6(network));
+/** A rule from a network to addresses of the other family alone would not load. */
+export function timeClients(topology: Topology): string[] {
+  const families = new Set(timeAddresses(topology).map(isIpv6));
+  const networks = [...topology.links, ...topology.subnets].map(({ network }) => network);
+  return [...new Set(networks)].filter((network) => families.has(isIpv6(network)));
+}
 
 export function timeOpenings(topology: Topology, owners: OwnersNtpd): Opening[] {
   const addresses = timeAddresses(topology);

@@ -2,6 +2,7 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { isIpv6 } from '../../lib/address.ts';
 import { asset } from '../../lib/assets.ts';
 import { sourceFor } from '../../lib/calls.ts';
 import type { Fact } from '../../openbsd/fact.ts';
@@ -45,7 +46,7 @@ function answerThere(address: string): Fact<Buffer> {
 
 /** Empty if none comes. */
 async function answerHere(address: string): Promise<Buffer> {
-  const socket = createSocket('udp4');
+  const socket = createSocket(isIpv6(address) ? 'udp6' : 'udp4');
   const ask = () => socket.send(QUERY, 123, address);
   const again = setInterval(ask, 1000);
   ask();

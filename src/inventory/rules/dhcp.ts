@@ -1,5 +1,5 @@
 // A reservation needs a MAC address of its own, and a router and a resolver to name.
-import { contains } from '../../lib/address.ts';
+import { contains, isIpv6 } from '../../lib/address.ts';
 import type { Path } from '../finding.ts';
 import type { Cluster, Inventory } from '../schema.ts';
 import { type Draft, each, type Report } from './draft.ts';
@@ -60,6 +60,7 @@ export function dhcpRules(inventory: Draft<Inventory>, report: Report): void {
       if (earlier) report(at, `${mac} is already the MAC address of ${earlier}`, 'give each host its own');
       else owners.set(mac, owner);
     }
-    if (macs.length > 0 && (cluster.dhcp ?? inventory.dhcp)) optionRules(inventory, cluster, path, report);
+    if (macs.length > 0 && (cluster.dhcp ?? inventory.dhcp) && !isIpv6(cluster.network ?? ''))
+      optionRules(inventory, cluster, path, report);
   }
 }
