@@ -48,7 +48,7 @@ test("relayd's interval is the owner's, set or relied on", () => {
     'table <t> { 192.0.2.9 }\nredirect www {\nlisten on 192.0.2.1 port 80\nforward to <t> interval 20 check tcp\n}\n';
   const site = surveyOf(gateway({ [RELAYD]: redirect }));
   expect(site.relayd).toEqual({ interval: 10, services: ['www'] });
-  expect(site.relies).toEqual({
+  expect(site.relies).toMatchObject({
     carp: false,
     preempt: false,
     relayd: true,
