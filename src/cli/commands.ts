@@ -34,6 +34,7 @@ export const commands: Command[] = [
       { flags: '--name <name>', help: "the cluster's name" },
       { flags: '--base-domain <domain>', help: "the cluster's base domain" },
       { flags: '--network <cidr>', help: "the nodes' network" },
+      { flags: '--subnets <cidrs>', help: 'further networks that hold nodes' },
       { flags: '--api-vip <address>', help: 'the address for api and api-int' },
       { flags: '--ingress-vip <address>', help: 'the address for *.apps' },
       { flags: '--bootstrap <address>', help: 'the bootstrap host' },

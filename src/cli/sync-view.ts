@@ -8,10 +8,10 @@ export function changedOrigins({ plans }: Round): Origin[] {
   return plan ? learntIn(plan).filter(({ change }) => change !== 'kept') : [];
 }
 
-export function statusOf({ service, address }: Announcement) {
-  return { source: service.source, address: address ?? null };
+export function statusOf({ service, address, address6 }: Announcement) {
+  return { source: service.source, address: address ?? null, ...(address6 && { address6 }) };
 }
 
-export function describeStatus({ source, address }: ReturnType<typeof statusOf>): string {
-  return `status of ${source}: ${address ?? 'no address'}`;
+export function describeStatus({ source, address, address6 }: ReturnType<typeof statusOf>): string {
+  return `status of ${source}: ${address ?? 'no address'}${address6 ? ` and ${address6}` : ''}`;
 }

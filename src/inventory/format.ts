@@ -7,8 +7,8 @@ import { toDocument } from './splice.ts';
 
 const KEY_ORDER = [
   ...['version', 'name', 'host', 'user', 'port', 'interface', 'baseDomain', 'network', 'network6'],
-  ...['loadBalancer', 'apiVip', 'apiVip6', 'ingressVip', 'ingressVip6', 'bootstrap'],
-  ...['password', 'syncInterface', 'routerVip'],
+  ...['subnets', 'loadBalancer', 'apiVip', 'apiVip6', 'ingressVip', 'ingressVip6', 'bootstrap'],
+  ...['bootstrap6', 'ironic', 'password', 'syncInterface', 'routerVip'],
   ...Object.keys(nodeSchema.shape),
   ...Object.keys(inventorySchema.shape),
 ];
@@ -19,7 +19,8 @@ const COMMENTS: [Path, string][] = [
   [['gateways', 0, 'address'], 'its own address on the cluster network'],
   [['carp', 'password'], 'keep that file out of version control'],
   [['carp', 'routerVip'], "the nodes' default route and resolver"],
-  [['clusters', 0, 'loadBalancer'], 'the names point straight at the node'],
+  [['clusters', 0, 'loadBalancer'], 'the gateway serves only the names'],
+  [['clusters', 0, 'ironic'], '6385 and 5050 on the API VIP, for provisioning'],
   [['clusters', 0, 'apiVip'], 'api and api-int'],
   [['clusters', 0, 'ingressVip'], '*.apps'],
   [['clusters', 0, 'bootstrap'], 'until "ocpgw-provision bootstrap remove"'],

@@ -1,5 +1,5 @@
 // Short forms for a prompt or a flag.
-import { addressesIn, rangeOf } from '../lib/address.ts';
+import { addressesIn, isIpv6, rangeOf } from '../lib/address.ts';
 import type { Role } from './schema.ts';
 import * as values from './values.ts';
 
@@ -29,8 +29,9 @@ export function nodeList(text: string): { name?: string; address: string }[] {
   });
 }
 
-/** The shortest text for some IPv4 addresses that `nodeList` reads back. */
+/** A short text for some addresses that `nodeList` reads back. Only IPv4 addresses are joined into ranges. */
 export function showAddresses(addresses: string[]): string {
+  if (addresses.some(isIpv6)) return addresses.join(', ');
   const runs: { start: string; from: number; to: number }[] = [];
   for (const address of addresses) {
     const start = address.replace(/\d+$/, '');

@@ -7,7 +7,8 @@ import type { Carp, Cluster, ClusterNode, Gateway, Service } from '../../invento
 export type DraftEdit = [path: Path, value: unknown];
 
 export type DraftNode = Partial<ClusterNode>;
-export type DraftCluster = Partial<Omit<Cluster, 'nodes' | 'ingress'>> & {
+export type DraftCluster = Partial<Omit<Cluster, 'nodes' | 'ingress' | 'ironic'>> & {
+  ironic?: Partial<Cluster['ironic']>;
   nodes: DraftNode[];
   ingress?: Partial<Cluster['ingress']>;
 };

@@ -1,3 +1,4 @@
+import { ironicPorts } from '../../inventory/openshift.ts';
 import { showAddresses } from '../../inventory/shorthand.ts';
 import { toNumber } from '../../lib/address.ts';
 import type { Data, DraftCluster, DraftNode } from './draft.ts';
@@ -74,7 +75,10 @@ function clusterBranches(cluster: DraftCluster): Branch[] {
       nodes.filter(({ name, role }) => (names?.includes(name!) ?? true) && (roles?.includes(role!) ?? true)),
     );
   const installer = bootstrap ? members([{ name: 'bootstrap', address: bootstrap }]) : [];
-  const apiPorts = cluster.machineConfig?.plainHttp === false ? '6443 22623' : '6443 22623 22624';
+  const apiPorts = [
+    ...(cluster.machineConfig?.plainHttp === false ? [6443, 22623] : [6443, 22623, 22624]),
+    ...(cluster.ironic ? ironicPorts({ inspector: cluster.ironic.inspector ?? true }) : []),
+  ].join(' ');
   return [
     vip(apiVip, `api.${domain}`, apiPorts, [...chosen({ roles: ['control-plane'] }), ...installer]),
     vip(ingressVip, `*.apps.${domain}`, '80 443', chosen(cluster.ingress)),
@@ -85,7 +89,11 @@ function clusterBranches(cluster: DraftCluster): Branch[] {
 /** The gateways, with each VIP below them and the nodes below each VIP. */
 export function draw(data: Data): string {
   const router = data.gateways.length > 1 && data.carp?.routerVip;
-  const networks = [...new Set(data.clusters.map(({ network }) => network))];
+  const networks = [
+    ...new Set(
+      data.clusters.flatMap((cluster) => [cluster, ...(cluster.subnets ?? [])]).map(({ network }) => network),
+    ),
+  ];
   const branches = [
     ...(router ? [vip(router, 'default route and resolver', '')] : []),
     ...data.clusters.flatMap(clusterBranches),

@@ -1,9 +1,11 @@
-import { isIPv4 } from 'node:net';
+import { isIP } from 'node:net';
 import { besideInventory } from '../../inventory/read.ts';
 import type { Gateway } from '../../inventory/schema.ts';
 import { destination } from '../../inventory/shorthand.ts';
 import * as values from '../../inventory/values.ts';
+import { contains } from '../../lib/address.ts';
 import { describeProblem, messageOf, Refusal } from '../../lib/errors.ts';
+import type { Interface } from '../../openbsd/ifconfig.ts';
 import { resolveTarget } from '../../ssh/settings.ts';
 import { ConnectionLost } from '../../ssh/types.ts';
 import { printable } from '../output.ts';
@@ -116,7 +118,11 @@ async function askLink(session: WizardSession, index: number): Promise<void> {
   const at = (key: string) => ['gateways', index, key];
   const links = linksOf((await surveyOf(session, index))?.interfaces ?? []);
 
-  if (links.length > 0) {
+  // An interface with IPv6 alone is not among the links, so it is typed.
+  const isBare = ({ addresses }: Interface) =>
+    addresses.every(({ family }) => family === 'inet6') &&
+    addresses.some(({ address }) => cluster.network && contains(cluster.network, address));
+  if (links.length > 0 && !session.surveys.get(index)?.interfaces.some(isBare)) {
     const onCluster = gateway.address ?? first?.address ?? cluster.network?.split('/')[0];
     const choices = links.map((link) => ({
       label: `${link.interface} ${link.address}/${link.network.split('/')[1]}`,
@@ -143,8 +149,8 @@ async function askLink(session: WizardSession, index: number): Promise<void> {
   await askText(draft, {
     message: `Address on ${gateway.interface}`,
     help: "The gateway's own address on the cluster's network.",
-    initial: gateway.address ?? (isIPv4(gateway.host ?? '') ? gateway.host : undefined),
-    changes: (address) => [[at('address'), values.ofFamily(4, values.address)(address)]],
+    initial: gateway.address ?? (isIP(gateway.host ?? '') ? gateway.host : undefined),
+    changes: (address) => [[at('address'), values.address(address)]],
     // The first gateway may move to another network, which then has to follow.
     only: index === 0 ? [] : [at('address')],
   });

@@ -16,7 +16,7 @@ const VIPS = {
 
 /** Every address that the inventory mentions, wherever it does. */
 function mentioned(data: Data): string[] {
-  return JSON.stringify(data).match(/\d+\.\d+\.\d+\.\d+/g) ?? [];
+  return JSON.stringify(data).match(/\d+\.\d+\.\d+\.\d+|[\da-f]+:[\da-f:]+/g) ?? [];
 }
 
 function onGateways(session: WizardSession): string[] {
@@ -27,7 +27,12 @@ async function freeAddress(session: WizardSession): Promise<string | undefined> 
   const { cluster, draft } = session;
   const survey = await surveyOf(session, 0);
   const taken = new Set([...mentioned(draft.data), ...onGateways(session)]);
-  const nearby = nearbyAddresses(cluster.network!, cluster.nodes[0]!.address!, taken, CANDIDATES);
+  const nearby = nearbyAddresses(
+    cluster.network!,
+    cluster.nodes[0]?.address ?? cluster.apiVip!,
+    taken,
+    CANDIDATES,
+  );
   const busy = survey ? await meanwhile('Looking for a free address', survey.answering(nearby)) : {};
   return nearby.find((address) => !busy[address]);
 }

@@ -1,7 +1,8 @@
 // What each kind of OpenShift file tells about a cluster.
 import type { Role } from '../schema.ts';
 import * as values from '../values.ts';
-import type { Reader } from './reader.ts';
+import { staticNetwork } from './nmstate.ts';
+import { all, count, type Reader } from './reader.ts';
 
 export interface ImportedHost {
   place: string;
@@ -9,7 +10,12 @@ export interface ImportedHost {
   name?: string | undefined;
   role?: Role | undefined;
   addresses: string[];
+  /** All that it has, by which it is known in another file. */
   macs: string[];
+  /** The MAC address of the interface that holds each static address. */
+  macByAddress?: Record<string, string | undefined>;
+  /** That of its interface on the cluster's network, where no static address tells. */
+  mac?: string | undefined;
   /** It asks to be left out of load balancers. */
   excluded?: boolean;
 }
@@ -19,9 +25,19 @@ export interface Clues {
   /** An AgentConfig is usually named after its cluster, but need not be. */
   likelyName?: string | undefined;
   baseDomain?: string | undefined;
+  machineNetworks?: string[];
+  /** The networks of the hosts' static addresses. Some may be for storage or the like. */
   networks?: string[];
   apiVips?: string[];
   ingressVips?: string[];
+  /** The cluster holds its VIPs itself. */
+  ownsVips?: boolean;
+  /** Its hosts are provisioned by Ironic, through the API VIP. */
+  ironic?: boolean;
+  /** The addresses of the bootstrap host. */
+  bootstrap?: string[];
+  /** It is installed without a bootstrap host, or is running already. */
+  selfInstalling?: boolean;
   controlPlaneSize?: number | undefined;
   rendezvous?: string | undefined;
   /** The nodes' default routes. */
@@ -29,48 +45,35 @@ export interface Clues {
   hosts: ImportedHost[];
 }
 
-function all<T>(readers: Reader[], parse: (text: string) => T): T[] {
-  return readers.flatMap((reader) => reader.read(parse) ?? []);
-}
-
 function hostRole(text: string): Role | undefined {
   const word = text.toLowerCase();
   if (word === 'master' || word === 'control-plane') return 'control-plane';
   // An arbiter runs no API server. As a worker it gets its name, and the probe keeps traffic off it.
-  if (word === 'worker' || word === 'arbiter') return 'worker';
+  if (word === 'worker' || word === 'compute' || word === 'arbiter') return 'worker';
   if (word === 'auto-assign') return undefined;
   throw new values.BadValue(`${values.shown(text)} is not a host's role`, 'write master or worker');
 }
 
-const count = (text: string) =>
-  Number(values.matching(/^\d+(\.0)?$/, 'a number', 'write digits alone')(text));
-const mac = (text: string) => text.toLowerCase();
-
-/** What a host's NMState configuration says. */
-function staticNetwork(host: Reader) {
-  const config = host.at('networkConfig');
-  const entries = config
-    .at('interfaces')
-    .items.filter((link) => !link.at('state').is('down', 'absent'))
-    .flatMap((link) => [link.at('ipv4'), link.at('ipv6')])
-    .filter((family) => !family.at('enabled').is('false', 'no', 'off'))
-    .flatMap((family) => family.at('address').items)
-    .filter((entry) => !/^fe80:/i.test(entry.at('ip').text() ?? 'fe80:'));
-  const networkOf = (entry: Reader) =>
-    entry.at('prefix-length').read((length) => values.network(`${entry.at('ip').text()}/${count(length)}`));
-  const defaults = config
-    .at('routes', 'config')
-    .items.filter((route) => route.at('destination').is('0.0.0.0/0'));
+/** A host of `platform.baremetal.hosts` or `platform.vsphere.hosts`. */
+function platformHost(host: Reader, platform: Reader) {
+  const { addresses, networks, routers, macByAddress, dhcpMac } = staticNetwork(host);
+  const device = host.at('networkDevice');
+  const blocks = device.at('ipAddrs').items;
+  const bootMac = host.at('bootMACAddress').read(values.mac);
+  // With a provisioning network, a host boots from an interface that is not on the cluster's.
+  const bootsOnCluster = platform.at('provisioningNetwork').is('Disabled');
+  const isBootstrap = host.at('role').is('bootstrap');
   return {
-    addresses: all(
-      entries.map((entry) => entry.at('ip')),
-      values.address,
-    ),
-    networks: entries.flatMap((entry) => networkOf(entry) ?? []),
-    routers: all(
-      defaults.map((route) => route.at('next-hop-address')),
-      values.address,
-    ),
+    place: host.place,
+    name: host.at('name').read(values.domain),
+    role: isBootstrap ? undefined : host.at('role').read(hostRole),
+    addresses: [...addresses, ...all(blocks, (block) => values.address(block.replace(/\/\d+$/, '')))],
+    macs: bootMac ? [bootMac] : [],
+    mac: dhcpMac ?? (bootsOnCluster ? bootMac : undefined),
+    macByAddress,
+    isBootstrap,
+    networks: [...networks, ...all(blocks, values.network)],
+    routers: [...routers, ...all([device.at('gateway')], values.address)],
   };
 }
 
@@ -79,33 +82,33 @@ export function installConfig(file: Reader): Clues {
   const platform = file.at('platform', kind);
   const vips = (key: string) => all([...platform.at(`${key}s`).items, platform.at(key)], values.address);
   const apiVips = vips('apiVIP');
+  const bareMetal = kind.toLowerCase() === 'baremetal';
   const userManaged = platform.at('loadBalancer', 'type').is('UserManaged');
-  if ((kind.toLowerCase() === 'baremetal' || apiVips.length > 0) && !userManaged) {
-    throw platform.refusal({
-      cause: `with "platform: ${kind}" the cluster serves its own VIPs, and a gateway that claimed them would clash with it`,
-      fix: `before installing, set platform.${kind}.loadBalancer.type to UserManaged, or use "platform: none"`,
-    });
-  }
+  const hosts = platform.at('hosts').items.map((host) => platformHost(host, platform));
+  const networking = file.at('networking');
+  const cidrs = networking.at('machineNetwork').items.map((item) => item.at('cidr'));
+  const inPlace = file.at('bootstrapInPlace').exists;
   return {
-    name: file.at('metadata', 'name').read(values.label),
+    name: file.at('metadata', 'name').read(values.domain),
     baseDomain: file.at('baseDomain').read(values.domain),
-    networks: all(
-      file.at('networking', 'machineNetwork').items.map((item) => item.at('cidr')),
-      values.network,
-    ),
+    machineNetworks: all([...cidrs, networking.at('machineCIDR')], values.network),
+    networks: hosts.flatMap(({ networks }) => networks),
+    routers: [
+      ...hosts.flatMap(({ routers }) => routers),
+      ...all([platform.at('bootstrapExternalStaticGateway')], values.address),
+    ],
     apiVips,
     ingressVips: vips('ingressVIP'),
+    ownsVips: (bareMetal || apiVips.length > 0) && !userManaged,
+    ironic: bareMetal && userManaged,
+    bootstrap: [
+      ...all([platform.at('bootstrapExternalStaticIP')], values.address),
+      ...hosts.filter(({ isBootstrap }) => isBootstrap).flatMap(({ addresses }) => addresses),
+    ],
+    selfInstalling: inPlace,
     // The number of workers tells nothing: it is 0 whenever the user provisions them.
-    controlPlaneSize: file.at('bootstrapInPlace').exists
-      ? 1
-      : file.at('controlPlane', 'replicas').read(count),
-    hosts: platform.at('hosts').items.map((host) => ({
-      place: host.place,
-      name: host.at('name').read(values.domain),
-      role: host.at('role').read(hostRole),
-      addresses: staticNetwork(host).addresses,
-      macs: all([host.at('bootMACAddress')], mac),
-    })),
+    controlPlaneSize: inPlace ? 1 : file.at('controlPlane', 'replicas').read(count),
+    hosts: hosts.filter(({ isBootstrap }) => !isBootstrap),
   };
 }
 
@@ -116,16 +119,21 @@ export function agentConfig(file: Reader): Clues {
     rendezvous: file.at('rendezvousIP').read(values.address),
     networks: hosts.flatMap(({ networks }) => networks),
     routers: hosts.flatMap(({ routers }) => routers),
-    hosts: hosts.map(({ host, addresses }) => ({
-      place: host.place,
-      name: host.at('hostname').read(values.domain),
-      role: host.at('role').read(hostRole),
-      addresses,
-      macs: all(
-        host.at('interfaces').items.map((link) => link.at('macAddress')),
-        mac,
-      ),
-    })),
+    selfInstalling: true,
+    hosts: hosts.map(({ host, addresses, macByAddress, dhcpMac }) => {
+      const macs = host
+        .at('interfaces')
+        .items.flatMap((link) => link.at('macAddress').read(values.mac) ?? []);
+      return {
+        place: host.place,
+        name: host.at('hostname').read(values.domain),
+        role: host.at('role').read(hostRole),
+        addresses,
+        macs,
+        macByAddress,
+        mac: dhcpMac ?? (macs.length === 1 ? macs[0] : undefined),
+      };
+    }),
   };
 }
 
@@ -150,6 +158,6 @@ function node(item: Reader): ImportedHost {
 export function nodes(file: Reader): Clues {
   const items = file.at('items').exists ? file.at('items').items : [file];
   const hosts = items.filter((item) => !item.at('kind').exists || item.at('kind').is('Node')).map(node);
-  if (hosts.length > 0) return { hosts };
+  if (hosts.length > 0) return { hosts, selfInstalling: true };
   throw file.refusal({ cause: 'the list holds no nodes', fix: 'save the output of "oc get nodes -o json"' });
 }

@@ -16,6 +16,10 @@ function readerFor(file: Reader): (typeof READERS)[number] {
   if (kind.is('AgentConfig')) return agentConfig;
   if (kind.is('List', 'NodeList', 'Node')) return nodes;
   if (!kind.exists && (file.at('baseDomain').exists || file.at('platform').exists)) return installConfig;
+  // The installer goes by the file's name, so an agent-config needs no kind.
+  const isAgents =
+    file.at('rendezvousIP').exists || (file.at('apiVersion').exists && file.at('hosts').exists);
+  if (!kind.exists && isAgents) return agentConfig;
   throw file.refusal({ cause: 'this is not a file that can be imported', fix: KINDS });
 }
 

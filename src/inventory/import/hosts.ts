@@ -27,10 +27,28 @@ export function mergeHosts(lists: ImportedHost[][]): ImportedHost[] {
       target.excluded ||= host.excluded ?? false;
       target.addresses.push(...host.addresses);
       target.macs.push(...host.macs);
+      target.mac ??= host.mac;
+      target.macByAddress = { ...host.macByAddress, ...target.macByAddress };
       for (const key of keysOf(target)) byKey.set(key, target);
     }
   }
   return merged;
+}
+
+/**
+ * Hosts on DHCP have no address in the files. Each address of a flag that names no host goes to the next of those
+ * that may have its role. Returns the hosts of the flags that were paired so.
+ */
+export function pairInOrder(flagged: ImportedHost[], filed: ImportedHost[]): ImportedHost[] {
+  const named = new Set(flagged.flatMap((host) => shortName(host) ?? []));
+  const known = new Set(filed.flatMap(({ addresses }) => addresses));
+  const waiting = filed.filter((host) => host.addresses.length === 0 && !named.has(shortName(host) ?? ''));
+  return flagged.filter((host) => {
+    const next = waiting.findIndex(({ role }) => (role ?? host.role) === host.role);
+    if (host.name || known.has(host.addresses[0]!) || next < 0) return false;
+    waiting.splice(next, 1)[0]!.addresses.push(...host.addresses);
+    return true;
+  });
 }
 
 /** The installer picks the roles that a file leaves open, so fill them in only where it has no choice. */
@@ -50,12 +68,11 @@ export function settleRoles(
   }
 }
 
-/** A host may have more networks, such as one for storage. */
-export function addressOn(
-  { addresses }: ImportedHost,
-  network: string | undefined,
-  family: 4 | 6,
-): string | undefined {
+/** A host may have more networks, such as one for storage. The first of `networks` that it is on decides. */
+export function addressOn(addresses: string[], networks: string[], family: 4 | 6): string | undefined {
   const candidates = addresses.filter((address) => isIpv6(address) === (family === 6));
-  return candidates.find((address) => network && contains(network, address)) ?? candidates[0];
+  return (
+    networks.flatMap((network) => candidates.filter((address) => contains(network, address)))[0] ??
+    candidates[0]
+  );
 }

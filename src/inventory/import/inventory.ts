@@ -1,4 +1,4 @@
-import { isIPv4 } from 'node:net';
+import { isIP } from 'node:net';
 import { contains } from '../../lib/address.ts';
 import { type Problem, Refusal } from '../../lib/errors.ts';
 import { examine } from '../check.ts';
@@ -21,7 +21,7 @@ const FLAGS: Record<string, [string, string]> = {
   'gateways[0].address': ["the gateway's address on the cluster network", '--gateway-address ADDRESS'],
   'clusters[0].name': ["the cluster's name", '--name NAME'],
   'clusters[0].baseDomain': ['the base domain', '--base-domain DOMAIN'],
-  'clusters[0].network': ["the nodes' IPv4 network", '--network CIDR'],
+  'clusters[0].network': ["the nodes' network", '--network CIDR'],
   'clusters[0].apiVip': ['the API VIP', '--api-vip ADDRESS'],
   'clusters[0].ingressVip': ['the ingress VIP', '--ingress-vip ADDRESS'],
 };
@@ -29,7 +29,8 @@ const FLAGS: Record<string, [string, string]> = {
 function gatewayOf(flags: ImportFlags, { cluster, router }: Imported) {
   const login = flags.gateway === undefined ? undefined : parsed(destination, flags.gateway, '--gateway');
   const host = login?.host ?? flags.gatewayAddress ?? router;
-  const onLink = host && isIPv4(host) && (!cluster.network || contains(cluster.network, host));
+  const onLink =
+    host && isIP(host) && !host.includes('%') && (!cluster.network || contains(cluster.network, host));
   return {
     name: /^[a-z]([a-z\d-]{0,61}[a-z\d])?(?=\.|$)/i.exec(host ?? '')?.[0] ?? 'gw1',
     ...login,
@@ -59,14 +60,15 @@ function inImportTerms({ path, cause, fix }: Finding, data: unknown, imported: I
   const node = imported.cluster.nodes[index];
   const place =
     imported.origins.get(value) ?? imported.places[index] ?? flag?.split(' ')[0] ?? showPath(path);
-  if (!node || value !== undefined || path[4] === 'address6') return { place, cause, fix };
+  if (!node || value !== undefined || path[4] === 'address6')
+    return { place, cause, fix: fix.replace('to "subnets"', 'with --subnets') };
   if (node.address) {
     const fix = "list the control plane's addresses with --control-plane";
     return { place, cause: `the files do not tell the role of ${node.name}`, fix };
   }
   return {
     place,
-    cause: `the files do not tell the IPv4 address of ${node.name}`,
+    cause: `the files do not tell the address of ${node.name}`,
     fix: `add ${node.name}=ADDRESS to ${node.role === 'worker' ? '--workers' : '--control-plane'}, with commas between nodes`,
   };
 }

@@ -1,7 +1,7 @@
 import { type Problem, Refusal } from '../../lib/errors.ts';
 import { isMapping, listAt, type Path, showPath, valueAt } from '../finding.ts';
 import type { Source } from '../source.ts';
-import { BadValue } from '../values.ts';
+import { BadValue, matching } from '../values.ts';
 
 /** Where each value was first seen, for the messages of later checks. */
 export type Origins = Map<unknown, string>;
@@ -15,6 +15,13 @@ export function parsed<T>(parse: (text: string) => T, text: string, place: strin
     throw new Refusal({ place, cause: error.message, fix: error.fix });
   }
 }
+
+export function all<T>(readers: Reader[], parse: (text: string) => T): T[] {
+  return readers.flatMap((reader) => reader.read(parse) ?? []);
+}
+
+export const count = (text: string) =>
+  Number(matching(/^\d+(\.0)?$/, 'a number', 'write digits alone')(text));
 
 /** A place in an imported file. Only what is asked for by name is ever read, so secrets stay where they are. */
 export class Reader {

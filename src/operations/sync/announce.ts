@@ -1,5 +1,6 @@
 // status.loadBalancer.ingress: what the gateways serve, told to the cluster.
 import type { LearntService } from '../../inventory/learnt/state.ts';
+import { present } from '../../inventory/topology/hosts.ts';
 import type { Problem } from '../../lib/errors.ts';
 import { type Api, ApiError } from './api.ts';
 import { hasOurStatus, type Policy } from './learn/services.ts';
@@ -12,16 +13,23 @@ export interface Announcement {
   service: ObjectOf<'Service'>;
   /** None clears the status. */
   address: string | undefined;
+  /** The second address of a dual-stack Service. */
+  address6?: string | undefined;
 }
 
 /** The statuses that are wrong. Those to clear come first, as their addresses may have gone to the others. */
 export function announcements(api: Api, all: ObjectOf<'Service'>[], served: LearntService[], policy: Policy) {
   return all
     .flatMap((service): Announcement[] => {
-      const address = served.find(({ source }) => source === service.source)?.address;
+      const addresses = served
+        .filter(({ source }) => source === service.source)
+        .map(({ address }) => address);
+      const [address, address6] = addresses;
       const now = service.status.loadBalancer.ingress.map(({ ip }) => ip);
-      const wrong = address ? now.join() !== address : now.length > 0 && hasOurStatus(service, policy);
-      return wrong ? [{ api, manager: policy.manager, service, address }] : [];
+      const wrong = address
+        ? now.join() !== addresses.join()
+        : now.length > 0 && hasOurStatus(service, policy);
+      return wrong ? [{ api, manager: policy.manager, service, address, address6 }] : [];
     })
     .sort((a, b) => Number(Boolean(a.address)) - Number(Boolean(b.address)));
 }
@@ -35,11 +43,11 @@ export async function announce(all: Announcement[], told: (one: Announcement) =>
   const problems: Problem[] = [];
   const silent = new Set<Api>();
   for (const announcement of all) {
-    const { api, manager, service, address } = announcement;
+    const { api, manager, service, address, address6 } = announcement;
     if (silent.has(api)) continue;
     const { name, namespace, uid } = service.metadata;
     // Proxy: packets reach a node addressed to its node port, so kube-proxy must not claim the address itself.
-    const ingress = address ? [{ ip: address, ipMode: 'Proxy' }] : null;
+    const ingress = address ? present(address, address6).map((ip) => ({ ip, ipMode: 'Proxy' })) : null;
     try {
       const patch = { metadata: { uid }, status: { loadBalancer: { ingress } } };
       await api.patch(`/api/v1/namespaces/${namespace}/services/${name}/status`, manager, patch);
