@@ -71,6 +71,9 @@ export const commands: Command[] = [
     example: 'plan --check',
     options: [
       { flags: '--check', help: 'exit 2 if there are changes' },
+      { flags: '-o, --out <file>', help: 'also save the plan, for apply --plan' },
+      { flags: '--summary', help: 'print only what it means, and who gains or loses access' },
+      { flags: '--format <format>', help: 'text, markdown or json' },
       ...flag.play,
       ...flag.takingOver,
       flag.force,
@@ -84,7 +87,16 @@ export const commands: Command[] = [
     args: '[inventory]',
     help: 'make the gateways match the inventory',
     example: 'apply inventory.yaml',
-    options: [...flag.play, ...flag.takingOver, flag.force, ...flag.changing],
+    options: [
+      {
+        flags: '--plan <file>',
+        help: 'apply this saved plan without asking, unless anything has changed since',
+      },
+      ...flag.play,
+      ...flag.takingOver,
+      flag.force,
+      ...flag.changing,
+    ],
     load: () => import('./commands/apply.ts'),
   },
   {
