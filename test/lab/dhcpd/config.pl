@@ -113,7 +113,7 @@ sub authority {
 my %PARAMETERS = (
 	'option' => sub {
 		my $name = take();
-		my ($code, $form) = @{$OPTIONS{lc $name} // fail("no option named $name in the lab")};
+		my ($code, $form) = @{$OPTIONS{$name} // fail("no option named $name in the lab")};
 		$_[0]{options}{$code} = $FORMS{$form}->();
 	},
 	'hardware' => sub {
