@@ -2,6 +2,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parseInventory } from '../../src/inventory/read.ts';
 import { CHECKOUT, startLab, until, WORK } from '../lab/harness.js';
+import { succeed } from './serving.js';
 import { currentNode, openTerminal } from './wizard-terminal.js';
 
 let lab;
@@ -13,13 +14,12 @@ const inventory = async (name) => parseInventory(await read(name), name);
 const listing = () => lab.sh('operator', 'ls -A');
 
 const current = currentNode();
-// Each has its own ingress VIP, so that each must really apply.
 const NODES = [
-  ['this Node', process.execPath, '75'],
-  ['the current Node', current, '76'],
+  ['this Node', process.execPath],
+  ['the current Node', current],
 ];
 
-describe.for(NODES)('on %s', ([, node, ingress]) => {
+describe.for(NODES)('on %s', ([, node]) => {
   function needNode({ skip }) {
     if (node) return;
     const why = 'micromamba is not installed, so the wizard was not tested on the current Node';
@@ -51,12 +51,11 @@ describe.for(NODES)('on %s', ([, node, ingress]) => {
     await terminal.answer('Control plane', '192.0.2.71-73');
     await terminal.answer('Node names');
     await terminal.answer('Bootstrap host');
-    // The second time, .70 is on the gateway and so is not suggested.
-    await terminal.answer('API VIP', ingress === '75' ? '' : '192.0.2.70');
+    await terminal.answer('API VIP');
     await terminal.answer('Ingress VIP', '192.0.2.50');
     await terminal.sees(/another host \(\S+\) answers for 192.0.2.50/);
     await terminal.press('BSpace', 'BSpace');
-    await terminal.answer('Ingress VIP', ingress);
+    await terminal.answer('Ingress VIP', '75');
 
     expect(await terminal.asked('What next')).toMatch(
       /192.0.2.70 +api.ocp.example.com.*\n.*71-73 +ocp1, ocp2, ocp3/,
@@ -66,11 +65,12 @@ describe.for(NODES)('on %s', ([, node, ingress]) => {
     await terminal.type('y');
     expect(await terminal.status()).toBe(0);
 
-    const expected = await inventory('inventory.yaml');
-    expected.clusters[0].ingressVip = `192.0.2.${ingress}`;
-    expect(await inventory('new.yaml')).toEqual(expected);
+    expect(await inventory('new.yaml')).toEqual(await inventory('inventory.yaml'));
     expect(await read('new.yaml')).toMatch(/^# yaml-language-server: \$schema=file:.*schema.json\n/);
-    await until(() => lab.sh('lan-client', `curl -sf -m 2 http://192.0.2.${ingress}/`), 30);
+    await until(() => lab.sh('lan-client', 'curl -sf -m 2 http://192.0.2.75/'), 30);
+
+    // The other Node must find an empty gateway too.
+    await succeed(lab, 'destroy', 'new.yaml', '--yes');
   });
 
   test('Ctrl-C writes nothing and exits 130', async (context) => {
