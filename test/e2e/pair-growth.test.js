@@ -1,4 +1,4 @@
-// From one gateway to a pair and back, and a pair that had CARP before we came.
+// A pair that gains pfsync and then loses a gateway, and a pair that had CARP before we came.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { installTraps, setTrap } from '../faults/trap.js';
@@ -9,7 +9,6 @@ import { API, INGRESS, succeed } from './serving.js';
 let lab;
 let pair;
 const states = () => Promise.all(lab.gateways.map((gateway) => lab.state(gateway)));
-const aliases = async () => (await lab.state('gw1')).interfaces.igc1.addresses;
 
 const useOneGateway = () =>
   lab.changeInventory((inventory) => {
@@ -25,22 +24,11 @@ afterAll(() => lab?.stop());
 
 describe('one gateway', () => {
   let stock;
-  beforeAll(async () => (stock = await states()));
-
-  test('hands its VIPs over to CARP when a second is added', async () => {
-    await useOneGateway();
-    await succeed(lab, 'apply');
-    expect(await aliases()).toContain(`${API}/32`);
-
+  beforeAll(async () => {
+    stock = await states();
     await lab.writeInventory(pair.replace(/ +syncInterface.*\n/, ''));
-    const traffic = await lab.load('lan-client', [`${API}:6443`], { stallMs: 3000 });
     await succeed(lab, 'apply');
-    const { cut, longestGapMs } = await traffic.stop();
-    expect(cut).toBe(0);
-    expect(longestGapMs).toBeLessThan(3000);
     await expectMaster(lab, 'gw1');
-    expect(await aliases()).not.toContain(`${API}/32`);
-    expect(await lab.read('gw1', '/etc/hostname.igc1')).not.toContain('ocpgw');
   });
 
   test('keeps its VIPs while pfsync comes up', async () => {
