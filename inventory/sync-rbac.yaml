@@ -21,7 +21,7 @@ rules:
   - { apiGroups: [''], resources: [services], verbs: [list, watch] }
   # services
   - { apiGroups: [''], resources: [services/status], verbs: [patch] }
-  # dns
+  # dns, front
   - { apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list, watch] }
   - { apiGroups: [route.openshift.io], resources: [routes], verbs: [list, watch] }
 ---

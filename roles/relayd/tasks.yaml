@@ -17,7 +17,7 @@ tasks:
       content: '<secret:{{item.secret}}>'
       mode: '{{item.mode}}'
 
-  - name: Give relayd a socket for every check
+  - name: Set relayd's limits on open files and memory
     when: relayd.openFiles
     notify: Restart relayd
     file:
@@ -52,7 +52,7 @@ tasks:
       content: include "/etc/ocpgw/relayd.conf"
       position: top
       mode: '0600'
-      validate: '{{#if relayd.secretFiles}}{{> validate-tls.sh}}{{else}}relayd -n -f "$1"{{/if}}'
+      validate: '{{#if relayd.hasRelays}}{{> validate-tls.sh}}{{else}}relayd -n -f "$1"{{/if}}'
 
   - name: Make a rebooted master wait for relayd
     when: relayd.waitAtBoot

@@ -5,6 +5,7 @@ import { describeProblem, type Problem } from '../lib/errors.ts';
 import type { Phase } from '../operations/status/phase.ts';
 import type { ClusterStatus, Status } from '../operations/status/types.ts';
 import { paint, plural, printable, type Style, table } from './output.ts';
+import { certificatesSection, sitesSection } from './status-front.ts';
 
 const STATES: Record<MemberHealth['state'], [Style, string]> = {
   up: ['green', 'up'],
@@ -163,6 +164,7 @@ export function formatStatus(status: Status): string {
   return [
     ...clusters.map((cluster) => clusterSection(cluster, pools)),
     ...servicesSection(pools),
+    ...[...sitesSection(pools), ...certificatesSection(gateways, time)].map((section) => indent(section)),
     ...vipsSection(gateways),
     indent(table([heading('GATEWAY', 'RUNNING', 'DRIFT', 'LAST CHANGE'), ...rows])),
     ...featuresSection(gateways),

@@ -52,7 +52,8 @@ export function subject(names: string[], one: string, many: string, most?: numbe
 }
 
 /** What people call a pool. The pools of one name differ in their port or address family. */
-export function poolTitle({ kind, name, cluster }: Topology['pools'][number]): string {
+export function poolTitle({ kind, name, cluster, site }: Topology['pools'][number]): string {
+  if (site) return `site ${site.name}`;
   const owner = name.replace(/-[^-]*$/, '');
   if (kind === 'api') return `${cluster} API`;
   if (kind === 'machine-config') return `${cluster} machine config`;

@@ -7,6 +7,7 @@ import { clusterRules } from './rules/clusters.ts';
 import { dhcpRules } from './rules/dhcp.ts';
 import type { Draft, Report } from './rules/draft.ts';
 import { familyRules } from './rules/families.ts';
+import { frontRules } from './rules/front.ts';
 import { gatewayRules } from './rules/gateways.ts';
 import { nameRules } from './rules/names.ts';
 import { portRules } from './rules/ports.ts';
@@ -22,6 +23,7 @@ const RULES = [
   addressRules,
   recordRules,
   serviceRules,
+  frontRules,
   portRules,
   nameRules,
   dhcpRules,

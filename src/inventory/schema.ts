@@ -1,6 +1,7 @@
 // The shape of an inventory. What involves more than one field is in rules/; check.ts runs both.
 import * as z from 'zod';
 import * as field from './fields.ts';
+import { frontSchema, maxBodyMb, syncFrontSchema } from './front-schema.ts';
 import { REMOVAL_LIMIT } from './openshift.ts';
 import { varsSchema } from './vars.ts';
 
@@ -130,6 +131,7 @@ const syncSchema = z.strictObject({
     })
     .optional()
     .describe('Resolve the hosts of Ingresses, Routes and Services.'),
+  front: syncFrontSchema.optional().describe('Publish labelled Routes and Ingresses on the front address.'),
   bgp: z
     .strictObject({
       localAs: asNumber,
@@ -252,6 +254,7 @@ const serviceSchema = z
         key: field.fileName,
         backendCa: field.fileName.optional().describe('Re-encrypt and check against it; else plain HTTP.'),
         websockets: field.flag.default(true),
+        maxBodyMb,
       })
       .optional()
       .describe('End TLS on the gateway.'),
@@ -276,6 +279,7 @@ export const inventorySchema = z.strictObject({
   ntp: field.flag.optional().describe("Serve the time to the clusters' networks."),
   clusters: z.array(clusterSchema).min(1),
   services: z.array(serviceSchema).default([]),
+  front: frontSchema.optional().describe('An address that routes HTTP by host name.'),
 });
 
 /** Checked, in one spelling, with defaults filled in. It is plain JSON, and checks again to itself. */

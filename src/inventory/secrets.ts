@@ -2,10 +2,12 @@
 import { createPrivateKey, type KeyObject, X509Certificate } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { type Problem, Refusal } from '../lib/errors.ts';
+import type { Site } from './front-schema.ts';
 import { besideInventory } from './read.ts';
-import type { Carp, Inventory, Service } from './schema.ts';
+import type { Carp, Inventory } from './schema.ts';
 import { describeSource, readSecretVar } from './secret-vars.ts';
 import { decode, MIB, readBytes } from './text.ts';
+import { siteKeypair } from './topology/front.ts';
 import { secretVars } from './vars.ts';
 
 /** ifconfig silently cuts a longer one. */
@@ -83,6 +85,17 @@ function unexpired(chain: X509Certificate[], path: string): void {
   });
 }
 
+/** relayd chooses among the front address's certificates by their names, so a site would get another's. */
+function covering(certificate: X509Certificate, hostnames: string[], path: string): void {
+  const missing = hostnames.filter((name) => !certificate.checkHost(name.replace('*', 'any-name')));
+  if (missing.length === 0) return;
+  throw new Refusal({
+    place: path,
+    cause: `the certificate is not valid for ${missing.join(', ')}`,
+    fix: "get one for all of the site's names, or move these to a site of their own",
+  });
+}
+
 /** Written out afresh, so that a key kept in the same file never travels as part of a certificate. */
 function pem(chain: X509Certificate[]): string {
   return chain.map((certificate) => certificate.toString()).join('');
@@ -90,8 +103,9 @@ function pem(chain: X509Certificate[]): string {
 
 function tlsFiles(
   name: string,
-  tls: NonNullable<Service['tls']>,
+  tls: NonNullable<Site['tls']>,
   inventoryPath: string,
+  hostnames: string[] = [],
 ): Record<string, string> {
   const certificatePath = besideInventory(inventoryPath, tls.certificate);
   const keyPath = besideInventory(inventoryPath, tls.key);
@@ -105,6 +119,7 @@ function tlsFiles(
     });
   }
   unexpired(chain.slice(0, 1), certificatePath);
+  covering(chain[0]!, hostnames, certificatePath);
   const files = {
     [`tls-${name}-certificate`]: pem(chain),
     [`tls-${name}-key`]: key.export({ type: 'pkcs8', format: 'pem' }).toString(),
@@ -118,8 +133,11 @@ function tlsFiles(
   return files;
 }
 
-/** `carp-password`, and for each TLS service `tls-NAME-key`, `tls-NAME-certificate` and perhaps `tls-NAME-ca`. */
-export function readSecrets({ carp, services }: Inventory, inventoryPath: string): Record<string, string> {
+/** `carp-password`, and for each TLS service and site `tls-NAME-key`, `tls-NAME-certificate` and perhaps `tls-NAME-ca`. */
+export function readSecrets(
+  { carp, services, front }: Inventory,
+  inventoryPath: string,
+): Record<string, string> {
   const secrets: Record<string, string> = {};
   const problems: Problem[] = [];
   const gather = (read: () => Record<string, string>): void => {
@@ -132,6 +150,8 @@ export function readSecrets({ carp, services }: Inventory, inventoryPath: string
   };
   if (carp) gather(() => ({ 'carp-password': carpPassword(carp.password, inventoryPath) }));
   for (const { name, tls } of services) if (tls) gather(() => tlsFiles(name, tls, inventoryPath));
+  for (const { name, tls, hostnames } of front?.sites ?? [])
+    if (tls) gather(() => tlsFiles(siteKeypair(name), tls, inventoryPath, hostnames));
   if (problems.length > 0) throw new Refusal(problems);
   return secrets;
 }
@@ -144,13 +164,19 @@ export function splitByPresence(inventory: Inventory, inventoryPath: string) {
   if (password && 'env' in password && !process.env[password.env])
     absent['carp-password'] = `$${password.env}`;
   if (password && 'file' in password && isMissing(password.file)) absent['carp-password'] = password.file;
-  const services = inventory.services.filter(({ name, tls }) => {
+  const hasFiles = (keypair: string, tls: Site['tls']) => {
     const missing = [tls?.certificate, tls?.key, tls?.backendCa].filter(isMissing).join(' and ');
-    for (const part of missing ? ['certificate', 'key', 'ca'] : []) absent[`tls-${name}-${part}`] = missing;
+    for (const part of missing ? ['certificate', 'key', 'ca'] : [])
+      absent[`tls-${keypair}-${part}`] = missing;
     return !missing;
-  });
+  };
+  const services = inventory.services.filter(({ name, tls }) => hasFiles(name, tls));
+  const front = inventory.front && {
+    ...inventory.front,
+    sites: inventory.front.sites.filter(({ name, tls }) => hasFiles(siteKeypair(name), tls)),
+  };
   const carp = 'carp-password' in absent ? undefined : inventory.carp;
-  return { present: { ...inventory, carp, services }, absent };
+  return { present: { ...inventory, carp, services, front }, absent };
 }
 
 /** Refuses the secrets that are here and wrong, and names the others. It runs no variable's command. */

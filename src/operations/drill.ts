@@ -3,10 +3,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Session } from '../engine/plan/session.ts';
 import { pendingRun } from '../engine/plan/store.ts';
 import { cutCommand, drillState, liftCommand } from '../features/pf/cut.ts';
-import { healthFacts, healthy, lastHealthyIn, poolHealth } from '../features/relayd/health.ts';
+import { healthFacts, healthy, lastHealthyIn, poolHealth, serviceOf } from '../features/relayd/health.ts';
 import { relaydSummary } from '../features/relayd/relayctl.ts';
 import { REMOVAL_LIMIT } from '../inventory/openshift.ts';
 import { addressesOf, type ClusterHost } from '../inventory/topology/hosts.ts';
+import { isRelay } from '../inventory/topology/pools.ts';
 import type { Pool } from '../inventory/topology/types.ts';
 import { Interrupted, OutcomeUnknown, type Problem, Refusal } from '../lib/errors.ts';
 import { tableEntries } from '../openbsd/anchors.ts';
@@ -71,12 +72,12 @@ export function planDrill(sessions: Session[], node: ClusterHost): Trial[] {
 }
 
 /** The members that get new connections. For a redirect that is pf's table, which lags relayd by up to a round. */
-function receiving({ name, tls }: Pool): Fact<string[]> {
-  if (!tls) return tableEntries(`relayd/${name}`, name);
+function receiving(pool: Pool): Fact<string[]> {
+  if (!isRelay(pool)) return tableEntries(`relayd/${pool.name}`, pool.name);
   return {
     command: relaydSummary.command,
     parse: (output) =>
-      (relaydSummary.parse(output)?.find((service) => service.name === name)?.tables[0]?.hosts ?? [])
+      (serviceOf(pool, relaydSummary.parse(output))?.tables[0]?.hosts ?? [])
         .filter(({ status }) => status === 'up')
         .map(({ address }) => address),
   };

@@ -21,7 +21,8 @@ request() {
 survey() {
 	{ cat; relayctl show summary; pfctl -a 'relayd/*' -sr; } 2>/dev/null | awk '
 		$1 == "pool" { name = pools[++count] = $2; $1 = $2 = ""; check[name] = $0; next }
-		$2 == "redirect" || $2 == "relay" || $2 == "router" { name = $3; kind[name] = $2 }
+		$2 == "redirect" || $2 == "relay" || $2 == "router" { name = $3; kind[name] = $2; shared = name ~ /^front_/ }
+		$2 == "table" && shared { name = $3; sub(/:[0-9]+$/, "", name); kind[name] = "relay" }
 		$2 == "host" && $NF == "up" { up[name] }
 		$2 == "host" && $NF == "down" && check[name] ~ /[a-z]/ { down[name] = down[name] "down " name " " $3 check[name] "\n" }
 		$1 == "anchor" { gsub(/"/, ""); anchor = $2 }

@@ -8,12 +8,16 @@ import { type FeatureContext, isPair, locate } from '../context.ts';
 import { checkDaemon } from '../daemon.ts';
 import { checkDormant, type DormantLine, dormantLines } from '../dormant.ts';
 import { type Listener, RELAYD_CONF, relaydConf, type Service } from './conf.ts';
+import { FRONT } from './front.ts';
 
 export function checkRelayd(context: FeatureContext): Problem[] {
   const { services, tables } = relaydConf(context.owner);
   const { pools } = context.topology;
   if (pools.length === 0) return [];
-  const isOurs = (name: string) => pools.some((pool) => [pool.name, `probe_${pool.name}`].includes(name));
+  const isOurs = (name: string) =>
+    pools.some((pool) =>
+      [pool.name, pool.site?.relay, FRONT + pool.name, `probe_${pool.name}`].includes(name),
+    );
   return [
     ...checkDaemon(context, 'relayd', 'f', RELAYD_CONF),
     ...services.flatMap((service) => checkListeners(context, service) ?? []),

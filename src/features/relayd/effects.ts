@@ -1,6 +1,6 @@
 // What a plan means for the pools, and for the connections through them.
 import type { Effect } from '../../engine/plan/effect.ts';
-import { inService } from '../../inventory/topology/pools.ts';
+import { inService, isRelay } from '../../inventory/topology/pools.ts';
 import type { Member, Pool } from '../../inventory/topology/types.ts';
 import {
   endpoints,
@@ -60,6 +60,17 @@ function memberMoves(before: Pool[], after: Pool[]): string[] {
   });
 }
 
+/** One sentence for each site that has names in `pools` which it lacks in `others`. */
+function siteNames(pools: Pool[], others: Pool[], verb: string): string[] {
+  const namesOf = (some: Pool[]) =>
+    new Map(some.flatMap(({ site }) => (site ? [[site.name, site.hostnames]] : [])));
+  const known = namesOf(others);
+  return [...namesOf(pools)].flatMap(([site, hostnames]) => {
+    const names = hostnames.filter((name) => !known.get(site)?.includes(name));
+    return names.length > 0 ? `site ${site} ${verb} ${listOf(names)}` : [];
+  });
+}
+
 /** The hold stands in for our redirects. Nothing stands in for a relay, or for the owner's services. */
 function restart({ before, steps }: Transition, owners: OwnersRelayd): string[] {
   if (!steps.some(({ service }) => service?.name === 'relayd' && service.action === 'restart'))
@@ -68,7 +79,7 @@ function restart({ before, steps }: Transition, owners: OwnersRelayd): string[] 
       : [];
   const held = steps.some(({ summary }) => summary === 'prepare to restart relayd');
   if (!held) return ['relayd restarts, and refuses connections until it has checked its hosts'];
-  const cut = [...before.topology.pools.filter(({ tls }) => tls).map(poolTitle), ...owners.services];
+  const cut = [...new Set(before.topology.pools.filter(isRelay).map(poolTitle)), ...owners.services];
   return [
     cut.length > 0
       ? `relayd restarts under a hold; that interrupts only ${listOf(cut)}`
@@ -88,6 +99,8 @@ export function relaydEffects(transition: Transition, owners: OwnersRelayd): Eff
     ...groupBy(lacking(after, before, listener), (pool) => `${poolTitle(pool)} ${membersOf(pool)}`).map(
       (pools) => `${named(pools)} is served by ${membersOf(pools[0])}`,
     ),
+    ...siteNames(before, after, 'no longer answers for'),
+    ...siteNames(after, before, 'answers for'),
     ...restart(transition, owners),
   ].map(serviceEffect);
 }

@@ -2,7 +2,8 @@
 import type { Check, Pool } from '../../inventory/topology/types.ts';
 import type { Facts } from '../../openbsd/fact.ts';
 import type { MemberHealth, PoolHealth } from '../status.ts';
-import { relaydHosts, relaydSummary } from './relayctl.ts';
+import { FRONT } from './front.ts';
+import { relaydHosts, type RelaydService, relaydSummary } from './relayctl.ts';
 
 export const healthFacts = [relaydSummary, relaydHosts];
 
@@ -21,13 +22,22 @@ function explain(error: string | undefined, { type, path }: Check): string {
   return error ?? 'failed its check';
 }
 
+/** The redirect or relay that holds a pool's members. The sites of the front address share one, so it is cut down. */
+export function serviceOf({ name, site }: Pool, summary: RelaydService[] = []): RelaydService | undefined {
+  if (!site) return summary.find((service) => service.name === name);
+  return summary
+    .filter((service) => service.name.startsWith(FRONT))
+    .map((service) => ({ ...service, tables: service.tables.filter((table) => table.name === name) }))
+    .find(({ tables }) => tables.length > 0);
+}
+
 export function poolHealth(pools: Pool[], facts: Facts, servedEarlier: string[] = []): PoolHealth[] {
-  const services = new Map(facts.get(relaydSummary)?.map((service) => [service.name, service]));
+  const summary = facts.get(relaydSummary);
   const errors = new Map(
     facts.get(relaydHosts)?.flatMap(({ hosts }) => hosts.map(({ id, error }) => [id, error] as const)),
   );
   return pools.map((pool) => {
-    const service = services.get(pool.name);
+    const service = serviceOf(pool, summary);
     const hosts = new Map(service?.tables.flatMap(({ hosts }) => hosts).map((host) => [host.address, host]));
     const members = pool.members.map((member): MemberHealth => {
       const host = hosts.get(member.address);

@@ -1,10 +1,18 @@
 import { REMOVAL_LIMIT } from '../../inventory/openshift.ts';
 import type { Inventory } from '../../inventory/schema.ts';
 import { tagOf } from '../../inventory/topology/names.ts';
-import { inService, needsProbeRedirect, probeCount, servedPools } from '../../inventory/topology/pools.ts';
+import {
+  inService,
+  isRelay,
+  needsProbeRedirect,
+  probeCount,
+  servedPools,
+} from '../../inventory/topology/pools.ts';
 import type { Check, Pool, Termination, Topology } from '../../inventory/topology/types.ts';
 import { inRange, type PortRange } from '../../lib/ports.ts';
 import type { OwnersRelayd } from './conf.ts';
+import { requestRules } from './filters.ts';
+import { frontRelays, loopbackPools } from './front.ts';
 import { withParking } from './parking.ts';
 
 /** The login class `daemon` allows this many open files. */
@@ -24,21 +32,25 @@ export function relaydVariables(
   const balanced = pools.map((pool): Pool =>
     miscounted.includes(pool) ? { ...pool, mode: 'round-robin' } : pool,
   );
-  const { tables, parking } = withParking(numbered(balanced));
+  const { tables, parking } = withParking(numbered([...balanced, ...loopbackPools(pools)]));
   // The hold and the checks after a change are only about the members in service.
   const services = numbered(servedPools(balanced.map((pool) => ({ ...pool, members: inService(pool) }))));
   const files = probeCount(pools) + SPARE_FILES;
-  const relays = pools.filter(({ tls }) => tls).map(({ name }) => name);
+  const relays = [...new Set(pools.filter(isRelay).map(({ name, site }) => site?.relay ?? name))];
+  const memoryMb = relays.length > 0 && owners.services.length === 0 ? memoryFor(topology) : undefined;
   return {
     enabled: pools.length > 0,
     ...timing(healthChecks, owners.interval),
     script: pools.some(({ check }) => check.type === 'script'),
-    openFiles: files > OPEN_FILES ? Math.ceil(files / OPEN_FILES) * OPEN_FILES : undefined,
+    openFiles: files > OPEN_FILES || memoryMb ? Math.ceil(files / OPEN_FILES) * OPEN_FILES : undefined,
+    memoryMb,
+    hasRelays: relays.length > 0,
+    front: frontRelays(tables, topology.front),
     waitAtBoot: gateways.length > 1 && pools.length > 0,
     pools: tables,
     parking,
     services,
-    redirects: services.filter(({ tls }) => !tls),
+    redirects: services.filter((service) => !isRelay(service)),
     secretFiles: pools.flatMap(({ tls }) => (tls ? secretFiles(tls) : [])),
     interrupted: [...owners.services, ...relays].join(', '),
     miscounted: miscounted.map(({ name }) => name).join(', '),
@@ -53,6 +65,14 @@ export function relaydVariables(
 function wouldMiscount({ mode, tls, allowFrom, targetPort }: Pool, blockedPorts: PortRange[]): boolean {
   const blocked = blockedPorts.some((range) => inRange(range, targetPort));
   return mode === 'least-states' && !tls && !allowFrom && blocked;
+}
+
+/**
+ * The most that one process of relayd may allocate, in megabytes. A body is held in a buffer that grows by doubling,
+ * and is copied once. The limit would also bind the owner's own services, so with those there is none.
+ */
+function memoryFor({ pools, front }: Topology): number {
+  return 128 + 4 * Math.max(front?.maxBodyMb ?? 0, ...pools.map(({ tls }) => tls?.maxBodyMb ?? 0));
 }
 
 /** The interval is global, so the owner's stands, and our timeout and retries must fit it. */
@@ -88,7 +108,12 @@ function numbered(pools: Pool[]) {
       tag: tagOf(pool.address),
       relaydMode: pool.mode === 'round-robin' ? 'roundrobin' : pool.mode,
       hashKey: pool.mode === 'source-hash' ? HASH_KEY : undefined,
-      tls: pool.tls && { ...pool.tls, keypair: keypairOf(pool.tls), ca: caFileOf(pool.tls) },
+      tls: pool.tls && {
+        ...pool.tls,
+        keypair: keypairOf(pool.tls),
+        ca: caFileOf(pool.tls),
+        rules: requestRules(pool.tls.maxBodyMb, 'https'),
+      },
     };
   });
 }

@@ -2,6 +2,7 @@
 import { contains, isIpv6 } from '../../lib/address.ts';
 import { inZone } from '../../lib/domain.ts';
 import type { Cluster, Inventory } from '../schema.ts';
+import { frontRecords } from '../topology/front.ts';
 import { domainOf, networksOf, present } from '../topology/hosts.ts';
 import { targetsOf } from './overlay.ts';
 import type { LearntName, LearntService } from './state.ts';
@@ -28,6 +29,8 @@ export function addressesInUse(inventory: Inventory): Set<string> {
   const { carp, clusters, services, dns } = inventory;
   return new Set([
     ...gatewayAddresses(inventory),
+    ...present(inventory.front?.vip),
+    ...(inventory.front?.sites ?? []).flatMap(({ backends = [] }) => backends),
     ...present(carp?.routerVip, carp?.routerVip6),
     ...clusters.flatMap((cluster) => [
       ...present(cluster.apiVip, cluster.apiVip6, cluster.ingressVip, cluster.ingressVip6),
@@ -60,13 +63,15 @@ export function neighbourLimits(cluster: Cluster, inventory: Inventory) {
   };
 }
 
-const apexOf = (name: string) => name.replace(/^\*\./, '');
-const covers = (pattern: string, name: string) =>
+export const apexOf = (name: string) => name.replace(/^\*\./, '');
+export const covers = (pattern: string, name: string) =>
   pattern.startsWith('*.') ? inZone(apexOf(name), apexOf(pattern)) : pattern === apexOf(name);
 
 /** Every name that the inventory gives an address, whether or not the gateway is the one to serve it. */
-function definedNames({ clusters, services, dns }: Inventory): { name: string; address: string }[] {
+export function definedNames(inventory: Inventory): { name: string; address: string }[] {
+  const { clusters, services, dns } = inventory;
   return [
+    ...frontRecords(inventory),
     ...clusters.flatMap((cluster) => [
       ...[`*.apps.${domainOf(cluster)}`, ...cluster.ingress.hostnames].map((name) => ({
         name,

@@ -5,6 +5,7 @@ import { examine } from '../check.ts';
 import type { Cluster, Inventory } from '../schema.ts';
 import { present } from '../topology/hosts.ts';
 import { buildTopology } from '../topology/topology.ts';
+import { hostLimits, withHosts } from './front.ts';
 import { nameLimits, neighbourLimits, REDUNDANT, serviceLimits } from './limits.ts';
 import { overlay } from './overlay.ts';
 import { type Learnt, learntFrom, type SyncState } from './state.ts';
@@ -73,10 +74,16 @@ function sift(
     if (allowed) kept[part] = admit(allowed, fault, skip) as Learnt[Part];
   }
 
-  const { nodes, services, dns, bgp } = cluster.sync ?? {};
+  const { nodes, services, front, dns, bgp } = cluster.sync ?? {};
   if (nodes) take('nodes');
   if (services) take('services', serviceLimits(inventory, present(services.range, services.range6)));
-  if (dns) take('names', nameLimits(inventory, cluster, kept.services ?? []));
+  if (front) take('hosts', hostLimits(inventory, cluster));
+  if (dns) {
+    const limits = nameLimits(withHosts(inventory, cluster.name, kept.hosts), cluster, kept.services ?? []);
+    // A published name has its record already, which leads to the front address.
+    const published = new Set(kept.hosts?.map(({ name }) => name));
+    take('names', (entry) => (published.has(entry.name) ? REDUNDANT : limits(entry)));
+  }
   if (bgp) take('neighbours', neighbourLimits(cluster, inventory));
   return kept;
 }

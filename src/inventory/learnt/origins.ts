@@ -8,7 +8,13 @@ export interface Origin {
   change: 'added' | 'removed' | 'kept';
 }
 
-function described({ nodes = [], services = [], names = [], neighbours = [] }: Learnt): [string, string][] {
+function described({
+  nodes = [],
+  services = [],
+  names = [],
+  hosts = [],
+  neighbours = [],
+}: Learnt): [string, string][] {
   const words = (...all: (string | false | undefined)[]) => all.filter(Boolean).join(', ');
   return [
     ...nodes.map(({ source, role, address, address6, excluded }) => [
@@ -29,6 +35,7 @@ function described({ nodes = [], services = [], names = [], neighbours = [] }: L
       source,
       `${name} at ${address ?? (shard ? `shard ${shard}` : 'the ingress VIP')}`,
     ]),
+    ...hosts.map(({ source, name }) => [source, `${name} on the front address`]),
     ...neighbours.map(({ source, address }) => [source, `BGP neighbour ${address}`]),
   ] as [string, string][];
 }

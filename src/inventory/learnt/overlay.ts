@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { isIpv6 } from '../../lib/address.ts';
 import type { Cluster, ClusterNode, Inventory, Role, Service } from '../schema.ts';
 import { narrow, present } from '../topology/hosts.ts';
+import { withHosts } from './front.ts';
 import type { Learnt, LearntName, LearntNode, LearntService } from './state.ts';
 
 /** By address first: the inventory may know a node by another name than the cluster does. */
@@ -104,7 +105,7 @@ export function overlay(inventory: Inventory, listed: Cluster, learnt: Learnt): 
     targetsOf(entry, cluster).map((address) => ({ name: entry.name, address, ptr: false })),
   );
   return {
-    ...inventory,
+    ...withHosts(inventory, cluster.name, learnt.hosts),
     clusters: inventory.clusters.map((one) => (one.name === cluster.name ? cluster : one)),
     services: services.map((one) => (one.cluster === cluster.name ? sparing(one, cluster, idle) : one)),
     dns: { ...inventory.dns, records: [...inventory.dns.records, ...records] },

@@ -2,8 +2,11 @@
 import * as z from 'zod';
 import * as field from '../fields.ts';
 
-/** Version 2 adds `identities`. It is written only with them, so that a release that would ignore them refuses. */
-export const SYNC_VERSION = 2;
+/**
+ * Version 2 adds `identities`, and version 3 `hosts`. Each is written only with its field, so that a release that
+ * would ignore the field refuses the record.
+ */
+export const SYNC_VERSION = 3;
 
 /** The object that it came from, like `Service shop/web`. It goes into messages, and never into a config file. */
 const source = z.string();
@@ -35,6 +38,14 @@ export const learntName = z.object({
   shard: field.label.optional(),
 });
 
+/** A name on the front address. `needsTls` is set if its routers do not serve it over plain HTTP. */
+export const learntHost = z.object({
+  source,
+  name: field.recordName,
+  shard: field.label.optional(),
+  needsTls: z.boolean(),
+});
+
 export const learntNeighbour = z.object({ source, address: field.address });
 
 /** A part that is missing has not been read yet. Of two entries that clash, the earlier stays. */
@@ -42,11 +53,12 @@ const learnt = z.object({
   nodes: z.array(learntNode).optional(),
   services: z.array(learntService).optional(),
   names: z.array(learntName).optional(),
+  hosts: z.array(learntHost).optional(),
   neighbours: z.array(learntNeighbour).optional(),
 });
 
 export const syncStateSchema = z.object({
-  version: z.literal([1, SYNC_VERSION]),
+  version: z.literal([1, 2, SYNC_VERSION]),
   paused: z.boolean(),
   /** A partial apply has run with another inventory than the recorded one. */
   mixed: z.boolean(),
@@ -61,6 +73,7 @@ export type SyncState = z.output<typeof syncStateSchema>;
 export type Learnt = z.output<typeof learnt>;
 export type LearntNode = z.output<typeof learntNode>;
 export type LearntService = z.output<typeof learntService>;
+export type LearntHost = z.output<typeof learntHost>;
 export type LearntName = z.output<typeof learntName>;
 
 export const emptyState: SyncState = {
@@ -72,8 +85,9 @@ export const emptyState: SyncState = {
 };
 
 export function withIdentities(state: SyncState, identities: SyncState['identities'] = {}): SyncState {
-  if (Object.keys(identities).length > 0) return { ...state, version: SYNC_VERSION, identities };
-  return { ...state, version: 1, identities: undefined };
+  const isPinned = Object.keys(identities).length > 0;
+  const version = Object.values(state.clusters).some(({ hosts }) => hosts) ? 3 : isPinned ? 2 : 1;
+  return { ...state, version, identities: isPinned ? identities : undefined };
 }
 
 /** A cluster may be named "constructor". */

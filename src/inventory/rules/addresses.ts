@@ -246,12 +246,32 @@ function serviceVips(
     register.claim(vip, 'the VIP of a service', path);
     if (register.owners.get(vip) === 'the VIP of a service') register.vips.add(vip);
   }
-  for (const [{ backends }, path] of each(inventory.services, 'services')) {
+  const sites = each(inventory.front?.sites, 'front', 'sites');
+  for (const [{ backends }, path] of [...each(inventory.services, 'services'), ...sites]) {
     for (const [backend, at] of each(backends, ...path, 'backends')) {
       if (register.vips.has(backend))
         report(at, `the backend ${backend} is a VIP`, "give the server's own address");
     }
   }
+}
+
+function frontVip(
+  { front }: Draft<Inventory>,
+  networks: Network[],
+  register: Register,
+  report: Report,
+): void {
+  if (!front?.vip) return;
+  const path = ['front', 'vip'];
+  if (networks.length > 0 && !networks.some(({ text }) => isIpv6(text) === isIpv6(front.vip!)))
+    report(
+      path,
+      `no cluster has a network of the family of ${front.vip}`,
+      "use an address in a cluster's network",
+    );
+  register.place(front.vip, networks, path);
+  register.claim(front.vip, 'the front address', path);
+  register.vips.add(front.vip);
 }
 
 export function addressRules(inventory: Draft<Inventory>, report: Report): void {
@@ -273,6 +293,7 @@ export function addressRules(inventory: Draft<Inventory>, report: Report): void 
     if (cluster.loadBalancer) clusterVips(cluster, path, register, report);
   for (const key of ['routerVip', 'routerVip6'] as const)
     routerVip(inventory, key, networks, register, report);
+  frontVip(inventory, networks, register, report);
   const ranges = syncRanges(clusters, register, report);
   serviceVips(inventory, networks, register, report);
 

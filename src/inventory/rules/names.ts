@@ -56,6 +56,10 @@ function* claims(inventory: Draft<Inventory>): Generator<Claim> {
       yield { name, address: cluster.ingressVip, path: at };
     }
   }
+  for (const [{ hostnames }, path] of each(inventory.front?.sites, 'front', 'sites')) {
+    for (const [name, at] of each(hostnames, ...path, 'hostnames'))
+      yield { name, address: inventory.front?.vip, path: at };
+  }
   for (const [{ hostname, vip }, path] of each(inventory.services, 'services')) {
     yield { name: hostname, address: vip, path: [...path, 'hostname'] };
   }

@@ -67,6 +67,10 @@ export function portRules(inventory: Draft<Inventory>, report: Report): void {
     }
   }
 
+  const { front } = inventory;
+  listen([front?.vip], web, 'the front address', ['front', 'vip']);
+  if (front?.publish) listen([WAN], web, 'the front address', ['front', 'publish']);
+
   const reachesNodes = reachingNodes(inventory);
   for (const [service, path] of each(inventory.services, 'services')) {
     const { name = '?', vip, protocol, port, targetPort = port, publish } = service;

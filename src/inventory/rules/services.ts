@@ -6,7 +6,7 @@ import { narrowingRules } from './clusters.ts';
 import { chosenNodes, type Draft, each, reachingNodes, type Report, unique } from './draft.ts';
 
 /** relayd accepts a longer table for a relay, and then fails when it runs. */
-const MAX_RELAY_HOSTS = 32;
+export const MAX_RELAY_HOSTS = 32;
 
 function backendRules(
   service: Draft<Service>,

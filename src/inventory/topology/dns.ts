@@ -2,6 +2,7 @@ import { contains, isIpv6 } from '../../lib/address.ts';
 import { txtData } from '../../lib/domain.ts';
 import { Refusal } from '../../lib/errors.ts';
 import type { Cluster, Gateway, Inventory, ListedRecord } from '../schema.ts';
+import { frontRecords } from './front.ts';
 import { addressesOf, domainOf, hostnameOf, hostsOf, ownAddresses, present } from './hosts.ts';
 import type { DnsRecord, OtherRecord, Topology, Zone } from './types.ts';
 
@@ -11,6 +12,7 @@ export function buildDns(inventory: Inventory, gateway: Gateway): Topology['dns'
   const entries = [
     ...named.flatMap(clusterRecords),
     ...services.flatMap(({ hostname, vip }) => (hostname ? recordsFor(hostname, [vip]) : [])),
+    ...frontRecords(inventory).flatMap(({ name, address }) => recordsFor(name, [address])),
     ...addressRecords(dns.records),
   ];
   const others = otherRecords(dns.records);

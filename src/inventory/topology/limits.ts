@@ -1,5 +1,5 @@
 import { Refusal } from '../../lib/errors.ts';
-import { needsProbeRedirect, probeCount, servedPools } from './pools.ts';
+import { isRelay, needsProbeRedirect, probeCount, servedPools } from './pools.ts';
 import type { Topology } from './types.ts';
 
 /** PFR_KTABLE_HIWAT in pfvar.h. It is reached before the 512 anchors are. */
@@ -11,7 +11,7 @@ const PROBES = 4000;
 export function checkLimits(topology: Topology): void {
   const fix = 'spread the clusters over more gateways, or serve fewer pools and nodes';
   const pools = servedPools(topology.pools);
-  const held = pools.filter(({ tls }) => !tls).length;
+  const held = pools.filter((pool) => !isRelay(pool)).length;
   const parking = pools.filter(({ follows, members }) => !follows && members.some(({ drained }) => drained));
   const redirects = held + pools.filter(needsProbeRedirect).length + parking.length;
   // Each of our two anchors has its own copy of a list of clients, and of a network's backends.

@@ -1,5 +1,8 @@
 import type { Member, Pool } from './types.ts';
 
+/** Whether connections end at relayd. pf redirects those of any other pool. */
+export const isRelay = ({ tls, site }: Pick<Pool, 'tls' | 'site'>) => tls !== undefined || site !== undefined;
+
 export function inService({ members }: Pool): Member[] {
   return members.filter(({ drained }) => !drained);
 }

@@ -28,7 +28,12 @@ export function servicePool(service: Service, home: Cluster, backing?: Cluster):
     allowFrom,
     internal: present(range, range6).some((one) => contains(one, vip)) && !publish,
     publish,
-    tls: tls && { service: name, reencrypt: tls.backendCa !== undefined, websockets: tls.websockets },
+    tls: tls && {
+      service: name,
+      reencrypt: tls.backendCa !== undefined,
+      websockets: tls.websockets,
+      maxBodyMb: tls.maxBodyMb,
+    },
   };
 }
 

@@ -4,6 +4,7 @@ import type { Cluster, Gateway, Inventory } from '../schema.ts';
 import { clusterPools, privatePortsOf } from './cluster.ts';
 import { dhcpGroups } from './dhcp.ts';
 import { buildDns } from './dns.ts';
+import { frontNames, frontPools } from './front.ts';
 import { addressesOf, familyOf, ownAddresses, present } from './hosts.ts';
 import { checkLimits } from './limits.ts';
 import { poolName } from './names.ts';
@@ -22,6 +23,13 @@ export function buildTopology(inventory: Inventory, gatewayName: string): Topolo
   const balanced = clusters.filter(({ loadBalancer }) => loadBalancer);
   const scripted = scriptedClusters(balanced, healthChecks.interval);
   const links = clusters.flatMap((cluster) => linksTo(cluster, gateway));
+  const pools = [
+    ...balanced.flatMap((cluster) => clusterPools(cluster, scripted.has(cluster))),
+    ...services.map((service) => {
+      const backing = clusters.find(({ name }) => name === service.cluster);
+      return servicePool(service, homeOf(service.vip, clusters), backing);
+    }),
+  ];
 
   const topology: Topology = {
     gateway: { name: gateway.name, interface: gateway.interface, address: gateway.address },
@@ -30,13 +38,8 @@ export function buildTopology(inventory: Inventory, gatewayName: string): Topolo
       subnets.map(({ network }) => ({ cluster: name, network })),
     ),
     vips: vipsOf(inventory, gateway),
-    pools: [
-      ...balanced.flatMap((cluster) => clusterPools(cluster, scripted.has(cluster))),
-      ...services.map((service) => {
-        const backing = clusters.find(({ name }) => name === service.cluster);
-        return servicePool(service, homeOf(service.vip, clusters), backing);
-      }),
-    ],
+    pools: [...pools, ...frontPools(inventory, pools)],
+    front: frontNames(inventory),
     privatePorts: balanced.map(privatePortsOf),
     bgp: clusters.flatMap(bgpGroups),
     dhcp: dhcpGroups(inventory, gateway),
@@ -71,7 +74,7 @@ function homeOf(vip: string, clusters: Cluster[]): Cluster {
 }
 
 /** One for each address, however many purposes share it. */
-function vipsOf({ carp, clusters, services }: Inventory, gateway: Gateway): Vip[] {
+function vipsOf({ carp, clusters, services, front }: Inventory, gateway: Gateway): Vip[] {
   const purposes = new Map<string, string[]>();
   const claim = (purpose: string, ...addresses: (string | undefined)[]) => {
     for (const address of present(...addresses))
@@ -83,6 +86,7 @@ function vipsOf({ carp, clusters, services }: Inventory, gateway: Gateway): Vip[
     for (const { name, vip, vip6 } of cluster.shards) claim(`${cluster.name} shard ${name}`, vip, vip6);
   }
   for (const { name, vip } of services) claim(`service ${name}`, vip);
+  claim('front', front?.vip);
   // A gateway that has lost its peer keeps it too: it is the nodes' default route.
   claim('router', carp?.routerVip, carp?.routerVip6);
 

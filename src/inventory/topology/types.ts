@@ -41,6 +41,23 @@ export interface Termination {
   service: string;
   reencrypt: boolean;
   websockets: boolean;
+  maxBodyMb: number;
+}
+
+/** What a pool of the front address shares its port by. */
+export interface PoolSite {
+  name: string;
+  /** The relay that listens on the port. The pool is one of its tables. */
+  relay: string;
+  hostnames: string[];
+  /** Set if the site is re-encrypted, by a relay of its own on this port of 127.0.0.1. */
+  loopbackPort?: number | undefined;
+}
+
+export interface FrontNames {
+  maxBodyMb: number;
+  /** The first that fits a request decides. One without a site is refused. */
+  names: { name: string; site?: string }[];
 }
 
 /** One address and port that relayd serves, with the members behind it. */
@@ -71,6 +88,8 @@ export interface Pool {
   publish: boolean;
   /** Makes it a relay, not a redirect. */
   tls?: Termination | undefined;
+  /** Set for a site of the front address, which is relayed with or without TLS. */
+  site?: PoolSite | undefined;
 }
 
 /** Ports of a cluster's own hosts, to which the gateway routes only a few clients. */
@@ -128,6 +147,7 @@ export interface Topology {
   subnets: { cluster: string; network: string }[];
   vips: Vip[];
   pools: Pool[];
+  front?: FrontNames | undefined;
   privatePorts: PrivatePorts[];
   bgp: BgpGroup[];
   dhcp: DhcpGroup[];

@@ -22,7 +22,7 @@ interface Risk {
 }
 
 interface Outage extends Problem {
-  /** An API or an ingress address. Losing another pool is only pointed out. */
+  /** An API or an ingress address, or a site that is meant to stay. Losing another pool is only pointed out. */
   vital: boolean;
 }
 
@@ -36,8 +36,16 @@ export function poolsAtRisk(before: PoolHealth[], after: Pool[]): Risk[] {
   // Who makes the check does not matter, but what it asks does.
   const target = ({ check, targetPort }: Pool) => [check.port, check.path, targetPort];
   const coming = new Map(after.map((pool) => [listener(pool), pool]));
+  // Sites share their listener, so one is followed by its name or, if that changes, by its host names.
+  const successor = (now: Pool) => {
+    const sites = after.filter((pool) => listener(pool) === listener(now));
+    return (
+      sites.find(({ name }) => name === now.name) ??
+      sites.find(({ site }) => !site || site.hostnames.some((name) => now.site!.hostnames.includes(name)))
+    );
+  };
   return before.flatMap((now) => {
-    const next = coming.get(listener(now));
+    const next = now.site ? successor(now) : coming.get(listener(now));
     const staying = next && isDeepStrictEqual(target(now), target(next)) ? inService(next) : [];
     const stays = ({ address }: { address: string }) => staying.some((member) => member.address === address);
     return healthy(now).some(stays) || [...healthy(now), ...unchecked(now)].every(stays) ? [] : { now, next };
@@ -71,7 +79,7 @@ function outageOf({ now, next }: Risk): Outage {
   const coming = next ? inService(next) : [];
   const fate = next ? 'leave it without a live member' : 'take it away';
   return {
-    vital: now.kind === 'api' || now.kind === 'ingress',
+    vital: now.kind === 'api' || now.kind === 'ingress' || (now.site !== undefined && next !== undefined),
     cause: `${now.name} is serving on ${endpoint(now.address, now.port)}, and this change would ${fate}`,
     detail:
       next &&

@@ -26,11 +26,11 @@ export function stateAfter(state: SyncState | undefined, apply: Apply): SyncStat
   );
   const domains = apply.recorded.clusters.map(domainOf);
   const pins = Object.entries(before.identities ?? {}).filter(([domain]) => domains.includes(domain));
+  // A partial run removes nothing.
+  const clusters = partial ? before.clusters : apply.clusters;
   return {
-    ...withIdentities(before, Object.fromEntries(pins)),
+    ...withIdentities({ ...before, clusters }, Object.fromEntries(pins)),
     mixed: partial && (before.mixed || !apply.followsRecorded),
     roles: { ...before.roles, ...Object.fromEntries(applied) },
-    // A partial run removes nothing.
-    clusters: partial ? before.clusters : apply.clusters,
   };
 }

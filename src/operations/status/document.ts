@@ -3,7 +3,8 @@ import type { Status } from './types.ts';
 
 function poolOf(pool: PoolHealth) {
   const { name, kind, cluster, address, protocol, port, targetPort, frontend, hasServed, members } = pool;
-  return { name, kind, cluster, address, protocol, port, targetPort, frontend, hasServed, members };
+  const site = pool.site && { name: pool.site.name, hostnames: pool.site.hostnames };
+  return { name, kind, cluster, address, protocol, port, targetPort, frontend, hasServed, members, site };
 }
 
 /** What `status --json` prints, as docs/operating.md describes it. A pool's check and mode are left out. */

@@ -3,6 +3,7 @@ import { features } from '../../features/index.ts';
 import { isHeld } from '../../features/network/status.ts';
 import { healthy } from '../../features/relayd/health.ts';
 import { APPLY, type Certificate, type Findings, type GatewayStatus, when } from '../../features/status.ts';
+import { certificateOwner } from '../../inventory/topology/front.ts';
 import type { Problem } from '../../lib/errors.ts';
 import { RELEASE } from '../../lib/release.ts';
 
@@ -113,7 +114,7 @@ export function certificateFindings({ service, kind, expires }: Certificate, now
   const days = Math.floor((Date.parse(expires) - now.getTime()) / DAY);
   const what = kind === 'ca' ? "its backends' CA" : 'its certificate';
   const problem = (news: string) => [
-    { place: `service ${service}`, cause: `${what} ${news}`, fix: `renew it, then ${APPLY}` },
+    { place: certificateOwner(service), cause: `${what} ${news}`, fix: `renew it, then ${APPLY}` },
   ];
   if (days < 0) return { faults: problem(`expired on ${expires.slice(0, 10)}`) };
   const left = days === 1 ? '1 day' : `${days} days`;

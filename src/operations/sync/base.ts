@@ -47,7 +47,9 @@ function playOf({ roles: applied }: SyncState): Play {
 export function baseOf(sessions: Session[], limited: boolean): Desired & { sync: SyncState } {
   const inventory = appliedTo(sessions, limited);
   const sync = sharedState(sessions);
-  const isOn = inventory.clusters.some(({ sync }) => sync?.nodes ?? sync?.services ?? sync?.dns ?? sync?.bgp);
+  const isOn = inventory.clusters.some(
+    ({ sync }) => sync?.nodes ?? sync?.services ?? sync?.dns ?? sync?.front ?? sync?.bgp,
+  );
   if (!sync || !isOn) {
     const fix = `give a cluster a "sync" section with one of its parts, and ${APPLY}`;
     throw new Refusal({ cause: 'the inventory last applied does not switch sync on', fix });

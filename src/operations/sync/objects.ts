@@ -2,6 +2,7 @@
 import * as z from 'zod';
 
 export const HOSTNAME = 'external-dns.alpha.kubernetes.io/hostname';
+export const TERMINATION = 'route.openshift.io/termination';
 export const SOURCE_RANGES = 'service.beta.kubernetes.io/load-balancer-source-ranges';
 
 const word = z.string().optional();
@@ -53,13 +54,22 @@ const service = z.object({
 });
 
 const ingress = z.object({
-  metadata,
-  spec: z.object({ ingressClassName: word, rules: listOf(z.object({ host: word })) }).prefault({}),
+  metadata: metadata.extend({ annotations: z.object({ [TERMINATION]: word }).default({}) }),
+  spec: z
+    .object({
+      ingressClassName: word,
+      rules: listOf(z.object({ host: word })),
+      tls: listOf(z.object({ hosts: listOf(z.string()) })),
+    })
+    .prefault({}),
   status: balancerStatus,
 });
 
 const route = z.object({
   metadata,
+  spec: z
+    .object({ tls: z.object({ termination: word, insecureEdgeTerminationPolicy: word }).nullish() })
+    .prefault({}),
   status: z
     .object({
       ingress: listOf(

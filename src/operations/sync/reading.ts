@@ -51,7 +51,7 @@ const byAge = ({ metadata: a, source }: ObjectOf<Kind>, other: ObjectOf<Kind>) =
   `${a.creationTimestamp} ${source}` < `${other.metadata.creationTimestamp} ${other.source}` ? -1 : 1;
 
 /** Each list is oldest first, and undefined where its part of sync is off. */
-export async function readCluster(api: Api, { nodes, services, dns, bgp }: Sync, skip: Skip) {
+export async function readCluster(api: Api, { nodes, services, dns, front, bgp }: Sync, skip: Skip) {
   const lists = new Map<string, Promise<Listing | undefined>>();
   async function read<K extends Kind>(kind: K, part: { selector?: string | undefined } | undefined) {
     if (!part) return undefined;
@@ -70,10 +70,33 @@ export async function readCluster(api: Api, { nodes, services, dns, bgp }: Sync,
     read('Service', dns),
     read('Ingress', dns),
     read('Route', dns),
+    read('Ingress', front),
+    read('Route', front),
   ]);
-  const [members, speakers, chosenServices, allServices, namedServices, ingresses, routes] = all;
+  const [
+    members,
+    speakers,
+    chosenServices,
+    allServices,
+    namedServices,
+    ingresses,
+    routes,
+    frontIngresses,
+    frontRoutes,
+  ] = all;
   const listings = (await Promise.all(lists.values())).flatMap((listing) => listing ?? []);
-  return { members, speakers, chosenServices, allServices, namedServices, ingresses, routes, listings };
+  return {
+    members,
+    speakers,
+    chosenServices,
+    allServices,
+    namedServices,
+    ingresses,
+    routes,
+    frontIngresses,
+    frontRoutes,
+    listings,
+  };
 }
 
 export type Reading = Awaited<ReturnType<typeof readCluster>>;

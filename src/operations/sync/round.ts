@@ -135,7 +135,12 @@ async function readClusters(
       const pinned = state.identities?.[domainOf(cluster)] ?? [];
       const identity = await identify(api, cluster, pinned, options.trust === name);
       const reading = await readCluster(api, sync, skip);
-      const learnt = await learn(reading, cluster, learntFrom(state.clusters, name), { ...around, skip });
+      const others = Object.entries(state.clusters).filter(([other]) => other !== name);
+      const learnt = await learn(reading, cluster, learntFrom(state.clusters, name), {
+        ...around,
+        others,
+        skip,
+      });
       const policy = sync.services && { ...sync.services, manager };
       return [{ name, domain: domainOf(cluster), identity, api, reading, learnt, policy }];
     } catch (error) {

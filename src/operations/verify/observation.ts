@@ -6,6 +6,7 @@ import { poolsThatServed } from '../../features/relayd/served-pools.ts';
 import { type Configured, readConfigured } from '../../features/relayd/settings.ts';
 import type { PoolHealth } from '../../features/status.ts';
 import type { Cluster } from '../../inventory/schema.ts';
+import { isRelay } from '../../inventory/topology/pools.ts';
 import type { Topology } from '../../inventory/topology/types.ts';
 import { pfListing, tableEntries } from '../../openbsd/anchors.ts';
 import type { Fact, Facts } from '../../openbsd/fact.ts';
@@ -77,6 +78,6 @@ export const isFor = (rule: string, address: string, port: number) =>
 
 /** A member that has just come up gets its rule one round of checks later. */
 export const lacksRule = (pool: PoolHealth, facts: Facts) =>
-  !pool.tls &&
+  !isRelay(pool) &&
   healthy(pool).length > 0 &&
   !facts.get(relaydRules).some((rule) => isFor(rule, pool.address, pool.port));

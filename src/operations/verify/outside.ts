@@ -13,7 +13,7 @@ import {
 import type { Cluster } from '../../inventory/schema.ts';
 import { clusterPools } from '../../inventory/topology/cluster.ts';
 import { networksOf } from '../../inventory/topology/hosts.ts';
-import { inService } from '../../inventory/topology/pools.ts';
+import { inService, isRelay } from '../../inventory/topology/pools.ts';
 import type { Pool } from '../../inventory/topology/types.ts';
 import { contains } from '../../lib/address.ts';
 import { sourceFor, tryConnect, tryReadyz } from '../../lib/calls.ts';
@@ -48,7 +48,7 @@ async function reachable({ pool, observed }: Target): Promise<Outcome> {
   const rules = observed.facts.get(mainRules);
   const ours = [linkOf(address, observed.topology).network, ...listedClients(pool, observed.topology)];
   const passedByUs = allowFrom !== undefined || allows(ours, source);
-  const blocks = decidingBlocks(rules, pool.tls ? port : pool.targetPort, passedByUs);
+  const blocks = decidingBlocks(rules, isRelay(pool) ? port : pool.targetPort, passedByUs);
   if (!passedByUs && blocks.length > 0)
     return notChecked(`${failure}; ${source} is not in allowFrom, and pf.conf may keep it out`);
   const suspects = [...bypasses(rules), ...blocks];

@@ -1,12 +1,12 @@
 // Verifies a packet's path through the gateway: the address, pf, the redirect and the reply.
 import { isHeld, vipStatus } from '../../features/network/status.ts';
-import { endpoint, healthy } from '../../features/relayd/health.ts';
+import { endpoint, healthy, serviceOf } from '../../features/relayd/health.ts';
 import { relaydSummary } from '../../features/relayd/relayctl.ts';
 import { APPLY, type PoolHealth, when } from '../../features/status.ts';
 import { notChecked, type Outcome, type Outcomes, passUnless, worst } from '../../features/verdict.ts';
 import { addressesOf, hostsOf } from '../../inventory/topology/hosts.ts';
 import { tagOf } from '../../inventory/topology/names.ts';
-import { inService } from '../../inventory/topology/pools.ts';
+import { inService, isRelay } from '../../inventory/topology/pools.ts';
 import type { Problem } from '../../lib/errors.ts';
 import { interfaces } from '../../openbsd/ifconfig.ts';
 import { pfEnabled } from '../../openbsd/pfctl.ts';
@@ -88,10 +88,10 @@ export function served({ facts, configured, cluster }: Observation, pool: PoolHe
   const missing = (why: string, fix = APPLY) =>
     passUnless([{ cause: `no frontend on ${where}: ${why}`, fix }]);
   if (!facts.get(relaydSummary)) return missing('relayd is not running');
-  if (facts.get(relaydSummary)?.some((service) => service.name === name) && !pool.frontend)
+  if (serviceOf(pool, facts.get(relaydSummary)) && !pool.frontend)
     return missing(`${name} has been disabled with relayctl`, 'run "rcctl restart relayd" there');
   if (!pool.frontend) return missing(`relayd does not serve ${name}`);
-  const listens = configured.get(name);
+  const listens = configured.get(pool.site?.relay ?? name);
   if (listens?.address && (listens.address !== address || listens.port !== port))
     return missing(`${name} listens on ${endpoint(listens.address, listens.port)}`);
 
@@ -113,7 +113,7 @@ function hairpin(observed: Observation): Outcome {
   const translated = (address: string) =>
     rules.some((rule) => `${rule} `.includes(` tagged ${tagOf(address)} nat-to ${address} `));
   const addresses = observed.pools
-    .filter((pool) => !pool.tls && inService(pool).length > 0)
+    .filter((pool) => !isRelay(pool) && inService(pool).length > 0)
     .map(({ address }) => address);
   return passUnless(
     [...new Set(addresses)].flatMap((address) =>

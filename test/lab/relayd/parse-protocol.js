@@ -1,4 +1,4 @@
-// Protocols. Of the filter rules, only those that set, append or remove a header are modelled.
+// Protocols. A filter rule may go by the method and one header. Addresses, paths, cookies and tags are not modelled.
 import { ParseError, unmodelled } from '../pf/lexer.js';
 import { block } from './parse-block.js';
 
@@ -56,18 +56,42 @@ function httpFlag(lexer, protocol) {
   }
 }
 
-function rule(lexer, protocol) {
-  const verdict = lexer.expect('match', 'pass', 'block');
-  const direction = lexer.accept('request', 'response') ?? 'request';
-  if (verdict === 'pass' && lexer.at('\n')) return;
-  const action = verdict !== 'block' && lexer.accept('header') && lexer.accept('set', 'append', 'remove');
-  if (!action || !protocol.http) throw unmodelled('this filter rule');
-  protocol.rules.push({
-    direction,
-    action,
-    name: lexer.string(),
-    value: lexer.accept('value') && lexer.string(),
-  });
+function headerOption(lexer) {
+  const action = lexer.accept('set', 'append', 'remove');
+  if (lexer.at('hash', 'log')) throw unmodelled(`header ${lexer.peek().text}`);
+  const name = lexer.string();
+  if (/[*?[]/.test(name)) throw unmodelled("a pattern as a header's name");
+  return { action, name, value: lexer.accept('value') ? lexer.string() : '*' };
+}
+
+function forwardOption(lexer, config) {
+  lexer.expect('to');
+  lexer.expect('<');
+  const name = lexer.string();
+  lexer.expect('>');
+  if (!config.templates.has(name)) throw new ParseError('undefined forward table');
+  return name;
+}
+
+function rule(lexer, config, protocol) {
+  const result = {
+    verdict: lexer.expect('match', 'pass', 'block'),
+    direction: lexer.accept('request', 'response') ?? 'request',
+    quick: Boolean(lexer.accept('quick')),
+  };
+  if (!protocol.http && !(result.verdict === 'pass' && lexer.at('\n'))) throw unmodelled('this filter rule');
+  while (!lexer.at('\n', '}')) {
+    if (lexer.accept('header')) result.header = headerOption(lexer);
+    else if (lexer.accept('forward')) result.table = forwardOption(lexer, config);
+    else if (lexer.at('method', 'label')) result[lexer.next().text] = lexer.string();
+    else throw unmodelled('this filter rule');
+  }
+  protocol.rules.push(result);
+}
+
+function returnError(lexer, protocol) {
+  protocol.returnError = Boolean(lexer.expect('error'));
+  if (lexer.accept('style')) lexer.string();
 }
 
 export const defaultProtocol = () => ({ keypairs: [], rules: [], headerLength: 8192 });
@@ -81,8 +105,8 @@ export function parseProtocol(lexer, config, type) {
       if (lexer.accept('tls')) flags(lexer, () => tlsFlag(lexer, protocol));
       else if (lexer.accept('tcp')) flags(lexer, () => tcpFlag(lexer));
       else if (lexer.accept('http')) flags(lexer, () => httpFlag(lexer, protocol));
-      else if (lexer.accept('return')) protocol.returnError = Boolean(lexer.expect('error'));
-      else if (!lexer.at('}')) rule(lexer, protocol);
+      else if (lexer.accept('return')) returnError(lexer, protocol);
+      else if (!lexer.at('}')) rule(lexer, config, protocol);
     });
   }
   config.protocols.set(name, protocol);

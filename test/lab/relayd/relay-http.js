@@ -1,72 +1,100 @@
-// A relay whose protocol is http: it edits headers, and lets a WebSocket through only if told to.
+// A relay whose protocol is http. It filters each request of a session, and chooses a table for each.
 import http from 'node:http';
-
-/** Applies the protocol's rules to a flat list of header names and values. */
-function editHeaders(raw, direction, { name: relayName, protocol, timeout }, client) {
-  const macros = {
-    REMOTE_ADDR: client.remoteAddress,
-    REMOTE_PORT: client.remotePort,
-    SERVER_ADDR: client.localAddress,
-    SERVER_PORT: client.localPort,
-    SERVER_NAME: relayName,
-    TIMEOUT: timeout,
-  };
-  let headers = raw.flatMap((name, i) => (i % 2 ? [] : [[name, raw[i + 1]]]));
-  for (const { action, name, value = '' } of protocol.rules.filter((rule) => rule.direction === direction)) {
-    const text = value.replace(/\$([A-Z_]+)/g, (written, macro) => macros[macro] ?? written);
-    const existing = headers.find(([other]) => other.toLowerCase() === name.toLowerCase());
-    if (action === 'remove') headers = headers.filter((header) => header !== existing);
-    else if (!existing) headers.push([name, text]);
-    else existing[1] = action === 'append' ? `${existing[1]}, ${text}` : text;
-  }
-  return headers;
-}
+import { filter } from './filter.js';
 
 const head = (firstLine, headers) =>
   `${[firstLine, ...headers.map((pair) => pair.join(': '))].join('\r\n')}\r\n\r\n`;
 
 /** Without `return error` relayd closes the session and says nothing. */
-function abort(client, { protocol }, status) {
-  if (protocol.returnError)
-    client.end(head(`HTTP/1.0 ${status} ${http.STATUS_CODES[status]}`, [['Connection', 'close']]));
-  else client.destroy();
+function abort(client, { protocol }, status, label = '') {
+  if (!protocol.returnError) return void client.destroy();
+  const reason = http.STATUS_CODES[status];
+  const page = `<!DOCTYPE html>\n<html>\n<body>\n<h1>${reason}</h1>\n<div id='l'>${label}</div>\n</body>\n</html>\n`;
+  const headers = { Server: 'OpenBSD relayd', Connection: 'close', 'Content-Length': page.length };
+  client.end(head(`HTTP/1.0 ${status} ${reason}`, Object.entries(headers)) + page);
 }
 
-/** Serves one session. `connect` opens its one connection to a backend. */
-export function relayHttp(relay, client, connect) {
-  const server = http.createServer({ maxHeaderSize: relay.protocol.headerLength, requireHostHeader: false });
-  const agent = Object.assign(new http.Agent({ keepAlive: true, maxSockets: 1 }), {
-    createConnection: connect,
-  });
-  const edit = (message, direction) => editHeaders(message.rawHeaders, direction, relay, client);
-  const forward = (request) =>
-    http
-      .request({ agent, method: request.method, path: request.url, headers: edit(request, 'request').flat() })
-      .on('error', () => abort(client, relay, 500));
+const macrosOf = ({ name, timeout }, client) => ({
+  REMOTE_ADDR: client.remoteAddress,
+  REMOTE_PORT: client.remotePort,
+  SERVER_ADDR: client.localAddress,
+  SERVER_PORT: client.localPort,
+  SERVER_NAME: name,
+  TIMEOUT: timeout,
+});
 
-  server.on('request', (request, response) => {
-    const outgoing = forward(request).on('response', (reply) => {
-      response.writeHead(reply.statusCode, reply.statusMessage, edit(reply, 'response').flat());
+/** Host comes once, and a URL in the request line must agree with it. */
+function hasBadHost({ url, headersDistinct: { host = [] } }) {
+  const named = /^\w+:\/\/([^/]*)/.exec(url)?.[1];
+  return host.length > 1 || host.some((value) => named && value.toLowerCase() !== named.toLowerCase());
+}
+
+/** Serves one session. `connector(table)` picks a backend, and returns a function that connects to it, or nothing. */
+export function relayHttp(relay, client, connector) {
+  const server = http.createServer({ maxHeaderSize: relay.protocol.headerLength, requireHostHeader: false });
+  const session = { macros: macrosOf(relay, client) };
+  const judge = ({ method, rawHeaders }, direction) =>
+    filter(relay.protocol.rules, { direction, method, rawHeaders }, session);
+  let backend;
+
+  /** Returns the request as it goes on, or nothing if it has been refused. */
+  function admit(request) {
+    if (hasBadHost(request)) return abort(client, relay, 400);
+    const verdict = judge(request, 'request');
+    if (!verdict.passes) return abort(client, relay, 403, session.label);
+    // The connection to a backend lasts until a request chooses another table.
+    if (backend && backend.table !== verdict.table) backend = void backend.agent.destroy();
+    return verdict;
+  }
+
+  function forward({ method, url: path }, { table, headers }) {
+    if (!backend) {
+      const createConnection = connector(table);
+      if (!createConnection) return abort(client, relay, 502);
+      const agent = Object.assign(new http.Agent({ keepAlive: true, maxSockets: 1 }), { createConnection });
+      backend = { table, agent };
+    }
+    return http
+      .request({ agent: backend.agent, method, path, headers: headers.flat() })
+      .on('error', () => abort(client, relay, 500));
+  }
+
+  server.on('request', async (request, response) => {
+    const verdict = admit(request);
+    if (!verdict) return;
+    // relayd connects only once it has read a body of known length, and holds that in memory until then.
+    const waits = !backend && 'content-length' in request.headers;
+    const held = waits ? await request.toArray().catch(() => undefined) : [];
+    const outgoing = held && forward(request, verdict);
+    if (!outgoing) return;
+    outgoing.on('response', (reply) => {
+      response.writeHead(reply.statusCode, reply.statusMessage, judge(reply, 'response').headers.flat());
       reply.on('error', () => client.destroy()).pipe(response);
     });
-    request.pipe(outgoing);
+    if (waits) outgoing.end(Buffer.concat(held));
+    else request.pipe(outgoing);
   });
+  server.on('connect', (request) => admit(request) && client.destroy());
   server.on('upgrade', (request, _, early) => {
+    const verdict = admit(request);
+    if (!verdict) return undefined;
     const websocket = /websocket/i.test(request.headers.upgrade);
     if (websocket && !relay.protocol.websockets) return abort(client, relay, 403);
     const answer = (reply) =>
-      client.write(head(`HTTP/1.1 ${reply.statusCode} ${reply.statusMessage}`, edit(reply, 'response')));
-    return forward(request)
-      .on('response', (reply) => {
+      client.write(
+        head(`HTTP/1.1 ${reply.statusCode} ${reply.statusMessage}`, judge(reply, 'response').headers),
+      );
+    return forward(request, verdict)
+      ?.on('response', (reply) => {
         answer(reply);
         reply.pipe(client);
       })
-      .on('upgrade', (reply, backend, first) => {
+      .on('upgrade', (reply, socket, first) => {
         if (!websocket) return abort(client, relay, 502);
         answer(reply);
         client.write(first);
-        backend.write(early);
-        return client.pipe(backend).pipe(client);
+        socket.on('error', () => client.destroy()).write(early);
+        return client.pipe(socket).pipe(client);
       })
       .end();
   });

@@ -7,11 +7,14 @@ import { toHex } from '../pf/addresses.js';
 import { upHosts } from './health.js';
 import { relayHttp } from './relay-http.js';
 
-function pickBackend(relay, client) {
-  for (const { table, mode, key } of relay.forwards) {
+/** A table that a rule chose has no backup. Without one, or if the relay lacks it, the first that is up serves. */
+function pickBackend(relay, client, chosen) {
+  const named = relay.forwards.findLast(({ table }) => table.name.split(':')[0] === chosen);
+  for (const use of named ? [named] : relay.forwards) {
+    const { table, mode, key } = use;
     const hosts = table.check ? upHosts(table) : table.hosts;
     if (hosts.length === 0) continue;
-    let index = mode === 'random' ? randomInt(hosts.length) : (relay.turn = (relay.turn ?? -1) + 1);
+    let index = mode === 'random' ? randomInt(hosts.length) : (use.turn = (use.turn ?? -1) + 1);
     if (key) index = createHash('md5').update(`${key} ${client.remoteAddress}`).digest().readUInt32BE();
     return { address: hosts[index % hosts.length].address, port: table.port };
   }
@@ -28,10 +31,8 @@ function proxyHeader(version, { remoteAddress, remotePort, localAddress, localPo
 }
 
 function session(relay, ca, client) {
-  const backend = pickBackend(relay, client);
   client.on('error', () => client.destroy()).setTimeout(relay.timeout * 1000, () => client.destroy());
-  if (!backend) return client.destroy();
-  const connect = () => {
+  const connect = (backend) => {
     const plain = net.connect({ host: backend.address, port: backend.port, noDelay: true });
     if (relay.proxyProtocol) plain.write(proxyHeader(relay.proxyProtocol, client));
     client.on('close', () => plain.destroy());
@@ -44,8 +45,13 @@ function session(relay, ca, client) {
       checkServerIdentity: () => undefined,
     });
   };
-  if (relay.protocol.http) return relayHttp(relay, client, connect);
-  return client.pipe(connect().on('error', () => client.destroy())).pipe(client);
+  const connector = (table) => {
+    const backend = pickBackend(relay, client, table);
+    return backend && (() => connect(backend));
+  };
+  if (relay.protocol.http) return relayHttp(relay, client, connector);
+  const server = connector()?.().on('error', () => client.destroy());
+  return server ? client.pipe(server).pipe(client) : client.destroy();
 }
 
 function tlsServer(relay, accept) {

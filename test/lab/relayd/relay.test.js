@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import http from 'node:http';
 import https from 'node:https';
 import net from 'node:net';
 import { tmpdir } from 'node:os';
@@ -36,12 +37,17 @@ afterAll(() => {
   rmSync(folder, { recursive: true });
 });
 
-/** Starts a relay that ends TLS and re-encrypts. Returns a function that asks it, and one that stops it. */
-async function relayWith(options, type = 'http') {
+async function freePort() {
   const probe = net.createServer();
   await once(probe.listen(0, '127.0.0.1'), 'listening');
   const { port } = probe.address();
   await once(probe.close(), 'close');
+  return port;
+}
+
+/** Starts a relay that ends TLS and re-encrypts. Returns a function that asks it, and one that stops it. */
+async function relayWith(options, type = 'http') {
+  const port = await freePort();
   const stdin = `${type} protocol "p" {\n${options}\n}
 relay "r" {
   listen on 127.0.0.1 port ${port}
@@ -105,4 +111,45 @@ test('carries a WebSocket until the relay stops', async () => {
   expect(String(await once(socket, 'data'))).toBe('ping');
   stop();
   await once(socket, 'close');
+});
+
+test('each request of a session chooses its table, and one that no rule places goes to the first', async () => {
+  const ports = [];
+  for (const name of ['one', 'two']) {
+    const server = http.createServer((_, response) => response.end(name));
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => server.close());
+    ports.push(server.address().port);
+  }
+  const port = await freePort();
+  const stdin = `table <one> { 127.0.0.1 }
+table <two> { 127.0.0.1 }
+http protocol "p" {
+  return error
+  pass request header "Host" value "t*" forward to <two>
+  block request header "Host" value "three"
+}
+relay "r" {
+  listen on 127.0.0.1 port ${port}
+  protocol "p"
+  forward to <one> port ${ports[0]}
+  forward to <two> port ${ports[1]}
+}
+`;
+  const [relay] = readConfig({ f: '-', D: [] }, { stdin, warn: expect.fail, isLocal: () => true }).relays;
+  onTestFinished(startRelay(relay));
+  const agent = new http.Agent({ keepAlive: true, maxSockets: 1 });
+  const answers = [];
+  for (const Host of ['two', 'Two', 'two', 'three']) {
+    const request = http.get({ host: '127.0.0.1', port, agent, headers: { Host } });
+    const [response] = await once(request, 'response');
+    const body = String(await response.toArray());
+    answers.push([response.statusCode === 200 ? body : response.statusCode, request.reusedSocket]);
+  }
+  expect(answers).toEqual([
+    ['two', false],
+    ['one', true],
+    ['two', true],
+    [403, true],
+  ]);
 });

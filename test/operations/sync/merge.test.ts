@@ -218,7 +218,7 @@ test('a part that is off is dropped without a warning', () => {
 });
 
 test('a record from a later release, or one that was tampered with, is refused', () => {
-  expect(() => parseState('gw1', { version: 3 })).toThrow('later release');
+  expect(() => parseState('gw1', { version: 4 })).toThrow('later release');
   expect(() =>
     parseState('gw1', { ...emptyState, clusters: { ocp: { names: [named('a"b.example.org')] } } }),
   ).toThrow('damaged');

@@ -1,3 +1,4 @@
+import { isRelay } from '../../../inventory/topology/pools.ts';
 import { canonical } from '../../../lib/address.ts';
 import type { Problem } from '../../../lib/errors.ts';
 import { pfEnabled } from '../../../openbsd/pfctl.ts';
@@ -62,7 +63,7 @@ function checkRules(context: FeatureContext): Problem[] {
 function checkForward(context: FeatureContext, rule: PfRule): Problem[] {
   const isRelayed = (address: string, port?: number) =>
     context.topology.pools.some(
-      (pool) => pool.tls && pool.address === address && pool.port === (port ?? pool.port),
+      (pool) => isRelay(pool) && pool.address === address && pool.port === (port ?? pool.port),
     );
   const port = rule.expanded[0]?.redirect?.port;
   const vip = rule.rdrTo

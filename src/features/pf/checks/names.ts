@@ -1,4 +1,5 @@
 // The rules whose effect changes when the name of an interface comes to stand for the VIPs.
+import { isRelay } from '../../../inventory/topology/pools.ts';
 import type { Vip } from '../../../inventory/topology/types.ts';
 import type { Problem } from '../../../lib/errors.ts';
 import { type FeatureContext, locate } from '../../context.ts';
@@ -137,7 +138,7 @@ function relays(context: FeatureContext, rule: PfRule): Shift[] {
   return namesIn(context, rule, listAfter(rule, 'to').items).flatMap((name) => {
     const opened = context.topology.pools.find(
       (pool) =>
-        pool.tls &&
+        isRelay(pool) &&
         !pool.allowFrom &&
         name.gains.some(({ address }) => address === pool.address) &&
         rule.expanded.some(

@@ -1,4 +1,5 @@
 // On an interface that pf skips, nothing is redirected, and the gateway's own daemons answer on the VIPs.
+import { isRelay } from '../../../inventory/topology/pools.ts';
 import { overlap, rangeOf } from '../../../lib/address.ts';
 import type { Problem } from '../../../lib/errors.ts';
 import type { Statement } from '../../../openbsd/config/statements.ts';
@@ -73,7 +74,7 @@ function isNeeded(context: FeatureContext, { name }: Interface): boolean {
       pool.members.some(({ address }) => isHere(address)) ||
       pool.allowFrom?.some(isHere) ||
       // A relay listens on its VIP, and only pf keeps the WAN away from it.
-      (isWan(context, name) && (pool.publish || pool.tls)),
+      (isWan(context, name) && (pool.publish || isRelay(pool))),
   );
 }
 

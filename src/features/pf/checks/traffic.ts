@@ -1,4 +1,5 @@
 // Whether one of the owner's rules, as pfctl expanded it, fits the cluster's traffic.
+import { isRelay } from '../../../inventory/topology/pools.ts';
 import type { Pool } from '../../../inventory/topology/types.ts';
 import { overlap, rangeOf } from '../../../lib/address.ts';
 import type { Interface } from '../../../openbsd/ifconfig.ts';
@@ -12,7 +13,7 @@ export const expandedRules = ({ owner }: FeatureContext) =>
 
 /** The pools that pf redirects. The others are relays, whose connections end at the VIP. */
 export const redirects = ({ topology }: FeatureContext) =>
-  topology.pools.filter(({ tls, members }) => !tls && members.length > 0);
+  topology.pools.filter((pool) => !isRelay(pool) && pool.members.length > 0);
 
 /** The interface that carries a pool's VIP. */
 export function interfaceOf({ topology }: FeatureContext, pool: Pool): string {

@@ -1,5 +1,5 @@
 // Who may reach what, as our pf anchors say it.
-import { servedPools } from '../../../inventory/topology/pools.ts';
+import { isRelay, servedPools } from '../../../inventory/topology/pools.ts';
 import type { Topology } from '../../../inventory/topology/types.ts';
 import type { Opening } from '../../feature.ts';
 import type { OwnersPf } from '../owner.ts';
@@ -44,15 +44,21 @@ export function exposureVariables(
     egressNames: wanPorts,
     listeners: listeners.filter(({ notFromWan }) => notFromWan),
     restricted: listeners.filter(({ clients }) => clients),
-    published: topology.pools
-      .filter(({ publish }) => publish)
-      .map(({ address, family, protocol, port }) => ({ address, family, protocol, port })),
+    published: distinct(
+      topology.pools
+        .filter(({ publish }) => publish)
+        .map(({ address, family, protocol, port }) => ({ address, family, protocol, port })),
+    ),
     shields: privatePorts,
     openings: opened,
     dns: opened.find(({ name }) => name === 'dns') ?? false,
-    relays: relays(topology, last),
+    relays: distinct(relays(topology, last)),
+    loopbackPorts: pfList(topology.pools.flatMap(({ site }) => site?.loopbackPort ?? [])),
   };
 }
+
+/** The sites of the front address share their ports, and so their rules. */
+const distinct = <T>(rules: T[]) => [...new Map(rules.map((rule) => [JSON.stringify(rule), rule])).values()];
 
 const clientsTable = ({ name, clients }: Opening, tables: Tables) =>
   tables.nameOf(clients, `ocpgw_${name}_clients`);
@@ -78,10 +84,10 @@ function openingVariables(opening: Opening, topology: Topology, owners: OwnersPf
   };
 }
 
-/** The services whose TLS ends on the gateway. */
+/** The pools whose connections end on the gateway. */
 function relays(topology: Topology, tables: Tables) {
   return servedPools(topology.pools)
-    .filter(({ tls }) => tls)
+    .filter(isRelay)
     .map((pool) => {
       const { name, address, port, publish } = pool;
       const { interface: carrier, network } = linkOf(address, topology);

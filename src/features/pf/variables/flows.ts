@@ -1,5 +1,6 @@
 import type { Inventory } from '../../../inventory/schema.ts';
 import { tagOf } from '../../../inventory/topology/names.ts';
+import { isRelay } from '../../../inventory/topology/pools.ts';
 import type { Topology } from '../../../inventory/topology/types.ts';
 import { contains, inAddressRange, isIpv6, rangeOf } from '../../../lib/address.ts';
 import type { OwnersPf } from '../owner.ts';
@@ -12,7 +13,7 @@ export function flows(inventory: Inventory, topology: Topology, owners: OwnersPf
   const links = [...topology.links, ...otherNetworks(topology, owners)];
   return topology.vips.flatMap(({ address, family, network, purpose, interface: carrier }) => {
     // A pool with no member counts too: the running relayd serves it until the restart.
-    const pools = topology.pools.filter((pool) => pool.address === address && !pool.tls);
+    const pools = topology.pools.filter((pool) => pool.address === address && !isRelay(pool));
     if (pools.length === 0) return [];
     const home = rangeOf(network);
     const hosts = new Set(pools.flatMap(({ members }) => members.map((member) => member.address)));

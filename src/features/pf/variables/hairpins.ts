@@ -1,3 +1,4 @@
+import { isRelay } from '../../../inventory/topology/pools.ts';
 import type { Topology } from '../../../inventory/topology/types.ts';
 import { contains } from '../../../lib/address.ts';
 import type { OwnersPf } from '../owner.ts';
@@ -12,7 +13,7 @@ export function hairpins(topology: Topology, owners: OwnersPf, tables: AnchorTab
   return [...topology.links, ...otherNetworks(topology, owners)].flatMap((link, index) => {
     const near = (address: string) => contains(link.network, address);
     const pools = topology.pools.filter(
-      ({ tls, members }) => !tls && members.some(({ address }) => near(address)),
+      (pool) => !isRelay(pool) && pool.members.some(({ address }) => near(address)),
     );
     const [first] = pools;
     if (!first) return [];

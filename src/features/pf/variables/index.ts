@@ -1,5 +1,5 @@
 import type { Inventory } from '../../../inventory/schema.ts';
-import { servedPools } from '../../../inventory/topology/pools.ts';
+import { isRelay, servedPools } from '../../../inventory/topology/pools.ts';
 import type { Pool, Topology } from '../../../inventory/topology/types.ts';
 import { covers, isIpv6 } from '../../../lib/address.ts';
 import type { Opening } from '../../feature.ts';
@@ -63,9 +63,9 @@ export function pfVariables(inventory: Inventory, topology: Topology, owners: Ow
 function backends(pools: Pool[], tables: AnchorTables) {
   const addresses = pools.flatMap(({ members }) => members.map(({ address }) => address));
   const pinged = pools.filter(({ check }) => check.type === 'icmp');
-  const ports = pools.flatMap(({ check, tls, targetPort }) => [
-    ...(check.type === 'icmp' ? [] : [check.port]),
-    ...(tls ? [targetPort] : []),
+  const ports = pools.flatMap((pool) => [
+    ...(pool.check.type === 'icmp' ? [] : [pool.check.port]),
+    ...(isRelay(pool) ? [pool.targetPort] : []),
   ]);
   return {
     table: tables.first.nameOf(addresses, 'ocpgw_backends'),

@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Cluster, Inventory } from '../../../inventory/schema.ts';
 import { addressRecords, otherRecords } from '../../../inventory/topology/dns.ts';
+import { frontRecords } from '../../../inventory/topology/front.ts';
 import { addressesOf, domainOf, hostnameOf, hostsOf, present } from '../../../inventory/topology/hosts.ts';
 import { isIpv6 } from '../../../lib/address.ts';
 import { inZone } from '../../../lib/domain.ts';
@@ -118,10 +119,12 @@ function nonAddresses({ records }: Inventory['dns']): Expectation[] {
 }
 
 /** Services' host names and extra records. A name may have several addresses. */
-export function otherNames({ services, dns }: Inventory): Expectation[] {
+export function otherNames(inventory: Inventory): Expectation[] {
+  const { services, dns } = inventory;
   const addresses = new Map<string, Set<string>>();
   for (const { name, address } of [
     ...addressRecords(dns.records),
+    ...frontRecords(inventory),
     ...services.map(({ hostname, vip }) => ({ name: hostname, address: vip })),
   ])
     if (name) addresses.set(name, (addresses.get(name) ?? new Set<string>()).add(address));

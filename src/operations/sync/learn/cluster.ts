@@ -5,6 +5,7 @@ import { isIpv6 } from '../../../lib/address.ts';
 import type { Reading, Skip } from '../reading.ts';
 import { assignAddresses, type Probe } from './addresses.ts';
 import { incumbentsFirst } from './checked.ts';
+import { learnHosts, notHeldElsewhere } from './hosts.ts';
 import { learnNames } from './names.ts';
 import { learnNeighbours, learnNodes } from './nodes.ts';
 import { wishesOf } from './services.ts';
@@ -13,15 +14,17 @@ export interface Surroundings {
   manager: string;
   /** Addresses that the inventory or a gateway has a use for. */
   taken: Set<string>;
+  /** What the gateways serve for each of the other clusters. */
+  others: [string, Learnt][];
   probe: Probe;
   skip: Skip;
 }
 
 /** What a cluster asks for, each value checked by itself. The merge then judges them together. */
 export async function learn(reading: Reading, cluster: Cluster, before: Learnt, around: Surroundings) {
-  const { manager, taken, probe, skip } = around;
+  const { manager, taken, others, probe, skip } = around;
   const { members, speakers, chosenServices = [] } = reading;
-  const { services: policy, dns } = cluster.sync ?? {};
+  const { services: policy, dns, front } = cluster.sync ?? {};
   const learnt: Learnt = {};
   if (members) learnt.nodes = incumbentsFirst(learnNodes(members, cluster, skip), before.nodes);
   if (speakers) learnt.neighbours = learnNeighbours(speakers, cluster, skip);
@@ -34,6 +37,13 @@ export async function learn(reading: Reading, cluster: Cluster, before: Learnt, 
       learnt.services.push(...(await assignAddresses(wishes, { range, before: held, taken }, probe, skip)));
     }
   }
-  if (dns) learnt.names = learnNames(reading, cluster, learnt.services ?? [], before.names ?? [], skip);
+  if (front) {
+    const hosts = learnHosts(reading, cluster, before.hosts ?? [], skip);
+    learnt.hosts = notHeldElsewhere(hosts, others, ['hosts', 'names'], skip);
+  }
+  if (dns) {
+    const names = learnNames(reading, cluster, learnt.services ?? [], before.names ?? [], skip);
+    learnt.names = notHeldElsewhere(names, others, ['hosts'], skip);
+  }
   return learnt;
 }

@@ -14,7 +14,7 @@ const oneOfEachFamily = (addresses: string[]) =>
   addresses.filter((address) => addresses.find((other) => isIpv6(other) === isIpv6(address)) === address);
 
 /** An ingress controller behind a Service of ours puts that Service's address in the status. */
-function ofIngress(ingress: ObjectOf<'Ingress'>, cluster: Cluster, services: LearntService[]) {
+export function ofIngress(ingress: ObjectOf<'Ingress'>, cluster: Cluster, services: LearntService[]) {
   const addresses = announcedBy(ingress).filter((one) => services.some((service) => service.address === one));
   const shard = shardNamed(cluster, /^openshift-(.*)/.exec(ingress.spec.ingressClassName ?? '')?.[1]);
   const targets =
@@ -25,7 +25,7 @@ function ofIngress(ingress: ObjectOf<'Ingress'>, cluster: Cluster, services: Lea
 }
 
 /** Of the routers that have admitted one host, the default one comes first, and then those that the inventory has. */
-function ofRoute({ status }: ObjectOf<'Route'>, cluster: Cluster) {
+export function ofRoute({ status }: ObjectOf<'Route'>, cluster: Cluster) {
   const rank = (router: string | undefined) =>
     router === 'default' ? 0 : shardNamed(cluster, router) ? 1 : 2;
   return status.ingress
