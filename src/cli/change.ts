@@ -32,7 +32,7 @@ export type Intent = Pick<RolloutOptions, 'command' | 'unrecorded' | 'purge'> & 
   approved?: () => void;
 };
 
-/** Asks only on a terminal. A no is a refusal, so that a script around it does not go on. */
+/** Asks only on a terminal. The answer "no" exits with an error, so that a calling script stops. */
 export async function approve(question: string, { yes }: ChangeFlags): Promise<void> {
   if (yes || !isInteractive() || (await confirm(question))) return;
   throw new Refusal({ cause: 'cancelled; nothing was changed' });

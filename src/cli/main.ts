@@ -92,6 +92,6 @@ function watchOutput(): void {
 
 watchOutput();
 
-// Until a command says otherwise: one that is left waiting for nothing has not succeeded.
+// Start with a failure, so that a command that never finishes does not exit 0.
 process.exitCode = 1;
 buildProgram().parseAsync().catch(report);

@@ -36,7 +36,8 @@ async function withEdit(
     cause: 'the edit stays, as a gateway may have it',
     fix: 'run this command again',
   };
-  // A second Ctrl-C leaves at once. With 0 the gateways have the change, and with 4 they may.
+  // A second Ctrl-C exits at once. Exit status 0 means that the gateways have the change, and 4 that they may
+  // have it.
   const onExit = (status: number) => status === 0 || status === 4 || putBack();
   let saved = false;
   try {

@@ -19,7 +19,7 @@ export function printable(text: string): string {
 
 export function print(text: string): void {
   if (!fstatSync(process.stdout.fd).isFile()) return void process.stdout.write(`${text}\n`);
-  // Node's own stream takes a short write, as on a disk that fills up, for a whole one.
+  // Node's own stream does not notice a short write, which happens when a disk fills up.
   try {
     writeFileSync(process.stdout.fd, `${text}\n`);
   } catch (error) {

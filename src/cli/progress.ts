@@ -19,7 +19,7 @@ export class Progress implements Reporter {
   start(gateway: string, title: string): void {
     if (!this.animated) return;
     const ended = new Promise<Finished>((resolve) => (this.end = resolve));
-    // One list to a task: a list of them all would be taller than the screen, and could not be redrawn.
+    // Each task gets its own list, because a list taller than the screen cannot be redrawn.
     this.drawn = this.drawn
       .then(() => draw(`${' '.repeat(7)} ${gateway}  ${printable(title)}`, ended))
       .catch(async () => say(line(await ended)));
@@ -52,7 +52,7 @@ async function draw(title: string, ended: Promise<Finished>): Promise<void> {
         if (result.status === 'failed') throw new Error(task.title);
       },
     },
-    // It is a terminal, though stdout may not be; and Ctrl-C is ours to handle.
+    // We draw on stderr, which is a terminal even when stdout is not. We handle Ctrl-C ourselves.
     { rendererOptions: { logger }, forceTTY: true, registerSignalListeners: false, exitOnError: false },
   );
   await list.run();

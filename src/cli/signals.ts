@@ -56,7 +56,7 @@ export function holdSignals(): AbortSignal {
 export interface Interruption {
   /** Aborted by the first signal. */
   signal: AbortSignal;
-  /** To be called before the first word that may make the change last. */
+  /** Call this before sending anything that could make the change permanent. */
   confirming: () => void;
 }
 

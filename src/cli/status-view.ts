@@ -39,7 +39,7 @@ const ROLES: Record<VipStatus['role'], Style> = {
 export const heading = (...titles: string[]) => titles.map((title) => paint('dim', title));
 export const indent = (text: string, by = 2) => text.replace(/^(?=.)/gm, ' '.repeat(by));
 
-/** Red is for a member that was serving; one that never has, such as a node without a router, is no news. */
+/** Only a member that was serving is shown in red. A node that never ran a router is expected to be down. */
 function stateOf({ state, wasUp }: MemberHealth): string {
   const [style, word] = STATES[state];
   return paint(state === 'down' && !wasUp ? 'dim' : style, word);

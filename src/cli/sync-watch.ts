@@ -37,7 +37,7 @@ class Log {
     print(`${time} ${printable(message)}${below ? `\n${below}` : ''}`);
   }
 
-  /** All that holds now. What was told last time is not told again. */
+  /** Logs the current findings, except those that were logged last time. */
   hold(event: 'warning' | 'error', messages: string[]): void {
     for (const message of messages) if (!this.standing[event].has(message)) this.write(event, message);
     this.standing[event] = new Set(messages);
@@ -105,7 +105,7 @@ export async function watch(path: string, local: Inventory, flags: SyncFlags): P
       return { listings, complete: problems.length === 0 };
     },
     failed(error: unknown) {
-      // Stopping cuts requests short. Only a change that failed is news then.
+      // Stopping aborts the requests in flight, so only a failed change is worth reporting then.
       if (signal.aborted && !(error instanceof Failure && error.exitStatus > 1)) return;
       report(error instanceof Failure ? error.problems : [{ cause: messageOf(error) }]);
     },

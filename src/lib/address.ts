@@ -53,7 +53,7 @@ export function* addressesIn(range: string): Generator<string> {
   for (let value = first; value <= last; value++) yield fromNumber(value);
 }
 
-/** One spelling for each address. Anything else stays as it is. */
+/** Returns an address in its canonical spelling. Other text is returned unchanged. */
 export function canonical(word: string): string {
   return ipaddr.IPv6.isValid(word) ? ipaddr.parse(word).toString() : word;
 }
@@ -65,7 +65,7 @@ export function networkOf(address: string, prefix: number): string {
 
 export const isLoopback = (address: string) => address === '::1' || address.startsWith('127.');
 
-/** Each once, and a single address without its prefix length. */
+/** Removes duplicates, and writes a single address without its prefix length. */
 export function distinctSources(sources: string[]): string[] {
   return [...new Set(sources.map((source) => (isSingle(source) ? source.split('/')[0]! : source)))];
 }

@@ -18,7 +18,7 @@ function distance(a: string, b: string): number {
   return rows[a.length]![b.length]!;
 }
 
-/** The candidate that a word is most likely a slip for. */
+/** The candidate that the user most likely meant to type. */
 export function nearest(word: string, candidates: readonly string[]): string | undefined {
   const bare = (text: string) => text.toLowerCase().replace(/[\s_-]/g, '');
   const typed = bare(word).slice(0, 64);

@@ -52,11 +52,12 @@ export function upCommand(name: string, master = false): string {
   return sh`ifconfig ${name} up` + (master ? sh`; ifconfig ${name} state master` : '');
 }
 
-// Demotion is relative, so each reason for one leaves a mark, in a place that a reboot clears along with the count.
-// The mark comes before the demotion and goes after it, so that no demotion is ever without one.
+// The demotion counter is only raised and lowered, so each reason for raising it leaves a marker file. A reboot
+// clears both.
+// The marker is written before the demotion and removed after it, so every demotion has a marker.
 const mark = (reason: string) => `/var/run/ocpgw.demoted.${reason}`;
 
-/** A mark for more than the whole count is left from a command that was cut short, and means nothing. */
+/** A marker that claims more than the whole counter was left by an interrupted command, and is ignored. */
 const isDemoted = (reason: string) =>
   sh`[ -s ${mark(reason)} ] && [ "$(ifconfig -g carp | awk '{ print $NF }')" -ge "$(cat ${mark(reason)})" ]`;
 

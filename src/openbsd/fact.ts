@@ -23,7 +23,7 @@ export class Facts {
     this.outputs.set(command, output);
   }
 
-  /** Has `get` give what a fact would be if the gateway were repaired, for plans to start from. */
+  /** Makes `get` return what a fact would be once the gateway is repaired, so that a plan can start from there. */
   amend<T>(fact: Fact<T>, amendment: (value: T) => T): void {
     this.amendments.set(fact.command, amendment);
   }

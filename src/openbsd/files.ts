@@ -12,7 +12,7 @@ export interface Attributes {
 
 export interface FileState extends Attributes {
   content: Buffer;
-  /** Where the bytes are: the path itself, or what it is a symbolic link to. */
+  /** The file that holds the content: the path itself, or the target of its symbolic link. */
   target: string;
 }
 

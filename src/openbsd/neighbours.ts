@@ -18,7 +18,7 @@ export function answering(addresses: string[]): Fact<Record<string, string>> {
   };
 }
 
-/** Those that the kernel never asked about, as pf let no probe out. Shares its command with `answering`. */
+/** The addresses that the kernel never probed, because pf let no probe out. It shares its command with `answering`. */
 export function unasked(addresses: string[]): Fact<string[]> {
   return {
     command: probe(addresses),

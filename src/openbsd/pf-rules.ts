@@ -44,7 +44,7 @@ function withoutChance(rule: string): string {
   return rule.replace(/<__automatic_\w+>/g, '<__automatic>').replace(/(source-hash) 0x\w+/g, '$1');
 }
 
-/** What a rule does to a packet, without what picks the packet. */
+/** A rule's action, without its matching conditions. */
 function effectOf(rule: string): string {
   const action = /^ *(anchor.*|block \S+|\w+)/.exec(rule)?.[0];
   const options = / (set|\w+ state|scrub|label|tag|\w+-to|divert-\w+)\b.*/.exec(rule)?.[0];

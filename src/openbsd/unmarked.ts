@@ -2,7 +2,10 @@
 import { Refusal } from '../lib/errors.ts';
 import { ADDED_NEWLINE, type Block, inBlocks, isInert, markerLine, readBlock, splitLines } from './blocks.ts';
 
-/** An owner may well have written a line such as a sysctl too. One that names us, or is our alias, is ours. */
+/**
+ * The owner may have written the same line, such as a sysctl. Only a line that names our files or our alias is
+ * surely ours.
+ */
 const namesUs = (line: string) => /ocpgw/.test(line);
 const isTelling = (line: string) => namesUs(line) || /^inet6? alias /.test(line);
 
@@ -69,7 +72,7 @@ export function refuseStrays(text: string, block: Block, body: string): void {
   const strays = loose.filter(({ line }) => telling.includes(line));
   if (!strays[0]) return;
   const [opening, closing] = [markerLine('BEGIN', block), markerLine('END', block)];
-  // Next to a telling line, the block's other lines are most likely ours too.
+  // Lines next to one that is surely ours are most likely ours too.
   const near = loose.filter(
     ({ line, index }) =>
       wanted.includes(line) && strays.some((stray) => Math.abs(stray.index - index) <= wanted.length),

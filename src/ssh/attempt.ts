@@ -1,7 +1,7 @@
 import { Interrupted } from '../lib/errors.ts';
 import type { Prompts } from './types.ts';
 
-/** There is one terminal, so there is one line of questions. A Ctrl-C ends all that wait in it. */
+/** There is one terminal, so questions wait in one queue. Ctrl-C cancels all that are waiting. */
 let questions: Promise<unknown> = Promise.resolve();
 
 /** One try at connecting: its clock, its questions, and all that it opened, jump hosts included. */
@@ -28,7 +28,7 @@ export class Attempt {
     return this.#prompts !== undefined;
   }
 
-  /** Waits for the terminal, then has it alone. The clock stands still meanwhile. */
+  /** Waits for exclusive use of the terminal. The connection's timeout is paused meanwhile. */
   async ask<T>(dialogue: (prompts: Prompts) => Promise<T>): Promise<T> {
     this.stopClock();
     const answer = questions.then(() => {

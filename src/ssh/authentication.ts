@@ -11,7 +11,7 @@ const PASSWORD_METHODS = ['password', 'keyboard-interactive'] as const;
 export type Credential =
   | { method: 'publickey'; identity: Identity }
   | { method: (typeof PASSWORD_METHODS)[number]; password: string }
-  /** Asks what the host takes, which ssh2 does not tell after a key from an agent. */
+  /** Asks which login methods the host accepts. ssh2 does not report them after a key from an agent. */
   | { method: 'none' };
 
 /** Offers credentials one by one, all on one connection: sshd penalises each connection that fails. */
@@ -23,7 +23,7 @@ export class Authentication {
   /** More than one if the host has AuthenticationMethods. */
   readonly #accepted = new Set<Credential>();
   #current: Credential | undefined;
-  /** What the host takes. Asking first would cost a round trip, and it nearly always takes keys. */
+  /** The login methods that the host accepts. We assume public keys, because asking first would cost a round trip. */
   #methods = ['publickey'];
 
   constructor(settings: Settings, attempt: Attempt, proven: Credential[] | undefined) {
@@ -149,7 +149,7 @@ function soleKeyAgent(identity: Identity, signed: () => void, giveUp: (error: un
           signed();
           reply(null, signature);
         })
-        // An error handed to ssh2 would end the login, when the next key may yet do.
+        // Passing the error to ssh2 would end the login, although the next key may work.
         .catch(giveUp);
     },
   });

@@ -12,7 +12,7 @@ import type { Settings } from './settings.ts';
 
 const NEW_KEY = 'give the host a new key from its console';
 
-/** Decides whether a host is who it claims to be, and holds it to the same key from then on. */
+/** Verifies a host's key, and requires the same key on every later connection. */
 export class HostKeyCheck {
   readonly #settings: Settings;
   /** What known_hosts calls the host. */
@@ -132,7 +132,7 @@ export class HostKeyCheck {
   async #isApproved(key: Buffer, attempt: Attempt): Promise<boolean> {
     const policy = this.#settings.unknownHostKey;
     if (policy !== 'ask' || !attempt.canAsk) return policy === 'accept';
-    // While we wait our turn, another connection may have this very key approved.
+    // While we waited for the terminal, the user may have approved this key for another connection.
     return attempt.ask(
       async (prompts) =>
         this.#isKnown(key) || prompts.trustHostKey(this.#name, keyType(key), fingerprint(key)),

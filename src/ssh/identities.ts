@@ -54,7 +54,7 @@ export async function* identities(
   if (identityFiles.length === 0) yield* files(defaultKeys());
 }
 
-/** What ssh would have offered besides, and we cannot. */
+/** The keys that ssh would also have offered, but that we cannot use. */
 export async function unusableIdentities({
   agent,
   certificateFiles,

@@ -6,7 +6,7 @@ import { keyType } from './known-hosts.ts';
 
 const PASSPHRASE_TRIES = 3;
 
-/** By the file's text, so that one passphrase serves every gateway and every reconnection. */
+/** Keys are cached by the file's text, so the passphrase is asked once for all gateways and reconnections. */
 const unlocked = new Map<string, ParsedKey>();
 
 export function whyUnusable(type: string): string | undefined {

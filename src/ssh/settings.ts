@@ -5,7 +5,7 @@ import { expandHome, expandTokens, localUser, type Options, readOptions } from '
 import { type Restrictions, restrictionsOf } from './restrictions.ts';
 import type { Target } from './types.ts';
 
-/** How to reach one host, once the inventory and ssh_config have had their say. */
+/** How to reach one host, according to the inventory and ssh_config. */
 export interface Settings extends Restrictions {
   /** The name as it was given. */
   alias: string;

@@ -48,7 +48,7 @@ export class RootShell implements Shell {
   run(script: string, { timeout = DEFAULT_TIMEOUT, label = script }: RunOptions = {}): Promise<Result> {
     const result = new Promise<Result>((resolve, reject) => {
       if (this.#ended) throw this.#ended;
-      // One quoted word: a syntax error stays inside it, and a script that arrives in part does not run.
+      // The script is sent as one quoted word, so a syntax error cannot break the shell, and no part runs alone.
       // Without the `exit`, OpenBSD's sh would skip the script's EXIT trap.
       const frame = this.#frame(`(eval ${quote(` ${script}`)};exit)</dev/null`);
       if (this.#jobs.push({ label, timeout, resolve, reject }) === 1) this.#startClock();

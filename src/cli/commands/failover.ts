@@ -44,7 +44,7 @@ export async function run(
         );
       await approve(`Move the VIPs, and any carp address of your own, from ${from} to ${to}?`, flags);
       await interruptibly(({ confirming }) => {
-        // No timer takes a demotion back, so it lasts from the first command on.
+        // A demotion has no revert timer, so the gateway counts as changed from the first command on.
         confirming();
         return failOver(move);
       });

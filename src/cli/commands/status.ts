@@ -96,7 +96,7 @@ export async function run([path = DEFAULT_INVENTORY]: string[], flags: Flags): P
     const animated =
       format === formatStatus && process.stdout.isTTY && process.env.TERM !== 'dumb' && !flags.verbose;
     const show = animated ? screen(interval) : changes(format);
-    // A look changes nothing, so there is nothing to wait for.
+    // Reading the status changes nothing, so we can exit without waiting for it.
     for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => process.exit(130));
     process.stdout.on('error', () => process.exit(1));
     for (;;) {

@@ -39,7 +39,7 @@ async function perform(path: string, sessions: Session[], round: Round, flags: S
 export async function run([path = DEFAULT_INVENTORY]: string[], flags: SyncFlags & { trust?: string }) {
   if (flags.watch && flags.dryRun)
     throw new Refusal({ cause: '--watch and --dry-run do not go together', fix: 'leave one of them out' });
-  // Left in a service's command line, it would take any cluster at each restart.
+  // If this flag stayed in a service's command line, each restart would accept whatever cluster answered.
   if (flags.watch && flags.trust !== undefined)
     throw new Refusal({
       cause: '--watch and --trust do not go together',
@@ -58,7 +58,7 @@ export async function run([path = DEFAULT_INVENTORY]: string[], flags: SyncFlags
     else problems.push(...(await perform(path, sessions, round, flags)));
     for (const problem of problems)
       say(`${paint('red', 'error:', process.stderr)} ${printable(describeProblem(problem))}`);
-    // Not 1, which promises that no gateway was changed.
+    // Exit status 1 would be wrong here, because it promises that no gateway was changed.
     return problems.length > 0 ? 2 : 0;
   });
 }

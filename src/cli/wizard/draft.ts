@@ -13,7 +13,7 @@ export type DraftCluster = Partial<Omit<Cluster, 'nodes' | 'ingress' | 'ironic'>
   ingress?: Partial<Cluster['ingress']>;
 };
 
-/** An inventory in the making: only what was answered, each value in its checked spelling. */
+/** The inventory as answered so far, with each value already validated. */
 export interface Data {
   version?: number;
   gateways: Partial<Gateway>[];

@@ -102,7 +102,7 @@ function renaming(session: WizardSession, index: number, name: string): DraftEdi
   return [[['gateways', index, 'name'], name], ...moves];
 }
 
-/** The name is for people, so it is not worth a question: the review can change it. */
+/** The name is only for display, so we do not ask for it. It can be changed in the review. */
 function nameGateway(session: WizardSession, index: number, survey: Survey | undefined): void {
   const { draft } = session;
   const { name, host = '' } = draft.data.gateways[index]!;

@@ -29,7 +29,10 @@ export function linksOf(interfaces: Interface[]): Link[] {
     });
 }
 
-/** Best is the link of an address known to be on the cluster's network; next, the LAN that we came in by. */
+/**
+ * Prefer the interface of an address that is known to be on the cluster's network, and then the one that we
+ * logged in through.
+ */
 export function likelyLan(links: Link[], onCluster: string | undefined, host: string | undefined) {
   const inner = links.filter(({ wan }) => !wan);
   return (
@@ -64,7 +67,7 @@ export function nearbyAddresses(network: string, near: string, taken: Set<unknow
   return found;
 }
 
-/** The address's last number if that is free, so that the two can be told together. It is then taken. */
+/** Reserves the address's last number if it is free, as that makes the pair easy to remember. */
 export function takeVhid(address: string, taken: Set<number | undefined>): number {
   const wish = Number(toNumber(address) % 256n) || 1;
   const all = Array.from({ length: 255 }, (_, offset) => ((wish - 1 + offset) % 255) + 1);

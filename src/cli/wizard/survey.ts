@@ -49,7 +49,7 @@ export class Survey {
     try {
       return fact.parse(await this.shell.run(fact.command));
     } catch (error) {
-      // A link that dropped while someone thought must not cost them their answers; apply asks the LAN again.
+      // Losing the connection must not lose the answers. apply checks the LAN again.
       if (error instanceof ConnectionLost) return {};
       throw error;
     }

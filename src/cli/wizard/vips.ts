@@ -95,7 +95,7 @@ export function vipSteps(session: WizardSession): Step[] {
   const direct = cluster.loadBalancer === false && !cluster.apiVip;
   const choice: Step = {
     section,
-    // A new label asks anew: a single node that has grown needs VIPs.
+    // Changing the label makes the wizard ask again, as a single node that has grown needs VIPs.
     label: cluster.nodes.length === 1 ? 'The names point at' : 'The names of several nodes point at',
     answer: direct ? 'the node itself' : cluster.apiVip && 'VIPs',
     ask: () => askDirect(session),

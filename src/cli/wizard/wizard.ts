@@ -30,7 +30,7 @@ function stepsOf(session: WizardSession): Step[] {
   ];
 }
 
-/** Asks whatever is not settled. An answer may bring more steps, or make some moot. */
+/** Asks every open question. An answer can add further steps, or remove some. */
 async function askOpenSteps(session: WizardSession, settled: Set<string>): Promise<void> {
   let section: string | undefined;
   for (;;) {

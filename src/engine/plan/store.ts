@@ -26,7 +26,7 @@ export const copyName = (path: string) =>
       character === '/' ? '+' : `%${Buffer.from(character).toString('hex')}`,
     );
 
-/** The time in UTC, so that ids sort by age; of the last four characters two are milliseconds, two chance. */
+/** An id starts with the time in UTC, so ids sort by age. It ends in the milliseconds and a random byte. */
 export function newRunId(now: Date): string {
   const time = now.toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-');
   return `${time}-${now.getMilliseconds().toString(36).padStart(2, '0')}${randomBytes(1).toString('hex')}`;
@@ -117,7 +117,7 @@ for mark in "$last"/replaced.*; do [ ! -e "$mark" ] || { sh "$last/transaction.s
 
 const KEEP = { change: 20, sync: 10, failed: 5 };
 
-/** The snapshots that `current` pushes out. Those of syncs and of failed runs push out only their like. */
+/** The snapshots to prune once `current` is added. Changes, syncs and failed runs each have their own quota. */
 export function outdated(all: Snapshot[], current: Snapshot): string[] {
   const kind = ({ state, command }: Snapshot) =>
     state !== 'confirmed' ? 'failed' : command === 'sync' ? 'sync' : 'change';

@@ -86,7 +86,7 @@ export async function lock(run: Run, work: Work, holder: string): Promise<void> 
     writeCommand('transaction.sh', gatewayScript('transaction.sh')),
     sh`sh ${run.script} begin $$ ${timer.seconds} ${timer.limit} ${holder}`,
   ].join('\n');
-  // What it could not begin, it takes away again.
+  // If the run cannot begin, this removes the folders that it made.
   const script = `(${begin}); status=$?; [ $status -eq 0 ] || ${sh`{ rm -rf ${directory}; rmdir ${[dirname(directory), DB]} 2>/dev/null; }`}; exit $status`;
 
   const [begun, now] = await Promise.all([

@@ -6,7 +6,7 @@ import type { Span } from './sources.ts';
 /** A line that gives an interface an address, or was meant to: netstart rejects some common spellings. */
 export interface AddressLine extends Span {
   address: string;
-  /** Without the word, an IPv4 address replaces the interface's first. */
+  /** Without "alias", an IPv4 address replaces the interface's first address. */
   alias: boolean;
 }
 

@@ -1,4 +1,4 @@
-// The inventory that a gateway's manifest remembers, and what a new one must have in common with it.
+// Reads the inventory that a gateway's manifest holds, and checks a new one against it.
 import { isDeepStrictEqual } from 'node:util';
 import { type Manifest, readManifest } from '../../engine/plan/manifest.ts';
 import { Session } from '../../engine/plan/session.ts';
@@ -16,7 +16,7 @@ export const recordedInventory = once(({ inventory }: Manifest) =>
   inventory === undefined ? undefined : checkInventory(inventory),
 );
 
-/** Checked again, so that one from an earlier release gets today's defaults. */
+/** It is checked again, so that an inventory from an earlier release gets today's defaults. */
 export const appliedInventory = ({ state }: Session) => recordedInventory(state.manifest);
 
 /** What a manifest has the gateway serve: its inventory, with what sync has learnt. */
@@ -39,7 +39,7 @@ export function sameInventory(a: Inventory, b: Inventory): boolean {
   return sameJson(withoutAccess(a), withoutAccess(b));
 }
 
-/** As the manifest would hold them, where an undefined field is a missing one. */
+/** Compares two values as JSON, in which an undefined field equals a missing one. */
 export function sameJson(a: unknown, b: unknown): boolean {
   return isDeepStrictEqual(JSON.parse(JSON.stringify([a])), JSON.parse(JSON.stringify([b])));
 }

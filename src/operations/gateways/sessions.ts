@@ -28,7 +28,7 @@ export function closeSessions(sessions: Session[]): void {
   for (const { connection } of sessions) connection.close();
 }
 
-/** All or none: a change to half of a pair must be asked for. */
+/** Logs in to every gateway, or refuses. A change to one gateway of a pair needs --limit. */
 export async function openSessions(gateways: Gateway[], reach: Connector): Promise<Session[]> {
   const results = await Promise.allSettled(
     gateways.map(async (gateway) => new Session(gateway.name, await reach(gateway))),

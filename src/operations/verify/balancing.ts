@@ -14,9 +14,9 @@ import { phaseOf } from '../status/phase.ts';
 import { CHECK_SCRIPT, isFor, lastRules, mainRules, type Observation, relaydRules } from './observation.ts';
 import { quickTimeouts, timeoutOf } from './owners-rules.ts';
 
-/** The running relayd may be behind a file that is right. */
+/** The file may be right while the running relayd still has an older one. */
 const RESTART = `${APPLY}; if it has nothing to do, run "rcctl restart relayd" there`;
-/** The routers keep an idle WebSocket this long, and the API a watch. */
+/** The routers keep an idle WebSocket open for this long, and the API does the same for a watch. */
 const HOUR = 3600;
 const DAY = 24 * HOUR;
 
@@ -54,7 +54,7 @@ const layer4: Test = ({ name }, conf) =>
     `${name} is a relay, which ends the client's connection on the gateway`,
   );
 
-/** What keeps a client on its node: in the rule that pf has, if it has one, and in what relayd will load next. */
+/** The setting that keeps a client on one node, in pf's loaded rule or in relayd's file. */
 function persistence({ address, port }: PoolHealth, conf: Configured, { facts }: Observation) {
   const rules = facts.get(relaydRules).filter((rule) => isFor(rule, address, port));
   return [...rules, `${conf.mode} ${conf.sticky ? 'sticky-address' : ''}`].map(
