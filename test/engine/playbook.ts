@@ -6,7 +6,7 @@ import { loadPlaybook } from '../../src/engine/language/playbook.ts';
 import { renderTasks } from '../../src/engine/language/render.ts';
 
 /** The tasks of these roles, given as the text of their task files, without the built-in recovery role. */
-export function tasksOf(roles, variables = {}, files = {}) {
+export function tasksOf(roles, variables = {}, files = {}, options = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'playbook-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const all = {
@@ -18,5 +18,9 @@ export function tasksOf(roles, variables = {}, files = {}) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), text);
   }
-  return renderTasks(loadPlaybook(join(folder, 'site.yaml'), join(folder, 'templates')), variables).slice(1);
+  return renderTasks(
+    loadPlaybook(join(folder, 'site.yaml'), join(folder, 'templates')),
+    variables,
+    options,
+  ).slice(1);
 }

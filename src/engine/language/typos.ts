@@ -68,7 +68,7 @@ class Checker {
   resolve(start: Samples, parts: string[], place: () => string): Samples {
     let samples = start;
     for (const [index, part] of parts.entries()) {
-      const set = samples.values.filter((value) => value !== undefined && value !== null);
+      const set = samples.values.filter((value) => value !== undefined && value !== null && value !== false);
       const holders = set.filter((value) => Object.hasOwn(Object(value) as object, part)) as Variables[];
       if (holders.length === 0) {
         if (set.length > 0) this.reportUnknown(samples, parts.slice(0, index), part, place);

@@ -6,6 +6,7 @@ import { type FileView, viewFile } from './diff.ts';
 import type { Effect } from './effect.ts';
 import { handlersOf } from './handlers.ts';
 import type { Manifest, Secrets } from './manifest.ts';
+import { sealed, unsealed } from './replaced.ts';
 import type { Session } from './session.ts';
 import {
   factsOf,
@@ -94,7 +95,7 @@ function asData(session: Session, plans: TaskPlan[], secrets: Secrets): TaskPlan
   const previous = new Map(session.state.manifest.tasks.map((task) => [resourceId(task), task]));
   const values = [...Object.values(secrets), ...Object.values(session.state.secrets)];
   return plans.map((plan) =>
-    mapChanges(plan, (change) => {
+    mapChanges({ ...plan, task: sealed(plan.task, session.state.secrets).task }, (change) => {
       const view =
         change.file && viewFile(change.file, plan.task, previous.get(resourceId(plan.task)), values);
       return plannedChange(session, change, view);
@@ -111,11 +112,15 @@ function secretsToStore(secrets: Secrets, tasks: Task[]): Secrets {
 }
 
 export async function planGateway(session: Session, request: PlanRequest): Promise<GatewayPlan> {
-  const { goal } = request;
+  const stored = session.state.secrets;
+  const goal = { ...request.goal, previous: request.goal.previous.map((task) => unsealed(task, stored)) };
   await session.gather(factsOf([...goal.tasks, ...leaving(goal), ...handlersOf(goal)]));
   const context = { ...request.context, name: session.gateway, facts: session.facts };
   const tasks = planTasks(goal, context);
-  const manifest = { ...request.manifest, tasks: tasksAfter(goal, tasks) };
+  const recorded = tasksAfter(goal, tasks).map((task) => sealed(task, stored));
+  const manifest = { ...request.manifest, tasks: recorded.map(({ task }) => task) };
+  const secrets = secretsToStore(context.secrets, manifest.tasks);
+  for (const each of recorded) Object.assign(secrets, each.secrets);
 
   const acts = tasks.some(({ changes }) => changes.length > 0);
   if (acts) tasks.push(...planChecks(goal, context));
@@ -127,6 +132,6 @@ export async function planGateway(session: Session, request: PlanRequest): Promi
     warnings: [...session.notices, ...warningsOf(session.gateway, tasks)],
     manifest,
     previous: session.state.manifest,
-    secrets: session.payloads.keepSecrets(secretsToStore(context.secrets, manifest.tasks)),
+    secrets: session.payloads.keepSecrets(secrets),
   };
 }

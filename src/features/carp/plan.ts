@@ -14,7 +14,8 @@ import { isLeadTask, isPreemptTask, leadOf, leadTasks, takeLead, usualTimings } 
 import { carpTasks } from './variables.ts';
 
 /**
- * `apply` runs a playbook, and `part` some of its tags. `return` goes to an earlier manifest, or the empty one.
+ * `apply` runs all of the inventory's roles, and `part` only some roles or tags.
+ * `return` goes to an earlier manifest, or the empty one.
  * `inspect` only looks for drift, and a lead is none.
  */
 export type Purpose = 'apply' | 'part' | 'return' | 'inspect';
@@ -104,17 +105,13 @@ async function planLeading(
 
 const removesAny = (goal: Goal) => goal.previous.some((task) => goal.removes(task));
 
-/** A playbook of the user's removes nothing, and brings the peer up to date only if it has every role that ever ran. */
-const isWhole = (goal: Goal) =>
-  removesAny(goal) || goal.previous.every(({ role }) => goal.tasks.some((task) => task.role === role));
-
 /** The lead that the gateway has afterwards, unless the run puts it further ahead. */
 function standingLead({ goal, context }: PlanRequest, purpose: Purpose): Lead | undefined {
   const { tasks, previous } = goal;
   // If a rollback leaves this gateway alone, it keeps its lead.
   if (purpose === 'return') return leadOf(removesAny(goal) ? tasks : previous);
   const keepsCarp = carpTasks([...tasks, ...previous.filter((task) => !goal.removes(task))]).length > 0;
-  const reunites = context.peer !== undefined && purpose === 'apply' && isWhole(goal);
+  const reunites = context.peer !== undefined && purpose === 'apply';
   return keepsCarp && !reunites ? leadOf(previous) : undefined;
 }
 

@@ -28,6 +28,7 @@ import { forEachGateway, readGateway } from '../gateways/sessions.ts';
 import { pausedState } from '../gateways/sync-record.ts';
 import { traces } from '../gateways/traces.ts';
 import { effectsOf } from '../review/effects.ts';
+import { keepVariables } from './keep-variables.ts';
 import { ownerOf, survey, surveyFacts } from './survey.ts';
 
 export interface BackOptions {
@@ -94,7 +95,7 @@ async function planBack(
       tasks,
       previous: current.tasks,
       removes: () => earlier !== undefined,
-      variables: { relies: owners.relies },
+      variables: keepVariables(session, earlier?.manifest, owners),
     },
     context: {
       secrets: earlier?.secrets ?? {},

@@ -81,7 +81,7 @@ test.each([
   [
     'a later playbook of one role on both',
     true,
-    'apply',
+    'part',
     leading,
     [pools('new')],
     { both: true, partial: true },
