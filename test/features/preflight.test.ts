@@ -32,11 +32,13 @@ const single = {
   links: [{ network: '192.0.2.0/24', interface: 'igc1' }],
   vips: [vip(API, 'ocp API'), vip(APPS, 'ocp ingress')],
   pools: [pool('ocp-api', API, 6443), pool('ocp-http', APPS, 80), pool('ocp-https', APPS, 443)],
+  subnets: [],
   bgp: [],
   dhcp: [],
   ntp: false,
   dns: {
     listen: ['192.0.2.1'],
+    others: [],
     zones: [
       { name: 'ocp.example.com', type: 'static' },
       { name: 'apps.ocp.example.com', type: 'redirect' },

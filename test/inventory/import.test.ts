@@ -40,7 +40,11 @@ test.each([
   ['DHCP', [install, dhcp], { controlPlane: 'ocp1=192.0.2.71,ocp2=192.0.2.72,ocp3=192.0.2.73' }],
   ['agent-config alone', [agent], { ...vips, name: 'ocp', baseDomain: 'example.com' }],
 ])('%s gives the compact inventory', (_, texts, flags) => {
-  expect(imported(texts, flags)).toEqual(compact);
+  // Which files give MAC addresses and Ironic is the subject of import-sites.test.ts.
+  const inventory = imported(texts, flags);
+  delete inventory.clusters[0].ironic;
+  for (const node of inventory.clusters[0].nodes) delete node.mac;
+  expect(inventory).toEqual(compact);
   expect(JSON.stringify(run(texts, flags))).not.toContain('SECRET');
 });
 
@@ -115,22 +119,10 @@ test('names every flag that is lacking, at once', () => {
 });
 
 test.each([
-  [
-    'its own VIPs',
-    [install.replace(/ +loadBalancer:\n.*\n/, ''), agent],
-    {},
-    /0.yaml:20:3 .*serves its own VIPs.*UserManaged/,
-  ],
-  [
-    'its own VIPs, said aloud',
-    [install.replace('UserManaged', 'OpenShiftManagedDefault')],
-    {},
-    /serves its own VIPs/,
-  ],
   ['a bad address', [install, agent.replace('2.72', '2.072')], {}, /1.yaml:\d+:\d+ .*leading zero/],
   ['a VIP on a node', [install, agent], { apiVip: '192.0.2.72' }, /^--api-vip .*node ocp2/],
   ['a bad range', [none], { controlPlane: '192.0.2.73-71' }, /^--control-plane .*not a range/],
-  ['no address', [install, dhcp], {}, /IPv4 address of ocp1; add ocp1=ADDRESS/],
+  ['no address', [install, dhcp], {}, /address of ocp1; add ocp1=ADDRESS/],
   ['too few control-plane nodes', [install], { controlPlane: 'ocp1=192.0.2.71' }, /tell of 1 control-plane/],
   ['two clusters', [install, none], {}, /second file of the same kind/],
   ['another file', [example('compact')], {}, /not a file that can be imported/],

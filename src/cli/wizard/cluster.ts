@@ -1,6 +1,7 @@
-import { nodeList, showAddresses } from '../../inventory/shorthand.ts';
+import { nodeList, showAddresses, words } from '../../inventory/shorthand.ts';
 import * as values from '../../inventory/values.ts';
 import { moveToNetwork } from './networks.ts';
+import { contains, isIpv6 } from '../../lib/address.ts';
 import { addressesOf, type Group, regroup, rename } from './nodes.ts';
 import { askChoice, askText, type TextQuestion } from './questions.ts';
 import type { WizardSession, Shape, Step } from './session.ts';
@@ -56,6 +57,38 @@ function identitySteps(session: WizardSession): Step[] {
   ];
 }
 
+function subnetStep(session: WizardSession): Step {
+  const { subnets = [] } = session.cluster;
+  const step = textStep(session, subnets.map(({ network }) => network).join(', '), {
+    message: 'Further subnets',
+    help: 'Other networks that hold nodes, like 198.51.100.0/24; or "none".',
+    optional: true,
+    changes(answer) {
+      const wanted = words(answer)
+        .map(values.network)
+        .map((network) => subnets.find((subnet) => subnet.network === network) ?? { network });
+      return [[session.inCluster('subnets'), wanted.length > 0 ? wanted : undefined]];
+    },
+  });
+  return { ...step, quiet: true };
+}
+
+/** The nodes of an IPv6-only cluster ask for names at each gateway's IPv6 address. */
+function gatewayIpv6Steps(session: WizardSession): Step[] {
+  const { network, gatewayAddresses } = session.cluster;
+  if (!network || !isIpv6(network) || gatewayAddresses) return [];
+  return session.draft.data.gateways.flatMap(({ name, address = '', address6 }, index) => {
+    if (isIpv6(address)) return [];
+    const held = session.surveys.get(index)?.interfaces.flatMap(({ addresses }) => addresses) ?? [];
+    return textStep(session, address6, {
+      message: `IPv6 address of ${name}`,
+      help: `Its own address in ${network}.`,
+      initial: held.find((one) => one.prefix < 128 && contains(network, one.address))?.address,
+      changes: (answer) => [[['gateways', index, 'address6'], values.address(answer)]],
+    });
+  });
+}
+
 function shapeStep(session: WizardSession): Step {
   return {
     section,
@@ -73,7 +106,7 @@ function shapeStep(session: WizardSession): Step {
 
 function groupStep(session: WizardSession, group: Group): Step {
   const { cluster, shape } = session;
-  const example = (ending: string) => (cluster.network ?? '192.0.2.0/24').replace(/\d+\/\d+$/, ending);
+  const example = (ending: string) => (cluster.network ?? '192.0.2.0/24').replace(/\d*\/\d+$/, ending);
   const single = shape === 'single' && cluster.nodes.length <= 1;
   const known = showAddresses(addressesOf(cluster, group));
   const complete = cluster.nodes.length > 0 && cluster.nodes.every(({ address, role }) => address && role);
@@ -123,8 +156,12 @@ export function clusterSteps(session: WizardSession): Step[] {
   const names = cluster.nodes.map(({ name, hostname }) => hostname ?? name).join(' ');
   const fresh = cluster.nodes.length === 0;
   const addresses = cluster.nodes.flatMap(({ address }) => address ?? []);
+  const networkSteps = [...identitySteps(session), subnetStep(session), ...gatewayIpv6Steps(session)];
+  // A cluster that holds its own VIPs needs no list of nodes.
+  if (fresh && cluster.loadBalancer === false && cluster.apiVip)
+    return [...networkSteps, { ...groupStep(session, 'control-plane'), quiet: true }];
   return [
-    ...identitySteps(session),
+    ...networkSteps,
     ...(fresh ? [shapeStep(session)] : []),
     groupStep(session, 'control-plane'),
     { ...groupStep(session, 'worker'), quiet: shape === 'compact' || shape === 'single' },
@@ -145,7 +182,8 @@ export function clusterSteps(session: WizardSession): Step[] {
           return keys.map((key) => [session.inCluster(key), answer ? values.address(answer) : undefined]);
         },
       }),
-      quiet: cluster.nodes.length === 1,
+      // A single node can have a bootstrap host only behind VIPs.
+      quiet: cluster.nodes.length === 1 && !cluster.ingressVip,
     },
   ];
 }

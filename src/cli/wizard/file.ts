@@ -40,7 +40,10 @@ export function requireWritable(path: string): void {
 
 export function draftOf(text: string, path: string): Draft {
   const inventory = parseInventory(text, path);
-  return new Draft(spelled(tidy(inventorySource(text, path).data), inventory) as Data);
+  const data = spelled(tidy(inventorySource(text, path).data), inventory) as Data;
+  // A DNS-only cluster need not have the key.
+  for (const cluster of data.clusters) cluster.nodes = (cluster as Partial<typeof cluster>).nodes ?? [];
+  return new Draft(data);
 }
 
 /** The draft's changes, but a new gateway, cluster or `carp` is written whole, in the usual layout. */

@@ -1,5 +1,6 @@
 import { words } from '../../inventory/shorthand.ts';
 import * as values from '../../inventory/values.ts';
+import { fromNumber, rangeOf } from '../../lib/address.ts';
 import type { Interface } from '../../openbsd/ifconfig.ts';
 import type { DraftEdit } from './draft.ts';
 import { surveyOf } from './gateway.ts';
@@ -116,9 +117,7 @@ async function askRouterVip(session: WizardSession): Promise<void> {
   await surveyBoth(session);
   const lan = draft.data.gateways[0]?.interface;
   const existing = ownersCarp(session).find(({ carp }) => carp!.device === lan)?.addresses[0]?.address;
-  const usual = values
-    .network(draft.data.clusters[0]!.network!)
-    .replace(/(\d+)\/.*/, (_, last: string) => String(Number(last) + 1));
+  const usual = fromNumber(rangeOf(cluster.network!).first + 1n);
   const free =
     !existing && !draft.objection([[['carp', 'routerVip'], usual]]) && !(await inUse(session)(usual));
   const holder = draft.data.gateways.find(({ address }) => address === usual);

@@ -13,7 +13,7 @@ function recordsAt(name: string, dns: Dns, site: OwnersUnbound) {
   const exact = (apex: string) => ({
     addresses: [
       ...dns.records.filter((record) => record.name === apex).map(({ address }) => address),
-      ...(site.data ?? [])
+      ...site.data
         .filter((one) => one.name === apex && ['A', 'AAAA'].includes(one.type))
         .map(({ value }) => value),
     ],

@@ -47,7 +47,7 @@ export interface OwnersUnbound extends Names {
   accessViews: Record<string, string>;
   interfaceSettings: InterfaceSetting[];
   /** The server's own records, at which an alias may point. */
-  data?: LocalData[];
+  data: LocalData[];
   /** The names of forward, stub and authority zones. */
   delegations: string[];
   views: OwnersView[];
@@ -71,6 +71,7 @@ export const stockUnbound: OwnersUnbound = {
   zones: new Map(DEFAULT_ZONES),
   names: [],
   pointers: [],
+  data: [],
   delegations: [],
   views: [],
 };

@@ -7,7 +7,7 @@ import type { Clues, ImportedHost } from './documents.ts';
 import { readClues } from './files.ts';
 import { addressOn, mergeHosts, pairInOrder, settleRoles, shortName } from './hosts.ts';
 import { firstFamily, listed, rankedNetworks, subnetsFor } from './networks.ts';
-import { type Origins, parsed } from './reader.ts';
+import { type Origins, parsed, type Remarks } from './reader.ts';
 
 export interface ClusterFlags {
   name?: string;
@@ -35,11 +35,9 @@ function flaggedHosts(flags: ClusterFlags, origins: Origins): ImportedHost[] {
 }
 
 /** The files and the flags, and what is to be said of the way they were read. */
-interface Material {
+interface Material extends Remarks {
   clues: Clues[];
   flags: ClusterFlags;
-  origins: Origins;
-  notes: string[];
 }
 
 function flag({ flags, origins }: Material, key: keyof ClusterFlags, parse: (text: string) => string) {
@@ -118,7 +116,7 @@ function networksOf(material: Material, hosts: ImportedHost[]) {
 export function importCluster(paths: string[], flags: ClusterFlags = {}) {
   const origins: Origins = new Map();
   const notes: string[] = [];
-  const clues = readClues(paths, origins);
+  const clues = readClues(paths, { origins, notes });
   const material = { clues, flags, origins, notes };
   const { name, baseDomain } = identityOf(material);
   const hosts = hostsOf(material);
@@ -187,7 +185,7 @@ export function importCluster(paths: string[], flags: ClusterFlags = {}) {
     controlPlaneSize: ownsVips ? 0 : controlPlaneSize,
     router: listed(clues, 'routers', family).find((address) => network && contains(network, address)),
     origins,
-    notes,
+    notes: [...new Set(notes)],
   };
 }
 

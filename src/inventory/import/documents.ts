@@ -59,7 +59,7 @@ function platformHost(host: Reader, platform: Reader) {
   const { addresses, networks, routers, macByAddress, dhcpMac } = staticNetwork(host);
   const device = host.at('networkDevice');
   const blocks = device.at('ipAddrs').items;
-  const bootMac = host.at('bootMACAddress').read(values.mac);
+  const bootMac = host.at('bootMACAddress').readIfValid(values.mac);
   // With a provisioning network, a host boots from an interface that is not on the cluster's.
   const bootsOnCluster = platform.at('provisioningNetwork').is('Disabled');
   const isBootstrap = host.at('role').is('bootstrap');
@@ -123,7 +123,7 @@ export function agentConfig(file: Reader): Clues {
     hosts: hosts.map(({ host, addresses, macByAddress, dhcpMac }) => {
       const macs = host
         .at('interfaces')
-        .items.flatMap((link) => link.at('macAddress').read(values.mac) ?? []);
+        .items.flatMap((link) => link.at('macAddress').readIfValid(values.mac) ?? []);
       return {
         place: host.place,
         name: host.at('hostname').read(values.domain),

@@ -31,7 +31,7 @@ function macOf(name: string | undefined, host: Reader, seen: string[] = []): str
     ['bridge', 'port', 0, 'name'],
   ];
   const parent = parents.map((path) => link?.at(...path).text()).find(Boolean);
-  return own?.read(values.mac) ?? macOf(parent, host, [...seen, name]);
+  return own?.readIfValid(values.mac) ?? macOf(parent, host, [...seen, name]);
 }
 
 export function staticNetwork(host: Reader) {

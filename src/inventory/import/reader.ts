@@ -6,6 +6,13 @@ import { BadValue, matching } from '../values.ts';
 /** Where each value was first seen, for the messages of later checks. */
 export type Origins = Map<unknown, string>;
 
+/** What is gathered while files are read. */
+export interface Remarks {
+  origins: Origins;
+  /** For whoever asked for the import. */
+  notes: string[];
+}
+
 /** Runs one of the value parsers, and refuses at a place if it fails. */
 export function parsed<T>(parse: (text: string) => T, text: string, place: string): T {
   try {
@@ -26,12 +33,12 @@ export const count = (text: string) =>
 /** A place in an imported file. Only what is asked for by name is ever read, so secrets stay where they are. */
 export class Reader {
   private readonly source: Source;
-  private readonly origins: Origins;
+  private readonly remarks: Remarks;
   private readonly path: Path;
 
-  constructor(source: Source, origins: Origins, path: Path = []) {
+  constructor(source: Source, remarks: Remarks, path: Path = []) {
     this.source = source;
-    this.origins = origins;
+    this.remarks = remarks;
     this.path = path;
   }
 
@@ -53,7 +60,7 @@ export class Reader {
   }
 
   at(...steps: Path): Reader {
-    return new Reader(this.source, this.origins, [...this.path, ...steps]);
+    return new Reader(this.source, this.remarks, [...this.path, ...steps]);
   }
 
   text(): string | undefined {
@@ -70,8 +77,19 @@ export class Reader {
     const text = this.text();
     if (text === undefined) return undefined;
     const result = parsed(parse, text, this.place);
-    if (!this.origins.has(result)) this.origins.set(result, this.place);
+    if (!this.remarks.origins.has(result)) this.remarks.origins.set(result, this.place);
     return result;
+  }
+
+  /** For a value that an inventory can do without, such as a MAC address that is still a placeholder. */
+  readIfValid<T>(parse: (text: string) => T): T | undefined {
+    try {
+      return this.read(parse);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.remarks.notes.push(`${this.place}: ${error.problems[0]?.cause}, so it is left out.`);
+      return undefined;
+    }
   }
 
   refusal(problem: Problem): Refusal {
