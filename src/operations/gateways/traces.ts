@@ -99,13 +99,24 @@ function sysctlTasks(path: string, body: string, owners: string): Task[] {
   });
 }
 
-function blockTasks(gateway: string, path: string, text: string, live: Interface[]): Task[] {
+function blockTasks(
+  gateway: string,
+  path: string,
+  text: string,
+  live: Interface[],
+  evidence: Evidence | undefined,
+): Task[] {
   const place = `${gateway}:${path}`;
   const blocks = [...text.matchAll(/^\s*# BEGIN ocpgw(?: (\S+))?\s*$/gm)].map(([, marker]) => ({
     place,
     marker,
   }));
   const owners = blocks.reduce((rest, block) => removeBlock(rest, block), text);
+  // A daemon that has no file of ours is ours if our block is all of its configuration: it cannot run without that.
+  const daemon = features.find(
+    (feature) =>
+      owners === '' && feature.runsDaemon && !feature.traces?.main && feature.traces?.shared?.includes(path),
+  );
   return blocks.flatMap((block) => {
     const { marker } = block;
     const content = readBlock(text, block) ?? '';
@@ -113,6 +124,7 @@ function blockTasks(gateway: string, path: string, text: string, live: Interface
       found(path, 'block', { path, marker, content }, { existed: owners !== '' }),
       ...(!marker && path.startsWith('/etc/hostname.') ? aliasTasks(path, content, live) : []),
       ...(!marker && path === '/etc/sysctl.conf' ? sysctlTasks(path, content, owners) : []),
+      ...(daemon ? [daemonTask(path, daemon.name, evidence)] : []),
     ];
   });
 }
@@ -128,7 +140,7 @@ export function rebuildManifest(gateway: string, facts: Facts, evidence: Evidenc
     if (!file) return [];
     return isOurFile(file.content.toString())
       ? fileTasks(path, file, live, evidence)
-      : blockTasks(gateway, path, file.content.toString(), live);
+      : blockTasks(gateway, path, file.content.toString(), live, evidence);
   });
   const folder = found('/etc/ocpgw', 'directory', { path: '/etc/ocpgw' }, null);
   const tasks = new Map([folder, ...traced].map((task) => [resourceId(task), task]));
