@@ -58,7 +58,7 @@ export function inBlocks(lines: string[]): boolean[] {
   });
 }
 
-function insertionPoint(lines: string[], { position, before, keepUnterminated }: Placement): number {
+export function insertionPoint(lines: string[], { position, before, keepUnterminated }: Placement): number {
   const top = lines[0]?.startsWith('#!') ? 1 : 0;
   const ours = inBlocks(lines);
   if (before !== undefined) {

@@ -15,9 +15,16 @@ export function serviceEnabled(name: string): Fact<boolean> {
   };
 }
 
+/** Whether there is no such daemon. It is read from the answer to `serviceEnabled`. */
+export function serviceUnknown(name: string): Fact<boolean> {
+  return { command: serviceEnabled(name).command, parse: ({ status }) => status === 2 };
+}
+
 export function serviceRunning(name: string): Fact<boolean> {
-  const command = sh`rcctl check ${name}`;
-  return { command, parse: (output) => answerOf(`the state of ${name}`, command, output) };
+  const check = sh`rcctl check ${name}`;
+  // A daemon of ours has an rc.d script only while it is wanted.
+  const command = name.startsWith('ocpgw_') ? `${sh`[ -x ${`/etc/rc.d/${name}`} ]`} && ${check}` : check;
+  return { command, parse: (output) => answerOf(`the state of ${name}`, check, output) };
 }
 
 /**

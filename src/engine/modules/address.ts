@@ -4,7 +4,10 @@ import { sh } from '../../openbsd/shell.ts';
 import type { Module, ModuleContext } from './module.ts';
 import { address as ipAddress, word } from './params.ts';
 
-const params = z.strictObject({ interface: word, address: ipAddress });
+const params = z.strictObject({
+  interface: word.describe('The interface.'),
+  address: ipAddress.describe('An IPv4 or IPv6 address, without a prefix length.'),
+});
 type Params = z.infer<typeof params>;
 
 function configured({ interface: name, address }: Params, { facts }: ModuleContext) {
@@ -29,6 +32,7 @@ function commands({ interface: name, address }: Params, prefix?: number) {
 }
 
 export const address: Module<Params, { existed: boolean }> = {
+  description: 'Adds an alias to a live interface. Record it for the next boot with a `block`.',
   params,
   facts: () => [interfaces],
 

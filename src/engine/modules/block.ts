@@ -4,18 +4,28 @@ import { fileState } from '../../openbsd/files.ts';
 import { markAgain, refuseStrays, setApart } from '../../openbsd/unmarked.ts';
 import { changeFile, type Module, plannedFile } from './module.ts';
 import { mode, path, script, word } from './params.ts';
+import { comingSample, editSample, validatedLate } from './samples.ts';
 import { fillSecrets, holdsSecret } from './secrets.ts';
 
 const params = z.strictObject({
-  path,
-  content: z.string().refine((text) => !/^\s*# (BEGIN|END) ocpgw/m.test(text), 'must not hold a marker'),
-  position: z.enum(['top', 'bottom']).default('bottom'),
-  before: z.string().optional(),
-  pinned: z.boolean().optional(),
-  marker: word.optional(),
-  mode: mode.default('0644'),
-  validate: script.optional(),
-  keep: z.string().optional(),
+  path: path.describe('The file. It is created if it is missing.'),
+  content: z
+    .string()
+    .refine((text) => !/^\s*# (BEGIN|END) ocpgw/m.test(text), 'must not hold a marker')
+    .describe('The lines, unless `template` gives them.'),
+  position: z.enum(['top', 'bottom']).default('bottom').describe('Where a new block goes.'),
+  before: z
+    .string()
+    .optional()
+    .describe('A new block goes above the first line that equals this, or else at the top.'),
+  pinned: z
+    .boolean()
+    .optional()
+    .describe('Also moves a block that stands below `before`, or away from `position`.'),
+  marker: word.optional().describe('Names a further block in the same file: `# BEGIN ocpgw NAME`.'),
+  mode: mode.default('0644').describe('For a file that has to be created.'),
+  validate: script.optional().describe('A script that [checks the file](#validators), which is `$1`.'),
+  keep: z.string().optional().describe('The text to leave in the place of the block when `keepIf` holds.'),
 });
 export type BlockParams = z.infer<typeof params>;
 
@@ -39,6 +49,8 @@ export function forSurvey(text: string, gateway: string, params: BlockParams, or
 }
 
 export const block: Module<BlockParams, BlockOrigin> = {
+  description: `Owns the lines between \`# BEGIN ocpgw\` and \`# END ocpgw\` in a file that stays yours. A block that exists stays
+where it is, unless it is pinned. Removal takes out the block, and the file too if the task made it and nothing else is in it.`,
   params,
   facts: ({ path }) => [fileState(path)],
 
@@ -46,6 +58,10 @@ export const block: Module<BlockParams, BlockOrigin> = {
     const recorded = context.recorded as { params: BlockParams; origin: BlockOrigin } | undefined;
     const { path, content, position, before, pinned, mode } = params;
     const ours = blockOf(context.name, params);
+    if (comingSample(context, path)) {
+      const text = putBlock('', ours, fillSecrets(content, context.secrets), { position });
+      return validatedLate([editSample(path, 'our block', { text, position, before })], params, context);
+    }
     const found = plannedFile(context, path);
     const original = found?.content.toString('latin1') ?? '';
     const marked = withMarkers(original, context.name, recorded?.params ?? params, recorded?.origin);
@@ -67,7 +83,14 @@ export const block: Module<BlockParams, BlockOrigin> = {
     const attributes = found ?? { target: path, mode, owner: 'root', group: 'wheel' };
     const after = { ...attributes, content: Buffer.from(text, 'latin1') };
     // A restore could not tell unmarked lines of ours from the owner's.
-    return changeFile(context, path, after, holdsSecret(content), marked === original ? {} : undefined);
+    const changes = changeFile(
+      context,
+      path,
+      after,
+      holdsSecret(content),
+      marked === original ? {} : undefined,
+    );
+    return validatedLate(changes, params, context);
   },
 
   resource: {

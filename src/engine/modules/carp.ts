@@ -18,15 +18,20 @@ import { address, word } from './params.ts';
 import { fillSecrets } from './secrets.ts';
 
 const params = z.strictObject({
-  name: z.string().regex(/^carp\d+$/, 'must be carpN'),
-  device: word,
-  vhid: z.int().min(1).max(255),
-  advbase: z.int().min(0).max(254).default(1),
-  advskew: z.int().min(0).max(254),
-  pass: z.string(),
-  address,
-  /** For this run only: the module `lead` sees to the timing. */
-  led: z.boolean().optional(),
+  name: z
+    .string()
+    .regex(/^carp\d+$/, 'must be carpN')
+    .describe('The interface, such as `carp1`.'),
+  device: word.describe('The interface that carries it.'),
+  vhid: z.int().min(1).max(255).describe('The virtual host ID.'),
+  advbase: z.int().min(0).max(254).default(1).describe('Seconds between advertisements.'),
+  advskew: z.int().min(0).max(254).describe('The gateway with the lowest is the master.'),
+  pass: z.string().describe('The password, as a secret.'),
+  address: address.describe('The address that the pair shares.'),
+  led: z
+    .boolean()
+    .optional()
+    .describe('Set by the tool, for one run, when the module `lead` sees to the timing.'),
 });
 type Params = z.infer<typeof params>;
 
@@ -116,6 +121,7 @@ function apply(params: Params, context: ModuleContext): Change[] {
 }
 
 export const carp: Module<Params, null> = {
+  description: 'Configures a live carp interface. [`roles/carp`](../roles/carp/tasks.yaml) shows its use.',
   params,
   facts: ({ name }) => [interfaces, fileState(bootFile(name)), demotedFor(FAILOVER)],
   apply,

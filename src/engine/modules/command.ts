@@ -5,10 +5,12 @@ import type { Change, Module, ModuleContext } from './module.ts';
 import { script } from './params.ts';
 
 const params = z.strictObject({
-  run: script,
-  unless: script.optional(),
-  undo: script.optional(),
-  irreversible: z.boolean().optional(),
+  run: script.describe('The script. A handler needs nothing else.'),
+  unless: script
+    .optional()
+    .describe('A read-only script that succeeds once `run` has been done. A task needs one.'),
+  undo: script.optional().describe('The script that takes `run` back. A task needs this or `irreversible`.'),
+  irreversible: z.boolean().optional().describe('Says that there is no undo. The plan points that out.'),
 });
 type Params = z.infer<typeof params>;
 
@@ -36,6 +38,8 @@ function apply(params: Params, context: ModuleContext): Change[] {
 }
 
 export const command: Module<Params, { done: boolean }> = {
+  description: `Runs a script, unless its guard succeeds. \`undo\` runs on removal and on a restore. After a reboot in mid-change it runs
+whether or not \`run\` did, so it must do no harm then.`,
   params,
   handler: 'too',
   facts: ({ unless }) => (unless === undefined ? [] : [guard(unless)]),

@@ -5,7 +5,10 @@ import { path } from './params.ts';
 
 const PREFIX = '#ocpgw-adopted# ';
 
-const params = z.strictObject({ path, lines: z.array(z.int().positive()) });
+const params = z.strictObject({
+  path: path.describe('The file.'),
+  lines: z.array(z.int().positive()).describe('The numbers of the lines, from 1.'),
+});
 
 function editLines(context: ModuleContext, path: string, edit: (line: string, number: number) => string) {
   const found = plannedFile(context, path);
@@ -16,6 +19,7 @@ function editLines(context: ModuleContext, path: string, edit: (line: string, nu
 }
 
 export const comment: Module<z.infer<typeof params>, null> = {
+  description: 'Comments out lines of yours, until it is removed.',
   params,
   facts: ({ path }) => [fileState(path)],
   apply: ({ path, lines }, context) =>

@@ -60,6 +60,8 @@ function apply(params: Params, { earlier, facts }: ModuleContext): Change[] {
 }
 
 export const drain: Module<Params> = {
+  description: `Makes the running relayd follow the members that its file marks as drained. A change of those marks alone notifies no
+other handler. [\`roles/relayd\`](../roles/relayd/tasks.yaml) shows its use.`,
   params,
   handler: 'only',
   facts: (params) => [inStep(params)],

@@ -11,13 +11,12 @@ import type { Change, Module, ModuleContext } from './module.ts';
 const advskew = z.int().min(0).max(254);
 
 const params = z.strictObject({
-  advskew,
-  /** Each carp interface, with the timing that it has when this gateway does not lead. */
-  usual: z.array(z.strictObject({ name: z.string().regex(/^carp\d+$/), advbase: z.int().min(1), advskew })),
-  /** Whether preemption is on when it does not lead. */
-  preempts: z.boolean(),
-  /** The last run before it began to lead. */
-  since: z.string().optional(),
+  advskew: advskew.describe('The advskew with which it leads.'),
+  usual: z
+    .array(z.strictObject({ name: z.string().regex(/^carp\d+$/), advbase: z.int().min(1), advskew }))
+    .describe('Each carp interface, with the timing that it has when this gateway does not lead.'),
+  preempts: z.boolean().describe('Whether preemption is on when it does not lead.'),
+  since: z.string().optional().describe('The last run before it began to lead.'),
 });
 export type Lead = z.infer<typeof params>;
 
@@ -56,6 +55,8 @@ function preempt(value: '0' | '1', { preempts }: Lead, { facts }: ModuleContext)
 }
 
 export const lead: Module<Lead, null> = {
+  description:
+    'Not for your roles: the tool adds it to the run of a gateway that is [changed alone](pair.md#changing-one-gateway-alone).',
   params,
   facts: () => [interfaces, sysctlValue(PREEMPT)],
   apply: (lead, context) => [...retime(leading(lead), lead.usual, context), ...preempt('1', lead, context)],

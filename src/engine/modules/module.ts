@@ -1,7 +1,9 @@
 import type * as z from 'zod';
+import type { Accounts } from '../../openbsd/accounts.ts';
 import type { Fact, Facts } from '../../openbsd/fact.ts';
-import { fileState, type FileState, sameFile } from '../../openbsd/files.ts';
+import { type Attributes, fileState, type FileState, sameFile } from '../../openbsd/files.ts';
 import type { Interface } from '../../openbsd/ifconfig.ts';
+import type { Package } from '../../openbsd/packages.ts';
 
 export interface FileChange {
   path: string;
@@ -9,8 +11,22 @@ export interface FileChange {
   after: FileState | undefined;
   /** Holds a secret before or after, so its contents are never shown. */
   secret?: boolean;
-  /** Set if the file is the owner's, and only marked lines change. `left` is what stays in a block's place. */
-  shared?: { left?: string } | undefined;
+  /**
+   * Set if the file is the owner's, and only our part of it changes. `left` is what stays in a block's place.
+   * `added` and `removed` are the digests of single lines, which have no markers.
+   */
+  shared?: { left?: string; added?: string[]; removed?: string[] } | undefined;
+}
+
+/** What a step's script leaves on the gateway, for the tasks after it to plan on. */
+export interface Aftermath {
+  /** All of them, as they are after the step. */
+  accounts?: Accounts;
+  files?: FileState[];
+  directories?: Record<string, Attributes>;
+  installs?: Package;
+  /** The names of packages. */
+  deletes?: string[];
 }
 
 /** One step of a transaction. Its undo must be safe to run whether or not the step did. */
@@ -25,6 +41,11 @@ export interface Change {
   /** A file that `run` edits by itself. The snapshot is its undo. */
   edits?: string;
   irreversible?: boolean;
+  /** What its undo cannot give back. The plan warns of that. */
+  caveat?: string | undefined;
+  leaves?: Aftermath | undefined;
+  /** The file that this step validates in place, because it could not be validated while staged. */
+  validates?: string;
   /** What must still be as the plan saw it when the lock is taken, by the file that it is about. */
   assumes?: { path: string; fact: Fact<unknown> }[];
   /** The daemon that this step starts, stops or restarts, or whose setting it changes. */
@@ -50,6 +71,8 @@ export interface ModuleContext {
   /** What the tasks before this one will change. */
   earlier: Change[];
   secrets: Record<string, string>;
+  /** The values that the gateway's files were last written with. */
+  storedSecrets?: Record<string, string> | undefined;
   /** The addresses that we hold there, or will. */
   addresses: string[];
   /** Absent for one gateway, and for one of a pair under --limit. */
@@ -61,8 +84,15 @@ export interface ModuleContext {
 
 /** One type of task. All of it is pure. `Origin` is what was there before we came, as the manifest keeps it. */
 export interface Module<Params, Origin = undefined> {
+  /** In Markdown, for docs/modules.md. */
+  description?: string;
   params: z.ZodType<Params>;
   facts(params: Params): Fact<unknown>[];
+  /** Facts that can only be named once the first are known. `origin` is set for a task that is being removed. */
+  furtherFacts?(
+    params: Params,
+    known: { facts: Facts; tasks: { module: string; params: unknown }[]; origin?: Origin | undefined },
+  ): Fact<unknown>[];
   apply(params: Params, context: ModuleContext): Change[];
   /** Set if it may be a handler. Otherwise it is only a task. */
   handler?: 'only' | 'too';
@@ -74,6 +104,8 @@ export interface Module<Params, Origin = undefined> {
   resource?: {
     id(params: Params): string;
     origin(params: Params, context: ModuleContext): Origin;
+    /** Set if `origin` is asked again on every run, and takes what is recorded into account. */
+    revisesOrigin?: boolean;
     /** With `keep`, the owner has come to rely on it. */
     remove(params: Params, context: ModuleContext, origin: Origin, keep: boolean): Change[];
     /** What only one resource can hold: one that leaves goes before one that claims the same. */
@@ -85,8 +117,23 @@ export interface Module<Params, Origin = undefined> {
 
 /** A file as it will be once the earlier changes are made. */
 export function plannedFile(context: ModuleContext, path: string): FileState | undefined {
-  const change = context.earlier.findLast(({ file }) => file?.path === path)?.file;
-  return change ? change.after : context.facts.get(fileState(path));
+  for (const { file, leaves } of context.earlier.toReversed()) {
+    if (file?.path === path) return file.after;
+    const made = leaves?.files?.find(({ target }) => target === path);
+    if (made) return made;
+  }
+  const found = context.facts.get(fileState(path));
+  // The number of an account that is gone gets its name back when the run makes that account again.
+  const accounts = context.earlier.findLast(({ leaves }) => leaves?.accounts)?.leaves?.accounts;
+  if (!found || !accounts) return found;
+  const owner = accounts.users.find(({ uid }) => String(uid) === found.owner)?.name ?? found.owner;
+  const group = accounts.groups.find(({ gid }) => String(gid) === found.group)?.name ?? found.group;
+  return { ...found, owner, group };
+}
+
+/** For finding what an earlier run wrote: its secrets may have changed since, or left the inventory. */
+export function asApplied(context: ModuleContext): ModuleContext {
+  return { ...context, secrets: { ...context.secrets, ...context.storedSecrets } };
 }
 
 export function changeFile(

@@ -31,4 +31,21 @@ export const mode = z
   )
   .transform((digits) => `0${digits.slice(-3)}`);
 
-export const ownership = { owner: word.default('root'), group: word.default('wheel') };
+export const ownership = {
+  owner: word.default('root').describe('The user that owns it.'),
+  group: word.default('wheel').describe('Its group.'),
+};
+
+export const oneLine = z.string().regex(/^[^\r\n\0]*$/, 'must be a single line');
+
+export const presence = z.enum(['present', 'absent']).default('present');
+
+/** user(8) would take a name of digits alone for a number. */
+export const accountName = z
+  .string()
+  .regex(/^(?!\d+$)\w[\w.-]{0,30}$/, 'must be a name of at most 31 letters, digits, _, . and -');
+
+export const accountId = z
+  .int()
+  .min(0)
+  .max(2 ** 31 - 1);

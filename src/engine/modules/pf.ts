@@ -9,11 +9,12 @@ import { type Change, type Module, type ModuleContext, plannedFile } from './mod
 import { path } from './params.ts';
 
 const params = z.strictObject({
-  file: path,
+  file: path.describe('The rules.'),
   anchor: z
     .string()
     .regex(/^[A-Za-z][\w/-]*$/, 'must be the name of an anchor')
-    .optional(),
+    .optional()
+    .describe('The anchor to load them into. Without one they are the main ruleset.'),
 });
 
 const HOOK = /^anchor "[^"]+"$/gm;
@@ -95,6 +96,8 @@ function load({ file, anchor }: z.infer<typeof params>, context: ModuleContext, 
 }
 
 export const pf: Module<z.infer<typeof params>> = {
+  description:
+    'Loads the main ruleset of pf, or an anchor. It also runs when the loaded rules have drifted from the file.',
   params,
   handler: 'only',
   facts: ({ file, anchor }) => [

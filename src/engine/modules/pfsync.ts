@@ -12,7 +12,9 @@ const NAME = 'pfsync0';
 const BOOT_FILE = `/etc/hostname.${NAME}`;
 const BULK_SECONDS = 90;
 
-const params = z.strictObject({ device: word });
+const params = z.strictObject({
+  device: word.describe('The interface that carries the states to the other gateway.'),
+});
 
 const find = (all: Interface[]) => all.find(({ name }) => name === NAME);
 const syncsOn = (all: Interface[], device: string) => find(all)?.up && find(all)?.syncDevice === device;
@@ -60,6 +62,7 @@ function handOver(context: ModuleContext): Change[] {
 }
 
 export const pfsync: Module<z.infer<typeof params>, { existed: boolean }> = {
+  description: 'Configures the live `pfsync0`. [`roles/carp`](../roles/carp/tasks.yaml) shows its use.',
   params,
   facts: () => [interfaces, carpDemotion, fileState(BOOT_FILE)],
 

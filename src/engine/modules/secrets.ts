@@ -13,9 +13,11 @@ export const SECRET_PARAMS: Record<string, string> = {
   block: 'content',
   carp: 'pass',
   line: 'line',
-  cron: 'command',
   user: 'password',
 };
+
+/** Stands in for a secret that is neither at hand nor stored. A plan that holds it is never carried out. */
+export const STAND_IN = 'not-at-hand';
 
 export const secretsIn = (text: string) => [...text.matchAll(PLACEHOLDER)].map(([, name]) => name!);
 

@@ -6,22 +6,30 @@ import {
   serviceCommand,
   serviceEnabled,
   serviceRunning,
+  serviceUnknown,
   settingCommand,
   startWait,
   stopCommand,
 } from '../../openbsd/rcctl.ts';
+import { sh } from '../../openbsd/shell.ts';
 import type { Change, Module, ModuleContext } from './module.ts';
 import { script, word } from './params.ts';
+import { newPackages } from './planned.ts';
 
 const params = z.strictObject({
-  name: word,
-  action: z.enum(['restart', 'reload']).optional(),
-  before: script.optional(),
-  after: script.optional(),
+  name: word.describe('The daemon, as rcctl(8) knows it.'),
+  action: z
+    .enum(['restart', 'reload'])
+    .optional()
+    .describe('Only for a handler, which restarts unless told otherwise.'),
+  before: script.optional().describe('A script to run ahead of a restart.'),
+  after: script.optional().describe('A script to run after a start or a restart.'),
 });
 type Params = z.infer<typeof params>;
 
+/** Before its rc.d script is installed, or after that is deleted, a daemon is neither enabled nor running. */
 function state(name: string, { facts }: ModuleContext) {
+  if (facts.get(serviceUnknown(name))) return { enabled: false, running: false };
   return { enabled: facts.get(serviceEnabled(name)), running: facts.get(serviceRunning(name)) };
 }
 
@@ -39,14 +47,24 @@ function waitFor({ name, after }: Params): Change[] {
 }
 
 export const service: Module<Params, { enabled: boolean; running: boolean }> = {
+  description: `Enables and starts a daemon with rcctl(8). Removal puts back whether it was enabled and running. As a handler it
+restarts or reloads the daemon, unless this run starts or stops it; a restart makes a reload needless.`,
   params,
   handler: 'too',
   facts: ({ name }) => [serviceEnabled(name), serviceRunning(name), fileState(RC_CONF_LOCAL)],
 
   apply(params, context) {
     const { name } = params;
+    const rcScript = `/etc/rc.d/${name}`;
+    const coming =
+      newPackages(context).length > 0 || context.earlier.some(({ file }) => file?.path === rcScript);
+    const awaited = coming && context.facts.get(serviceUnknown(name));
+    // This refuses a daemon that rcctl does not know.
+    if (!awaited) context.facts.get(serviceEnabled(name));
     const { enabled, running } = state(name, context);
-    const start = step('start', name, { run: serviceCommand('start', name), undo: stopCommand(name) });
+    // A restore after a reboot runs every undo, even if the script had not come yet.
+    const undo = (awaited ? sh`[ -x ${rcScript} ] || exit 0; ` : '') + stopCommand(name);
+    const start = step('start', name, { run: serviceCommand('start', name), undo });
     return [...(enabled ? [] : [setting('enable', name)]), ...(running ? [] : [start, ...waitFor(params)])];
   },
 

@@ -7,7 +7,10 @@ import { script, word } from './params.ts';
 
 const BOOT_FILE = '/etc/sysctl.conf';
 
-const params = z.strictObject({ name: word, value: z.union([script, z.number().transform(String)]) });
+const params = z.strictObject({
+  name: word.describe('Its name in sysctl(2).'),
+  value: z.union([script, z.number().transform(String)]).describe('Its value.'),
+});
 
 function current(name: string, context: ModuleContext): string {
   const value = context.facts.get(sysctlValue(name));
@@ -37,6 +40,8 @@ function keepForBoot(line: string, context: ModuleContext): Change[] {
 }
 
 export const sysctl: Module<z.infer<typeof params>, string> = {
+  description: `Sets a live kernel value. Record it for the next boot with a \`block\`. Removal puts back the old value, unless you have
+changed it since.`,
   params,
   facts: ({ name }) => [sysctlValue(name), fileState(BOOT_FILE)],
   apply: ({ name, value }, context) => set(name, value, context),

@@ -27,7 +27,7 @@ export function resourceId(task: Task): string | undefined {
 
 /** The path and the validator of a task that writes a file. */
 export function writtenFile({ module, params }: Task): { path: string; validate?: string } | undefined {
-  return module === 'file' || module === 'block' || module === 'comment'
+  return ['file', 'block', 'comment', 'line'].includes(module)
     ? (params as { path: string; validate?: string })
     : undefined;
 }

@@ -89,11 +89,11 @@ export function viewFile(
   const masked = ({ text, above }: Excerpt) => ({ text: hideSecrets(text, secrets), above });
   const names: [string, string] = [before ? path : '/dev/null', after ? path : '/dev/null'];
   return {
-    // Around a line that is commented out, the context would be the owner's.
+    // Around a single line, the context would be the owner's.
     diff:
       from.text === to.text
         ? undefined
-        : patch(names, masked(from), masked(to), task.module === 'comment' ? 0 : 3),
+        : patch(names, masked(from), masked(to), ['file', 'block'].includes(task.module) ? 3 : 0),
     note: omits ? 'others may not read it, so lines that are not ours are not shown' : undefined,
   };
 }

@@ -10,6 +10,7 @@ import { sealed, unsealed } from './replaced.ts';
 import type { Session } from './session.ts';
 import {
   factsOf,
+  furtherFactsOf,
   type Goal,
   leaving,
   mapChanges,
@@ -69,6 +70,7 @@ function warningsOf(gateway: string, plans: TaskPlan[]): string[] {
   const warnings = plans.flatMap(({ task, changes, kept, removal }) => [
     ...(task.warn && changes.length > 0 && !removal ? [task.warn] : []),
     ...(changes.some(({ irreversible }) => irreversible) ? [`"${task.name}" cannot be undone`] : []),
+    ...changes.flatMap(({ caveat }) => caveat ?? []),
     ...(kept ? [`keeping what "${task.name}" set up, as your own configuration has come to rely on it`] : []),
   ]);
   return [...new Set(warnings)].map((warning) => `${gateway}: ${warning}`);
@@ -115,7 +117,13 @@ export async function planGateway(session: Session, request: PlanRequest): Promi
   const stored = session.state.secrets;
   const goal = { ...request.goal, previous: request.goal.previous.map((task) => unsealed(task, stored)) };
   await session.gather(factsOf([...goal.tasks, ...leaving(goal), ...handlersOf(goal)]));
-  const context = { ...request.context, name: session.gateway, facts: session.facts };
+  await session.gather(furtherFactsOf(goal, session.facts));
+  const context = {
+    ...request.context,
+    name: session.gateway,
+    facts: session.facts,
+    storedSecrets: session.state.secrets,
+  };
   const tasks = planTasks(goal, context);
   const recorded = tasksAfter(goal, tasks).map((task) => sealed(task, stored));
   const manifest = { ...request.manifest, tasks: recorded.map(({ task }) => task) };

@@ -1,6 +1,6 @@
 // Tasks set against facts. Pure: what comes out is every change that a run will make, in order.
 import { Refusal } from '../../lib/errors.ts';
-import type { Fact } from '../../openbsd/fact.ts';
+import type { Fact, Facts } from '../../openbsd/fact.ts';
 import { isTrue, lookUp, type Variables } from '../language/render.ts';
 import { moduleOf } from '../modules/index.ts';
 import type { Change, ModuleContext } from '../modules/module.ts';
@@ -34,6 +34,16 @@ export function factsOf(tasks: Task[]): Fact<unknown>[] {
   return tasks.flatMap(({ module, params }) => moduleOf({ module }).facts(params));
 }
 
+/** The facts that cannot be named until the first ones are known, such as a file in a user's home. */
+export function furtherFactsOf(goal: Goal, facts: Facts): Fact<unknown>[] {
+  const ask = (task: Task, origin?: unknown) =>
+    moduleOf(task).furtherFacts?.(task.params, { facts, tasks: goal.tasks, origin }) ?? [];
+  return [
+    ...goal.tasks.flatMap((task) => ask(task)),
+    ...leaving(goal).flatMap((task) => ask(task, task.origin)),
+  ];
+}
+
 function byId(tasks: Task[]): Map<string | undefined, Task> {
   return new Map(tasks.filter(resourceId).map((task) => [resourceId(task), task]));
 }
@@ -52,14 +62,17 @@ function relied({ keepIf }: Task, goal: Goal): boolean {
   return keepIf !== undefined && isTrue(lookUp(goal.variables, keepIf));
 }
 
-/** The task as the manifest will list it. What was there before it came is only ever noted once. */
+/** The task as the manifest will list it. What was there before it came is noted once, unless its module revises that. */
 function recorded(task: Task, known: Task | undefined, goal: Goal, context: ModuleContext): Task {
   const { resource } = moduleOf(task);
   if (!resource) return task;
   return {
     ...task,
     params: resource.lasting?.(task.params) ?? task.params,
-    origin: known ? known.origin : resource.origin(task.params, context),
+    origin:
+      known && !resource.revisesOrigin
+        ? known.origin
+        : resource.origin(task.params, { ...context, recorded: known }),
     reliedOn: known ? known.reliedOn : relied(task, goal),
   };
 }

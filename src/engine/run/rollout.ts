@@ -55,12 +55,24 @@ interface Member {
   account: Account;
 }
 
+/** The time that the run may spend on downloads. On a pair each gateway also waits for those of the other. */
+function downloadSeconds(plans: GatewayPlan[], sessions: Session[]): number {
+  return plans
+    .flatMap((plan) =>
+      plan.tasks.flatMap(({ changes }) =>
+        changes.map(({ digest }) => sessionOf(plan, sessions).payloads.change(digest)),
+      ),
+    )
+    .reduce((sum, { leaves, waits = 0 }) => sum + (leaves?.installs ? waits : 0), 0);
+}
+
 function enlist(
   plan: GatewayPlan,
   session: Session,
   id: string,
   now: Date,
   paired: boolean,
+  downloads: number,
   options: RolloutOptions,
 ): Member {
   const { manifest } = plan;
@@ -75,7 +87,7 @@ function enlist(
     plan,
     account,
     schedule: scheduleOf(plan, session, recordChanges(session.facts, { ...manifest, history }, secrets)),
-    run: new Run(session, id, { seconds, limit: Math.max(TIMER_LIMIT, 2 * seconds) }, known),
+    run: new Run(session, id, { seconds, limit: Math.max(TIMER_LIMIT, 2 * seconds) + downloads }, known),
     about: {
       version: SNAPSHOT_VERSION,
       command,
@@ -184,7 +196,15 @@ export async function rollOut(
   const id = newRunId(now);
   const changing = plans.filter(({ changed }) => changed);
   const members = changing.map((plan) =>
-    enlist(plan, sessionOf(plan, sessions), id, now, changing.length > 1, options),
+    enlist(
+      plan,
+      sessionOf(plan, sessions),
+      id,
+      now,
+      changing.length > 1,
+      downloadSeconds(changing, sessions),
+      options,
+    ),
   );
   const gateway = changing.map((plan) => plan.gateway).join(', ');
   try {

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path/posix';
 import { asset } from '../../lib/assets.ts';
+import { SPOOL } from '../../openbsd/crontab.ts';
 import { type FileState, writeCommand } from '../../openbsd/files.ts';
 import { PARSERS, PF_CONF } from '../../openbsd/parsers.ts';
 import { quote, sh } from '../../openbsd/shell.ts';
@@ -64,9 +65,9 @@ function keepSpare(work: Work, change: Change, originals: Originals): string[] {
   const original = originals.get(path);
   if (!original) return [];
   // A file that is replaced leaves its inode as it was; one that is edited may not.
-  return spareOf(path, original).map(
-    (spare) => sh`spare ${original.target} ${spare} ${change.file ? 'ln' : 'cp'}`,
-  );
+  // cron passes over a crontab that has a second link.
+  const method = change.file && dirname(path) !== SPOOL ? 'ln' : 'cp';
+  return spareOf(path, original).map((spare) => sh`spare ${original.target} ${spare} ${method}`);
 }
 
 /** The arguments that tell take-back.sh our part of a file. Undefined if all of it is ours. */
@@ -74,7 +75,15 @@ function ourPart(changes: Change[]): string[] | undefined {
   if (changes.every(({ edits }) => edits))
     return ['daemons', ...new Set(changes.flatMap(({ service }) => service?.name ?? []))];
   if (!changes.every(({ file }) => file?.shared)) return undefined;
-  return ['blocks', ...changes.flatMap(({ file }) => file?.shared?.left?.match(/.+/g) ?? [])];
+  const lines = changes.flatMap(({ file }) => {
+    const { left = '', added = [], removed = [] } = file?.shared ?? {};
+    return [
+      ...(left.match(/.+/g) ?? []),
+      ...added.map((sum) => `+${sum}`),
+      ...removed.map((sum) => `-${sum}`),
+    ];
+  });
+  return ['blocks', ...lines];
 }
 
 const targetOf = (path: string, originals: Originals) => originals.get(path)?.target ?? path;

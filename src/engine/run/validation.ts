@@ -22,6 +22,7 @@ export function validationsOf(plans: TaskPlan[], facts: Facts): Validation[] {
   const changed = new Map<string, FileState | undefined>();
   for (const { file } of plans.flatMap(({ changes }) => changes))
     if (file) changed.set(file.path, file.after);
+  const late = plans.flatMap(({ changes }) => changes.map(({ validates }) => validates));
   const removed = [...changed].flatMap(([path, state]) => (state ? [] : path));
   const written = plans.flatMap(({ task, removal }) => {
     const file = writtenFile(task);
@@ -34,7 +35,7 @@ export function validationsOf(plans: TaskPlan[], facts: Facts): Validation[] {
   });
 
   const validations = written.flatMap((main) => {
-    if (!main.validate) return [];
+    if (!main.validate || late.includes(main.path)) return [];
     // A set visits what is added to it on the way, so this follows includes to any depth.
     const reached = new Set(written.filter(({ role }) => role === main.role));
     for (const { content } of reached) {

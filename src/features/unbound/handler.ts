@@ -23,7 +23,13 @@ import {
   unboundFiles,
 } from './conf.ts';
 
-const params = z.strictObject({ action: z.enum(['restart', 'reload', 'update']) });
+const params = z.strictObject({
+  action: z
+    .enum(['restart', 'reload', 'update'])
+    .describe(
+      '`update` changes our names in the running daemon if nothing else has changed, and else reloads.',
+    ),
+});
 
 /** Our files of names: the server's, and one for each view that we serve. */
 const NAMES_FILE = /^\/var\/unbound\/etc\/ocpgw(?:-view-(.+))?\.conf$/;
@@ -141,6 +147,7 @@ function handle({ action }: z.infer<typeof params>, context: ModuleContext, noti
 }
 
 export const handler: Module<z.infer<typeof params>> = {
+  description: 'Has unbound take up its files. Each action keeps what was added through unbound-control.',
   params,
   handler: 'only',
   facts: () => [systemFiles, unboundFiles, interfaces, ...service.facts({ name: 'unbound' })],

@@ -1,5 +1,5 @@
 // Which secrets a run uses on each gateway: those at hand, or else those that the gateway has stored.
-import { isOwnSecret, secretsIn } from '../../engine/modules/secrets.ts';
+import { isOwnSecret, secretsIn, STAND_IN } from '../../engine/modules/secrets.ts';
 import type { Task } from '../../engine/modules/task.ts';
 import type { Secrets } from '../../engine/plan/manifest.ts';
 import type { Session } from '../../engine/plan/session.ts';
@@ -64,9 +64,6 @@ export function readAllSecrets(
 
 export const secretsUsedBy = (tasks: Task[]) =>
   new Set(secretsIn(JSON.stringify(tasks.map(({ params }) => params))));
-
-/** Stands in for a secret that is neither at hand nor stored. A plan that holds it is never carried out. */
-const STAND_IN = 'not-at-hand';
 
 /**
  * A variable takes its new value only if one of `tasks` uses it, so that what a gateway stores is what its files hold.

@@ -4,8 +4,9 @@
 #
 # Makes our part of FILE what it is in ORIGINAL, and leaves the owner's part as
 # it is now. With "blocks", our part is the marked blocks, the prefix of each
-# adopted line, and any LINE that the run left in the place of a block. With
-# "daemons", it is those daemons' settings in rc.conf.local.
+# adopted line, and any LINE that the run left in the place of a block. A LINE
+# may also be +SHA256 or -SHA256, for a single line that the run added or took
+# out. With "daemons", our part is those daemons' settings in rc.conf.local.
 #
 # Exits 0 if it changed FILE, 10 if it had no need to, and 11 if rc.conf.local
 # holds no edit of the owner's. After any other status FILE is as it was.
@@ -62,6 +63,13 @@ take_back() {
 		return (\@partner, \@taken);
 	}
 
+	sub is_line {
+		my ($line, $word) = @_;
+		my ($digest) = $word =~ /^[+-]([0-9a-f]{64})$/ or return $line eq "$word\n";
+		require Digest::SHA;
+		return Digest::SHA::sha256_hex($line) eq $digest;
+	}
+
 	sub with_old_blocks {
 		my ($old, $new) = map { parse($_) } @_;
 		my ($partner, $taken) = pair($old->{lines}, $new->{lines});
@@ -70,14 +78,23 @@ take_back() {
 		my %adopted = map { $old->{lines}[$_] => 1 } grep { $old->{prefixes}[$_] } 0 .. $#{$old->{lines}};
 		$adopted{$lines->[$_]} or $prefixes->[$_] = "" for 0 .. $#$lines;
 		defined $partner->[$_] and $prefixes->[$partner->[$_]] = $old->{prefixes}[$_] for 0 .. $#$partner;
-		for my $left (@words) {
-			my ($at) = grep { !$taken->[$_] && $lines->[$_] eq "$left\n" } 0 .. $#$lines;
-			$lines->[$at] = "" if defined $at;
+		my @returning = @{$old->{blocks}};
+		for my $word (@words) {
+			if ($word =~ /^-[0-9a-f]{64}$/) {
+				my ($at) = grep { !defined $partner->[$_] && is_line($old->{lines}[$_], $word) } 0 .. $#{$old->{lines}};
+				next if !defined $at;
+				# It goes back as a block does, but below any block that stood right above it.
+				push @returning, { name => "", at => $at, text => $old->{lines}[$at] };
+				$old->{lines}[$at] = "";
+			} else {
+				my ($at) = grep { !$taken->[$_] && is_line($lines->[$_], $word) } 0 .. $#$lines;
+				$lines->[$at] = "" if defined $at;
+			}
 		}
 
 		# A block goes between the neighbours that it had, and stays put if it is there.
 		my @above;
-		for my $block (@{$old->{blocks}}) {
+		for my $block (sort { $a->{at} <=> $b->{at} } @returning) {
 			my ($before) = grep { defined } reverse @$partner[0 .. $block->{at} - 1];
 			my ($after) = grep { defined } @$partner[$block->{at} .. $#{$old->{lines}}];
 			my ($first, $last) = (($before // -1) + 1, $after // scalar @$lines);
