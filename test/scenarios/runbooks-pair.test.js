@@ -1,6 +1,6 @@
 // The runbooks for a pair, as docs/runbooks.md has them.
 import { readFileSync } from 'node:fs';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { expectMaster, masters } from '../e2e/carp.js';
 import { quickChecks, report, states } from '../e2e/operating.js';
 import { answering, API, INGRESS, succeed } from '../e2e/serving.js';
@@ -47,6 +47,14 @@ test('Grow one gateway into a pair', async () => {
   await expectMaster(lab, 'gw1');
 }, 300_000);
 
+test('a plan waits for a VIP that is changing hands', async () => {
+  await steady();
+  const claim = '[ "$1" = -A ] && [ "$(count claim)" = 1 ] && "$REAL" carp70 state master';
+  onTestFinished(await lab.intercept('gw2', 'ifconfig', claim));
+  await succeed(lab, 'plan', '--check');
+  expect(await lab.sh('gw2', 'ls /lab-node/scratch')).toContain('claim');
+});
+
 test('Upgrade OpenBSD on a pair', async () => {
   const page = runbook(lab, 'Upgrade OpenBSD on a pair');
   // The stand-in for sysmerge makes the mistake of taking the new sysctl.conf, without our block.
@@ -62,7 +70,6 @@ test('Upgrade OpenBSD on a pair', async () => {
     await page.next();
   }
 
-  await steady();
   const traffic = await longConnections();
   await page.next();
   await upgrade('gw2');
