@@ -117,7 +117,7 @@ async function askRouterVip(session: WizardSession): Promise<void> {
   await surveyBoth(session);
   const lan = draft.data.gateways[0]?.interface;
   const existing = ownersCarp(session).find(({ carp }) => carp!.device === lan)?.addresses[0]?.address;
-  const usual = fromNumber(rangeOf(cluster.network!).first + 1n);
+  const usual = fromNumber(rangeOf(draft.data.clusters[0]!.network!).first + 1n);
   const free =
     !existing && !draft.objection([[['carp', 'routerVip'], usual]]) && !(await inUse(session)(usual));
   const holder = draft.data.gateways.find(({ address }) => address === usual);
