@@ -32,7 +32,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: [`test/${TESTS}`],
-          exclude: ['test/{e2e,cluster,package,scenarios}/**'],
+          exclude: ['test/{e2e,cluster,firmware,package,scenarios}/**'],
           testTimeout: 30_000,
           maxWorkers: availableParallelism(),
         },

@@ -4,6 +4,7 @@ import type { GatewayStatus, MemberHealth, PoolHealth, VipStatus } from '../feat
 import { describeProblem, type Problem } from '../lib/errors.ts';
 import type { Phase } from '../operations/status/phase.ts';
 import type { ClusterStatus, Status } from '../operations/status/types.ts';
+import { bootRows } from './boot-view.ts';
 import { paint, plural, printable, type Style, table } from './output.ts';
 import { certificatesSection, sitesSection } from './status-front.ts';
 
@@ -121,6 +122,12 @@ function vipsSection(gateways: GatewayStatus[]): string[] {
     : [];
 }
 
+function bootSection(gateways: GatewayStatus[]): string[] {
+  const rows = bootRows(gateways);
+  const titles = heading('NODE', 'ADDRESS', 'NETWORK BOOT', 'HAS FETCHED');
+  return rows.length > 0 ? [indent(table([titles, ...rows]))] : [];
+}
+
 function ago(then: string, now: string): string {
   const seconds = Math.max(0, (Date.parse(now) - Date.parse(then)) / 1000);
   const units = { day: 86_400, hour: 3600, minute: 60 };
@@ -163,6 +170,7 @@ export function formatStatus(status: Status): string {
   const rows = gateways.map((gateway) => gatewayRow(gateway, time));
   return [
     ...clusters.map((cluster) => clusterSection(cluster, pools)),
+    ...bootSection(gateways),
     ...servicesSection(pools),
     ...[...sitesSection(pools), ...certificatesSection(gateways, time)].map((section) => indent(section)),
     ...vipsSection(gateways),

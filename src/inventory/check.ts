@@ -3,6 +3,7 @@ import { Refusal } from '../lib/errors.ts';
 import { explain, intendedKey, missingKey, unwrap } from './explain.ts';
 import { type Finding, isMapping, listAt, type Path, showPath, valueAt } from './finding.ts';
 import { addressRules } from './rules/addresses.ts';
+import { bootRules } from './rules/boot.ts';
 import { clusterRules } from './rules/clusters.ts';
 import { dhcpRules } from './rules/dhcp.ts';
 import type { Draft, Report } from './rules/draft.ts';
@@ -27,6 +28,7 @@ const RULES = [
   portRules,
   nameRules,
   dhcpRules,
+  bootRules,
 ];
 
 function laterVersion(data: unknown): Finding | undefined {

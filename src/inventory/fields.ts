@@ -14,7 +14,7 @@ function text(parse: (text: string) => string) {
   });
 }
 
-function pattern(...rule: Parameters<typeof values.matching>) {
+export function pattern(...rule: Parameters<typeof values.matching>) {
   return text(values.matching(...rule));
 }
 

@@ -1,5 +1,6 @@
 // The shape of an inventory. What involves more than one field is in rules/; check.ts runs both.
 import * as z from 'zod';
+import { bootSchema, bootServerSchema, disk, firmware } from './boot-schema.ts';
 import * as field from './fields.ts';
 import { frontSchema, maxBodyMb, syncFrontSchema } from './front-schema.ts';
 import { REMOVAL_LIMIT } from './openshift.ts';
@@ -84,6 +85,8 @@ export const nodeSchema = z.strictObject({
   address6: field.address6.optional(),
   role: field.role,
   mac: field.mac.optional().describe('Of its interface on the cluster network, for DHCP.'),
+  firmware: firmware.optional().describe("For network boot, if it is not the cluster's boot.firmware."),
+  disk: disk.optional().describe("The disk to install on, if it is not the cluster's boot.disk."),
   hostname: field.fullName.optional().describe('Its whole name, if that is not NAME.CLUSTER.BASEDOMAIN.'),
   drained: field.flag.default(false).describe('Gets no new connections; keeps its DNS records.'),
 });
@@ -193,6 +196,7 @@ const clusterFields = z.strictObject({
       nameServers: field.setOf(field.address4, 1).optional().describe('Their resolvers, likewise.'),
     })
     .optional(),
+  boot: bootSchema.optional().describe('What an armed node boots from the network.'),
   sourceNat: field
     .choice(['on-link', 'always'])
     .default('on-link')
@@ -277,6 +281,7 @@ export const inventorySchema = z.strictObject({
   dns: dnsSchema.prefault({}),
   dhcp: field.flag.optional().describe('Reserve its address for each node that has a mac.'),
   ntp: field.flag.optional().describe("Serve the time to the clusters' networks."),
+  bootServer: bootServerSchema.optional().describe('Where the gateways serve network boot from.'),
   clusters: z.array(clusterSchema).min(1),
   services: z.array(serviceSchema).default([]),
   front: frontSchema.optional().describe('An address that routes HTTP by host name.'),

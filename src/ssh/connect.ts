@@ -1,5 +1,6 @@
 import { messageOf, Refusal } from '../lib/errors.ts';
 import { Attempt } from './attempt.ts';
+import { feed } from './feed.ts';
 import { SshServer } from './host.ts';
 import { resolveTarget } from './settings.ts';
 import { RootShell } from './shell.ts';
@@ -44,6 +45,10 @@ async function open(host: SshServer, attempt: Attempt, trace: ConnectOptions['tr
       if (lost) lose(lost);
       return shell;
     },
+    feed: (script, data) =>
+      lost
+        ? Promise.reject(new ConnectionLost(`${alias}: ${lost}`))
+        : feed(client, host.settings, script, data),
     reconnect: (timeout = RECONNECT_TIMEOUT) =>
       open(host, new Attempt(timeout), trace).catch((error: unknown) => {
         const reason = error instanceof Refusal ? error.problems[0]?.cause : messageOf(error);

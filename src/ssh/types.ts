@@ -43,11 +43,15 @@ export interface Shell {
   run(script: string, options?: RunOptions): Promise<Result>;
 }
 
+export type Fed = Omit<Result, 'stdout'>;
+
 export interface Connection {
   /** The account that logged in. */
   readonly user: string;
   /** Opens one more root shell over this connection. Costs no round trip until its first result. */
   shell(): Shell;
+  /** Runs a script as root, with `data` streamed to its standard input. doas logs the script, but not the data. */
+  feed(script: string, data: AsyncIterable<Uint8Array>): Promise<Fed>;
   /** A new TCP connection with the credentials that worked for this one. Never prompts. */
   reconnect(timeout?: number): Promise<Connection>;
   /** Returns at once, even when the link is silent. */

@@ -1,6 +1,7 @@
 import { contains, isIpv6 } from '../../lib/address.ts';
 import { Refusal } from '../../lib/errors.ts';
 import type { Cluster, Gateway, Inventory } from '../schema.ts';
+import { bootServer } from './boot.ts';
 import { clusterPools, privatePortsOf } from './cluster.ts';
 import { dhcpGroups } from './dhcp.ts';
 import { buildDns } from './dns.ts';
@@ -43,6 +44,7 @@ export function buildTopology(inventory: Inventory, gatewayName: string): Topolo
     privatePorts: balanced.map(privatePortsOf),
     bgp: clusters.flatMap(bgpGroups),
     dhcp: dhcpGroups(inventory, gateway),
+    boot: bootServer(inventory, gateway),
     ntp: inventory.ntp ?? false,
     dns: buildDns(inventory, gateway),
   };

@@ -1,3 +1,4 @@
+import type { BootServer } from './boot.ts';
 import type { DhcpGroup } from './dhcp.ts';
 
 export type Family = 'inet' | 'inet6';
@@ -151,6 +152,7 @@ export interface Topology {
   privatePorts: PrivatePorts[];
   bgp: BgpGroup[];
   dhcp: DhcpGroup[];
+  boot?: BootServer | undefined;
   /** Whether it serves the time on its links. */
   ntp: boolean;
   dns: {
