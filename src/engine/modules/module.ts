@@ -85,7 +85,7 @@ export interface ModuleContext {
 /** One type of task. All of it is pure. `Origin` is what was there before we came, as the manifest keeps it. */
 export interface Module<Params, Origin = undefined> {
   /** In Markdown, for docs/modules.md. */
-  description?: string;
+  description: string;
   params: z.ZodType<Params>;
   facts(params: Params): Fact<unknown>[];
   /** Facts that can only be named once the first are known. `origin` is set for a task that is being removed. */

@@ -156,7 +156,12 @@ function uninstall(found: Package, unused: string[], context: ModuleContext): Ch
   const dependents = namesOf(all.filter(({ requires }) => requires.includes(found.name)));
   if (dependents.length > 0)
     return [tag(found, false, `leave package ${found.name} as a dependency of ${dependents.join(', ')}`)];
-  const dependencies = namesOf(dependenciesOf([found], all).filter(({ stem }) => !unused.includes(stem)));
+  const candidates = dependenciesOf([found], all).filter(({ stem }) => !unused.includes(stem));
+  const dependencies = namesOf(candidates);
+  const staying = all.filter(
+    (each) => each.name !== found.name && (each.manual || !candidates.includes(each)),
+  );
+  const needed = [...staying, ...dependenciesOf(staying, all)];
   return [
     {
       summary: `remove package ${found.name}${dependencies.length > 0 ? ', and the dependencies that nothing else needs' : ''}`,
@@ -166,7 +171,7 @@ function uninstall(found: Package, unused: string[], context: ModuleContext): Ch
         ...(dependencies.length > 0 ? [sh`pkg_delete -Ixa ${dependencies}`] : []),
       ].join('\n'),
       undo: `${isInstalled(found)} || {\n${addCommand(specOf(found))}\n}`,
-      leaves: { deletes: [found.name] },
+      leaves: { deletes: [found.name, ...namesOf(candidates.filter((each) => !needed.includes(each)))] },
     },
   ];
 }

@@ -13,7 +13,7 @@ import { cannotRead } from '../../openbsd/unreadable.ts';
 import { offersOn, readDhcpdConf } from './conf.ts';
 import { DHCPD_CONF, readFlags } from './flags.ts';
 
-const params = z.strictObject({ interfaces: z.array(word).min(1) });
+const params = z.strictObject({ interfaces: z.array(word).min(1).describe('The interfaces to serve.') });
 type Params = z.infer<typeof params>;
 
 /** The interfaces that the flags named before we came. */
@@ -75,6 +75,8 @@ const addedBy = (params: Params, origin: Origin) =>
   params.interfaces.filter((name) => !origin.interfaces.includes(name));
 
 export const dhcpdInterfaces: Module<Params, Origin> = {
+  description:
+    'Has dhcpd serve some interfaces, by adding them to your flags for it. [`roles/dhcpd`](../roles/dhcpd/tasks.yaml) shows its use.',
   params,
   facts: () => [currentFlags, interfaces, fileState(DHCPD_CONF), fileState(RC_CONF_LOCAL)],
 

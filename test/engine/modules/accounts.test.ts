@@ -73,6 +73,14 @@ describe('user', () => {
     expect(() => use(name).apply(given, hostWith([ann()], { secrets: { plain: 'sesame' } }))).toThrow(cause);
   });
 
+  test('an account that the task made goes with its group', () => {
+    const made = { ...origin, made: { home: false, group: true } };
+    expect(summaries(user.remove({ name: 'ann' }, hostWith([ann()]), made, false))).toEqual([
+      'remove user ann',
+      'remove group ann',
+    ]);
+  });
+
   test('a group that has a member stays', () => {
     const changes = use('group').remove({ name: 'ops' }, hostWith([ann(applied)]), { existed: false }, false);
     expect(changes).toEqual([{ summary: 'leave group ops, which still has ann' }]);
@@ -137,6 +145,14 @@ describe('package', () => {
 
   test("removal takes the dependencies, but not the owner's unused packages", () => {
     expect(remove(installed(bash, ...rest))[0].run).toBe('pkg_delete -Ix bash-5\npkg_delete -Ixa a-1');
+  });
+
+  test('a package goes when what needed it has gone earlier in the run', () => {
+    const known = [installed(bash, list('a-1', 'x/a', '@requiring c-1'), list('c-1', 'x/c', MANUAL))];
+    const context = hostWith(known, { earlier: remove(...known) });
+    expect(summaries(pkg.remove({ name: 'c' }, context, { unused: [] }, false))).toEqual([
+      'remove package c-1',
+    ]);
   });
 
   test('a package stays while it is a shell or a dependency', () => {

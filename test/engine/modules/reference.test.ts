@@ -11,7 +11,7 @@ const PAGE = fileURLToPath(new URL('../../../docs/modules.md', import.meta.url))
 const USES = { only: ' It is only a handler.', too: ' It may also be a handler.' };
 const TYPES = { string: 'text', integer: 'number', boolean: '`true` or `false`', array: 'list' };
 
-const names = Object.keys(modules).filter((name) => modules[name].description).sort();
+const names = Object.keys(modules).sort();
 const schemaOf = (name) => z.toJSONSchema(z.object(writtenParams(name)), { io: 'input' });
 
 function typeOf(field) {
