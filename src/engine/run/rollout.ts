@@ -16,6 +16,7 @@ import { type Guard, takeTurn } from './turn.ts';
 const DEFAULT_TIMER = 60;
 const TIMER_LIMIT = 900;
 const HISTORY_LENGTH = 100;
+const EDITS_KEPT = 500;
 /** The master's timer runs this many seconds longer, so that the standby has stepped aside when the master reverts. */
 const MASTER_LEAD = 5;
 
@@ -83,10 +84,23 @@ function enlist(
   const { command, author } = options;
   const when = now.toISOString().replace(/\.\d+/, '');
   const account = options.accountOf(plan);
+  // A rollback adds to the record of edits like any other run, so that an old inventory does not undo it unnoticed.
+  const made = account.fields.map((field) => ({
+    ...field,
+    operator: author.operator,
+    command,
+    when,
+    run: id,
+  }));
+  const edits = manifest.inventory ? [...(plan.previous.edits ?? []), ...made].slice(-EDITS_KEPT) : undefined;
   return {
     plan,
     account,
-    schedule: scheduleOf(plan, session, recordChanges(session.facts, { ...manifest, history }, secrets)),
+    schedule: scheduleOf(
+      plan,
+      session,
+      recordChanges(session.facts, { ...manifest, history, edits }, secrets),
+    ),
     run: new Run(session, id, { seconds, limit: Math.max(TIMER_LIMIT, 2 * seconds) + downloads }, known),
     about: {
       version: SNAPSHOT_VERSION,
