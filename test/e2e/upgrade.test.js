@@ -17,6 +17,14 @@ test('a gateway of release 0.1.0 is read, drained, rolled back and destroyed', a
   expect(told(status.warnings).join()).toContain('was set up by release 0.1.0');
   expect((await lab.run('apply', '--tags', 'relayd')).stderr).toContain('once without --tags');
 
+  expect(await succeed(lab, 'plan', '--summary')).toContain(
+    "198.51.100.0/24 loses access to the gateway's DNS",
+  );
+  const [last] = (await report(lab, 'snapshots')).gateways[0].snapshots;
+  expect(await succeed(lab, 'snapshots', '--show', last.id)).toMatch(
+    /^Version: +0\.1\.0$.*^\+[^\n]*worker1\.ocp/ms,
+  );
+
   // The owner's drift still shows.
   await lab.sh('gw1', `ifconfig igc1 inet ${INGRESS} -alias`);
   expect((await report(lab, 'status')).gateways[0].drift).toContain(`add ${INGRESS} to igc1`);
