@@ -66,6 +66,16 @@ describe('TLS files', () => {
     expect(() => secretsOf(text, { crt, key, ca: crt, ...files })).toThrow(cause);
   });
 
+  test("a site's certificate must cover its names", () => {
+    const site = (hostnames) => `${example('compact')}front:
+  vip: 192.0.2.90
+  sites: [{ name: wiki, hostnames: ${hostnames}, cluster: ocp, tls: { certificate: crt, key: key } }]`;
+    expect(secretsOf(site('wiki.example.com'), { crt, key })).toHaveProperty(['tls-site.wiki-key'], key);
+    expect(() => secretsOf(site('[wiki.example.com, "*.wiki.example.com"]'), { crt, key })).toThrow(
+      'is not valid for *.wiki.example.com',
+    );
+  });
+
   test('refuses an expired certificate', () => {
     vi.setSystemTime(Date.now() + 3 * 86400_000);
     expect(() => secretsOf(text, { crt, key, ca: crt })).toThrow(/expired on/);

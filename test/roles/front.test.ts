@@ -145,6 +145,16 @@ test('on a pair the address is shared, and pf passes it to relayd without a redi
   ]);
 });
 
+test('a cluster that holds its own VIPs is reached through its ingress VIP', () => {
+  const front = { vip: '192.0.2.90', sites: [SITES[0]] };
+  const { tables } = parsed(compact({ loadBalancer: false }, { front }));
+  expect(tables.map(({ name, hosts }) => `${name} ${hosts.map(({ address }) => address)}`)).toEqual([
+    'all-front443:443 192.0.2.75',
+    'all-front80:80 192.0.2.75',
+    'front_all-front443:62000 127.0.0.1',
+  ]);
+});
+
 test('a site is at risk by its names, whatever it is called and whoever shares its port', () => {
   const pools = (sites) => buildTopology(inventoryOf(sites), 'gw1').pools;
   const up = (pool) => ({ ...pool, members: pool.members.map((member) => ({ ...member, state: 'up' })) });

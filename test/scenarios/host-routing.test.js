@@ -39,6 +39,7 @@ beforeAll(async () => {
   await blockAll(lab);
   stock = await lab.state('gw1');
   await Promise.all([
+    ...['api', 'mcs'].map((service) => lab.backend('worker1', service, 'up')),
     certify('shop', ['shop.example.org', '*.shop.example.org']),
     certify('wiki', ['wiki.example.org']),
     lab.spawnOn('lan-client', `${process.execPath} -e "${WEB_SERVER}"`).waitFor('ready'),
