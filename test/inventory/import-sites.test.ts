@@ -55,6 +55,15 @@ test('a MAC address that is a placeholder is pointed out, and left out', () => {
   expect(notes[0]).toMatch(/input.yaml:\d+:\d+: 00:00:00:00:00:00 .* left out/);
 });
 
+test.each([
+  ['baremetal-user-managed', 'UserManaged', /write UserManaged or/],
+  ['baremetal-user-managed', 'Disabled', /or Disabled/],
+  ['two-subnets', 'AgentConfig', /its kind is "AgentConfig."/],
+])('in %s, a misspelt %s is refused', (name, word, message) => {
+  const [{ cause, fix }] = problemsOf(() => run(name, {}, (text) => text.replace(word, `${word}.`)));
+  expect(`${cause} ${fix}`).toMatch(message);
+});
+
 test('hosts on DHCP are asked about, and take named addresses before the others', () => {
   expect(problemsOf(() => run('dhcp-hosts', { controlPlane: undefined }))[0].fix).toMatch(/ocp1=ADDRESS/);
   const cluster = run('dhcp-hosts', { controlPlane: '192.0.2.71,192.0.2.73,ocp2=192.0.2.72' });

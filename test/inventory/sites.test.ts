@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
+import { stringify } from 'yaml';
 import { checkInventory } from '../../src/inventory/check.ts';
 import { parseInventory } from '../../src/inventory/read.ts';
+import { addBootstrap } from '../../src/operations/maintenance/operations.ts';
 import { render } from '../roles/render.ts';
 import { example, problemsOf } from './examples.ts';
 
@@ -48,6 +50,15 @@ test.each([
   const problems = problemsOf(() => inventoryWith(cluster, top));
   expect(problems.map((one) => one.place.slice(-place.length))).toEqual([place]);
   expect(`${problems[0].cause} ${problems[0].fix}`).toMatch(message);
+});
+
+test.each([
+  [twoSubnets, {}, '198.51.100.79'],
+  [ipv6Only, withAddress6, '2001:db8::79'],
+])('a bootstrap host can be added to %j', (cluster, top, address) => {
+  const inventory = inventoryWith(cluster, top);
+  const edited = addBootstrap(inventory.clusters, address).edit(stringify(inventory));
+  expect(parseInventory(edited, 'edited').clusters[0].bootstrap).toBe(address);
 });
 
 const ATTACHED = { networks: { igc3: [SUBNET] } };

@@ -54,6 +54,15 @@ function hostRole(text: string): Role | undefined {
   throw new values.BadValue(`${values.shown(text)} is not a host's role`, 'write master or worker');
 }
 
+/** Reads one of some keywords, in any case. A misspelt one must not pass for the default. */
+function oneOf(...words: string[]) {
+  return (text: string): string => {
+    const word = words.find((one) => one.toLowerCase() === text.toLowerCase());
+    if (word) return word;
+    throw new values.BadValue(`${values.shown(text)} is not a known value`, `write ${words.join(' or ')}`);
+  };
+}
+
 /** A host of `platform.baremetal.hosts` or `platform.vsphere.hosts`. */
 function platformHost(host: Reader, platform: Reader) {
   const { addresses, networks, routers, macByAddress, dhcpMac } = staticNetwork(host);
@@ -61,7 +70,8 @@ function platformHost(host: Reader, platform: Reader) {
   const blocks = device.at('ipAddrs').items;
   const bootMac = host.at('bootMACAddress').readIfValid(values.mac);
   // With a provisioning network, a host boots from an interface that is not on the cluster's.
-  const bootsOnCluster = platform.at('provisioningNetwork').is('Disabled');
+  const bootsOnCluster =
+    platform.at('provisioningNetwork').read(oneOf('Managed', 'Unmanaged', 'Disabled')) === 'Disabled';
   const isBootstrap = host.at('role').is('bootstrap');
   return {
     place: host.place,
@@ -83,7 +93,8 @@ export function installConfig(file: Reader): Clues {
   const vips = (key: string) => all([...platform.at(`${key}s`).items, platform.at(key)], values.address);
   const apiVips = vips('apiVIP');
   const bareMetal = kind.toLowerCase() === 'baremetal';
-  const userManaged = platform.at('loadBalancer', 'type').is('UserManaged');
+  const balancer = platform.at('loadBalancer', 'type').read(oneOf('UserManaged', 'OpenShiftManagedDefault'));
+  const userManaged = balancer === 'UserManaged';
   const hosts = platform.at('hosts').items.map((host) => platformHost(host, platform));
   const networking = file.at('networking');
   const cidrs = networking.at('machineNetwork').items.map((item) => item.at('cidr'));

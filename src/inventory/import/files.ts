@@ -1,6 +1,7 @@
 import { Refusal } from '../../lib/errors.ts';
 import { parseSources } from '../source.ts';
 import { decode, MIB, readBytes, STDIN } from '../text.ts';
+import { shown } from '../values.ts';
 import { agentConfig, type Clues, installConfig, nodes } from './documents.ts';
 import { Reader, type Remarks } from './reader.ts';
 
@@ -19,8 +20,9 @@ function readerFor(file: Reader): (typeof READERS)[number] {
   // The installer goes by the file's name, so an agent-config needs no kind.
   const isAgents =
     file.at('rendezvousIP').exists || (file.at('apiVersion').exists && file.at('hosts').exists);
-  if (!kind.exists && isAgents) return agentConfig;
-  throw file.refusal({ cause: 'this is not a file that can be imported', fix: KINDS });
+  if (!kind.text() && isAgents) return agentConfig;
+  const why = kind.text() ? `: its kind is ${shown(kind.text()!)}` : '';
+  throw file.refusal({ cause: `this is not a file that can be imported${why}`, fix: KINDS });
 }
 
 /** The clues of each document, in an order that does not depend on that of the files. `-` is standard input. */

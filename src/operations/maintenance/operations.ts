@@ -5,7 +5,8 @@ import type { PoolHealth } from '../../features/status.ts';
 import { setBootstrap, setDrained } from '../../inventory/edit.ts';
 import type { Cluster } from '../../inventory/schema.ts';
 import { addressesOf, type ClusterHost } from '../../inventory/topology/hosts.ts';
-import { contains } from '../../lib/address.ts';
+import { networksOf } from '../../inventory/topology/hosts.ts';
+import { contains, isIpv6 } from '../../lib/address.ts';
 import { type Problem, Refusal } from '../../lib/errors.ts';
 import { readyControlPlane } from '../status/phase.ts';
 import { onlyOne } from './find.ts';
@@ -22,21 +23,38 @@ export interface Operation {
 
 const bootstrapPaths = ({ name }: Cluster) => [`clusters.${name}.bootstrap`, `clusters.${name}.bootstrap6`];
 
-function checkAddress(address: string, family: 4 | 6, network: string | undefined, fix: string): void {
-  if (isIP(address) !== family || address.includes('%'))
-    throw new Refusal({ cause: `"${address}" is not an IPv${family} address`, fix });
-  if (network && !contains(network, address))
-    throw new Refusal({ cause: `${address} is outside the cluster's network, ${network}`, fix });
+function checkFamily(address: string, families: number[], fix: string): void {
+  if (families.includes(isIP(address)) && !address.includes('%')) return;
+  throw new Refusal({ cause: `"${address}" is not an IPv${families.join(' or IPv')} address`, fix });
 }
 
-/** The cluster is the one on whose network the address lies. */
+const isHome = (cluster: Cluster, address: string) =>
+  networksOf(cluster).some((network) => contains(network, address));
+
+function checkHome(cluster: Cluster, address: string, fix: string): void {
+  const networks = networksOf(cluster).filter((network) => isIpv6(network) === isIpv6(address));
+  if (networks.length > 0 && !isHome(cluster, address))
+    throw new Refusal({
+      cause: `${address} is outside the cluster's network, ${networks.join(' and ')}`,
+      fix,
+    });
+}
+
+/** The cluster is the one on whose networks the address lies. */
 export function addBootstrap(clusters: Cluster[], address: string, address6?: string): Operation {
-  const fix = "give the bootstrap host's IPv4 address; an IPv6 one goes after --address6";
-  checkAddress(address, 4, undefined, fix);
-  const homes = clusters.filter(({ network }) => contains(network, address));
-  const cluster = onlyOne(homes.length > 0 ? homes : clusters.slice(0, 1), `share the network of ${address}`);
-  checkAddress(address, 4, cluster.network, 'give an address in it');
-  if (address6 !== undefined) checkAddress(address6, 6, cluster.network6, fix);
+  const fix = "give the bootstrap host's address; in a dual-stack cluster the IPv6 one goes after --address6";
+  checkFamily(address, [...new Set(clusters.map(({ network }) => (isIpv6(network) ? 6 : 4)))], fix);
+  const candidates = clusters.filter(({ network }) => isIpv6(network) === isIpv6(address));
+  const homes = candidates.filter((one) => isHome(one, address));
+  const cluster = onlyOne(
+    homes.length > 0 ? homes : candidates.slice(0, 1),
+    `share the network of ${address}`,
+  );
+  checkHome(cluster, address, 'give an address in it');
+  if (address6 !== undefined) {
+    checkFamily(address6, [6], fix);
+    checkHome(cluster, address6, fix);
+  }
   const kept = cluster.bootstrap === address ? cluster.bootstrap6 : undefined;
   return {
     command: 'bootstrap add',
