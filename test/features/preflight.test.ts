@@ -135,6 +135,7 @@ describe('accepts', () => {
     ['a parent zone and other names', server('local-zone: example.com redirect', 'local-data: "nas.ocp.example.com A 192.0.2.9"'), {}],
     ["a node's record that agrees", server('local-data: "ocp1.ocp.example.com A 192.0.2.71"'), {}],
     ['a rule for another port of a VIP', { [PF]: `pass in quick proto tcp to ${API} port { 6443 ssh }\n` }, {}],
+    ['a subnet whose route is not read yet', {}, { topology: { ...single, subnets: [{ cluster: 'ocp', network: '10.9.0.0/24' }] } }],
     ['daemons that are not needed', { [RELAYD]: 'interval 60\n', [RC]: 'unwind_flags=' }, { topology: bare }],
   ])('%s', (_, files, options) => {
     expect(check(files, options)).toMatchObject({ problems: [], warnings: [] });

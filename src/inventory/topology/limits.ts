@@ -17,8 +17,10 @@ export function checkLimits(topology: Topology): void {
   // Each of our two anchors has its own copy of a list of clients, and of a network's backends.
   const clients = new Set(pools.map(({ allowFrom }) => allowFrom?.join())).size;
   const lists = 2 * (clients + topology.links.length) + topology.links.length + topology.privatePorts.length;
+  // A cluster's subnets are lists of clients too: of its pools in each family, and of DNS.
+  const subnets = 3 * new Set(topology.subnets.map(({ cluster }) => cluster)).size;
   // The kernel gives a table in an anchor a twin in the main ruleset, and a shadow while it is being loaded.
-  const tables = 2 * (redirects + lists) + 3 * held;
+  const tables = 2 * (redirects + lists + subnets) + 3 * held;
   if (tables > PF_TABLES) {
     const cause = `${pools.length} pools need ${tables} pf tables while relayd restarts, and pf holds ${PF_TABLES}`;
     throw new Refusal({ cause, fix });

@@ -21,6 +21,8 @@ export const subnetRoutes = ({ subnets }: Topology) => subnets.map(({ network })
 export function checkSubnets(context: FeatureContext): Problem[] {
   const { topology, facts, owner } = context;
   return topology.subnets.flatMap(({ cluster, network }) => {
+    // What sync has learnt is judged before the routes are read, and changes none of them.
+    if (!facts.has(wayTo(network))) return [];
     const name = facts.get(wayTo(network));
     const device = owner.interfaces.find((each) => each.name === name)?.carp?.device ?? name;
     if (device && !isWan(context, device)) return [];
