@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import type { Session } from '../../engine/plan/session.ts';
 import { listOf } from '../../features/effects.ts';
+import { unwrap } from '../../inventory/explain.ts';
 import { isMapping } from '../../inventory/finding.ts';
 import { formatInventory } from '../../inventory/format.ts';
 import { type Gateway, type Inventory, inventorySchema } from '../../inventory/schema.ts';
@@ -19,29 +20,23 @@ export interface Pulled {
   notes: string[];
 }
 
-/** The object or the list inside a schema's wrappers. */
-function shapeOf(schema: unknown): unknown {
-  if (schema instanceof z.ZodPipe)
-    return shapeOf(schema.in instanceof z.ZodTransform ? schema.out : schema.in);
-  const wraps =
-    schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault;
-  return wraps ? shapeOf(schema.unwrap()) : schema;
-}
-
 function defaultOf(schema: unknown): unknown {
   return schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault
     ? schema.def.defaultValue
     : undefined;
 }
 
-export function withoutDefaults(value: unknown, schema: unknown = inventorySchema): unknown {
-  const shape = shapeOf(schema);
+export function withoutDefaults(
+  value: unknown,
+  schema: z.core.$ZodType | undefined = inventorySchema,
+): unknown {
+  const shape = unwrap(schema);
   if (shape instanceof z.ZodArray && Array.isArray(value))
     return value.map((item) => withoutDefaults(item, shape.element));
   if (!(shape instanceof z.ZodObject) || !isMapping(value)) return value;
   return Object.fromEntries(
     Object.entries(value).flatMap(([key, item]) => {
-      const field: unknown = shape.shape[key];
+      const field = shape.shape[key] as z.ZodType;
       const short = withoutDefaults(item, field);
       return item === undefined || isDeepStrictEqual(short, defaultOf(field)) ? [] : [[key, short]];
     }),
