@@ -8,10 +8,11 @@ import { reservationEffects } from './effects.ts';
 import { DHCPD_CONF } from './flags.ts';
 import { dhcpdInterfaces } from './interfaces.ts';
 import { dhcpdReliances } from './reliances.ts';
-import { checkReservations, handMadeHosts, reservationWarnings } from './reservations.ts';
+import { checkReservations, handMadeHosts } from './reservations.ts';
 import { acknowledgements, describeReservations, reservationStatus } from './status.ts';
 import { dhcpdVariables, ownersDhcpd, type OwnersDhcpd, servedGroups } from './variables.ts';
 import { clauses, verifyReservations } from './verify.ts';
+import { reservationWarnings } from './warnings.ts';
 
 const runsDaemon = (topology: Topology) => servedGroups(topology).length > 0;
 

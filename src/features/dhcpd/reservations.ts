@@ -6,12 +6,12 @@ import { isEnabled } from '../../openbsd/config/rc-conf.ts';
 import { readable, type Span } from '../../openbsd/config/sources.ts';
 import { type FeatureContext, placeOf } from '../context.ts';
 import { checkDaemon } from '../daemon.ts';
-import { listOf } from '../effects.ts';
+import type { DormantLine } from '../dormant.ts';
 import { when } from '../status.ts';
 import { isActive, RESTART } from './checks.ts';
 import { dhcpdConf, dhcpdFlags, handsOut, type Host, offersOn, subnetAt } from './conf.ts';
 import { DHCPD_CONF } from './flags.ts';
-import { standsAlone, startsWith, type Statement } from './syntax.ts';
+import { standsAlone } from './syntax.ts';
 import { interfaceFor, isOursToDeclare, ownersDhcpd, servedGroups, servedNetworks } from './variables.ts';
 
 function gives(context: FeatureContext, { fixed }: Host, { address, hostname }: Reservation): boolean {
@@ -112,6 +112,22 @@ function subnetClashes(context: FeatureContext, group: DhcpGroup): Problem[] {
   ];
 }
 
+/** What a dhcpd that we start may serve on any interface: ranges for a relay, and hosts whose address is a name. */
+function unplacedOffers({ owner }: FeatureContext): DormantLine[] {
+  const conf = dhcpdConf(owner);
+  const attached = owner.interfaces.flatMap(({ addresses }) =>
+    addresses.map(({ address }) => subnetAt(conf, address)?.wire),
+  );
+  return [
+    ...conf.subnets
+      .filter(({ wire }) => !attached.includes(wire))
+      .flatMap(({ network }) => offersOn(conf, network)),
+    ...conf.hosts
+      .filter(({ fixed }) => fixed.some(({ address }) => !isNumeric(address)))
+      .map(({ declaration, name }) => ({ ...declaration, what: `host ${name}` })),
+  ];
+}
+
 /** What the owner has written for a network, and dhcpd does not serve there now, would come to life with our nodes. */
 function dormantOffers(context: FeatureContext, group: DhcpGroup): Problem[] {
   const { owner, tasks, topology } = context;
@@ -124,7 +140,10 @@ function dormantOffers(context: FeatureContext, group: DhcpGroup): Problem[] {
     return path === DHCPD_CONF && content.includes(`subnet ${group.network.split('/')[0]} `);
   });
   if (listens && (weDeclared || !isOursToDeclare(group, owners))) return [];
-  const offers = offersOn(dhcpdConf(owner), group.network);
+  const offers = [
+    ...offersOn(dhcpdConf(owner), group.network),
+    ...(isActive(context) ? [] : unplacedOffers(context)),
+  ];
   const names = [...new Set([...(isActive(context) ? interfaces : []), name])].join(' ');
   return when(offers.length, {
     place: topology.gateway.name,
@@ -158,50 +177,5 @@ export function checkReservations(context: FeatureContext): Problem[] {
       ...rangeClashes(context, group),
       ...group.hosts.flatMap((node) => hostClashes(context, group, node)),
     ]),
-  ];
-}
-
-/** Options that a client puts before ours, and that dhcpd has no way to take back for some hosts. */
-const OVERRIDING = {
-  'classless-static-routes': 'they then ignore the router that we name',
-  'bootfile-name': 'their firmware may then boot that file',
-};
-
-function inheritedOptions(context: FeatureContext, group: DhcpGroup): string[] {
-  const conf = dhcpdConf(context.owner);
-  const home = subnetAt(conf, group.address);
-  const reaches = ({ words }: Statement) =>
-    home !== undefined && [home, ...home.within].some((block) => block.words === words);
-  return Object.entries(OVERRIDING).flatMap(([option, result]) =>
-    conf.statements
-      .filter((each) => startsWith(each, 'option', option) && each.within.every(reaches))
-      .map(
-        (each) =>
-          `${placeOf(context, each)}: the nodes get this ${option} too, and ${result}; move it to a group of your own hosts`,
-      ),
-  );
-}
-
-function unreservedWarnings({ cluster, unreserved }: DhcpGroup): string[] {
-  const reasons = [
-    [false, 'for want of a MAC address in the inventory'],
-    [
-      true,
-      'as it serves only IPv4 networks on which the gateway has an interface, and a pair a shared address',
-    ],
-  ] as const;
-  return reasons.flatMap(([withMac, reason]) => {
-    const names = unreserved.filter(({ hasMac }) => hasMac === withMac).map(({ name }) => name);
-    return names.length > 0
-      ? `cluster ${cluster}: DHCP has no reservation for ${listOf(names)}, ${reason}`
-      : [];
-  });
-}
-
-export function reservationWarnings(context: FeatureContext): string[] {
-  const { topology } = context;
-  return [
-    ...topology.dhcp.flatMap(unreservedWarnings),
-    ...servedNetworks(topology).flatMap((group) => inheritedOptions(context, group)),
   ];
 }

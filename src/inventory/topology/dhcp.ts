@@ -61,6 +61,8 @@ function clusterGroups(inventory: Inventory, cluster: Cluster, gateway: Gateway)
     const apiVip = own.length > 1 && cluster.loadBalancer ? cluster.apiVip : undefined;
     const shared = here(carp?.routerVip) ?? here(apiVip);
     const router = here(dhcpOptions?.router) ?? shared ?? (own.length === 1 ? own[0] : undefined);
+    // Without our load balancer, a cluster may be on a network that the gateway only routes to.
+    const isServed = router !== undefined && !isIpv6(network) && own.every(here);
     return {
       cluster: cluster.name,
       domain: domainOf(cluster),
@@ -72,8 +74,9 @@ function clusterGroups(inventory: Inventory, cluster: Cluster, gateway: Gateway)
       timeServers: ntp ? own : [],
       hosts: all.flatMap((host) => {
         const { name, mac, address } = host;
-        const isServed = mac && router && here(address) && !isIpv6(address);
-        return isServed ? { name, hostname: hostnameOf(host, cluster), mac, address } : [];
+        return isServed && mac && here(address)
+          ? { name, hostname: hostnameOf(host, cluster), mac, address }
+          : [];
       }),
       unreserved: [],
     };

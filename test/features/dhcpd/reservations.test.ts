@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { currentFlags } from '../../../src/features/dhcpd/interfaces.ts';
+import { checkReservations } from '../../../src/features/dhcpd/reservations.ts';
+import { running, startedByHand } from '../../../src/openbsd/processes.ts';
 import { buildTopology } from '../../../src/inventory/topology/topology.ts';
 import { overlay } from '../../../src/inventory/learnt/overlay.ts';
 import { interfaces } from '../../../src/openbsd/ifconfig.ts';
@@ -64,6 +66,15 @@ describe('the inventory', () => {
     ]);
   });
 
+  test('a cluster on a network that the gateway is not on gets no reservation', () => {
+    const far = [node(1, { address: '198.51.100.71', mac: macOf(1) })];
+    const elsewhere = compact(
+      { network: '198.51.100.0/24', loadBalancer: false, nodes: far },
+      { dhcp: true },
+    );
+    expect(groupsOf(elsewhere)).toMatchObject([{ hosts: [], unreserved: [{ name: 'ocp1' }] }]);
+  });
+
   test('a node that sync has learnt keeps its reservation, and a new one has none', () => {
     const learnt = [1, 4].map((number) => ({ ...node(number), source: 'node' }));
     const [group] = groupsOf(overlay(inventory, inventory.clusters[0], { nodes: learnt }));
@@ -126,11 +137,35 @@ describe("beside the owner's dhcpd", () => {
       files(`shared-network x { ${lan()} subnet 10.0.0.0 netmask 255.0.0.0 { range 10.0.0.9; } }`, 'NO'),
       /to life[^]*range 10.0.0.9/,
     ],
+    [
+      'a dormant range for a relay',
+      files('subnet 10.0.0.0 netmask 255.0.0.0 { range 10.0.0.9; }', 'NO'),
+      /to life/,
+    ],
+    ['a dormant host with a name for its address', files(host(macOf(9), 'nas.example.com'), 'NO'), /to life/],
     ['another file', files('', '-c /etc/lan.conf igc1'), /dhcpd reads \/etc\/lan.conf/],
   ])('refuses %s', (_, owners, told) => {
     const found = judge(owners, { inventory });
     expect(found.told).toMatch(told);
     expect(found.problems).toHaveLength(1);
+  });
+
+  test("refuses to take the interface from another subnet of the owner's, unless both are one shared network", () => {
+    const other = 'subnet 10.0.0.0 netmask 255.0.0.0 { range 10.0.0.9; }';
+    const problems = (conf) => {
+      const facts = gateway(files(conf), { ifconfig: '\tinet 10.0.0.1 netmask 0xff000000\n' });
+      for (const { command } of [running('dhcpd'), startedByHand('dhcpd')]) facts.record(command, exits(1));
+      return checkReservations({
+        topology: buildTopology(inventory, 'gw1'),
+        facts,
+        owner: ownerOf(facts),
+        tasks: [],
+      });
+    };
+    expect(problems(other)).toMatchObject([
+      { cause: expect.stringMatching(/only within one shared-network/) },
+    ]);
+    expect(problems(`shared-network lan { ${other} ${lan()} }`)).toEqual([]);
   });
 
   test('refuses a dhcpd that runs although it is disabled', () => {
