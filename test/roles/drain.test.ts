@@ -60,6 +60,14 @@ test.each([
   expect(absorbs(pools(...before), pools(...after))).toBe(true);
 });
 
+test('the pools of a front address drain without a restart too', () => {
+  const sites = [{ name: 'all', hostnames: '*.example.com', cluster: 'ocp' }];
+  const text = (...indexes) =>
+    render(draining(compact({}, { front: { vip: '192.0.2.90', sites } }), ...indexes)).text(POOLS);
+  expect(text(1)).toMatch(/^table <\S*front\S*> \{\n.*\n.*# drained;/m);
+  expect(absorbs(text(), text(1))).toBe(true);
+});
+
 test('another change beside a drain, or an edit by hand, needs a restart', () => {
   const nodes = (...more) => render(compact({ nodes: [node(1), ...more] })).text(POOLS);
   expect(absorbs(nodes(node(2, { drained: true })), nodes())).toBe(false);

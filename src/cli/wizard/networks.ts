@@ -1,7 +1,7 @@
 // A cluster on another network than the gateways' own addresses needs an interface, and their addresses there.
 import type { Path } from '../../inventory/finding.ts';
 import * as values from '../../inventory/values.ts';
-import { contains } from '../../lib/address.ts';
+import { contains, isIpv6 } from '../../lib/address.ts';
 import type { Data, DraftEdit } from './draft.ts';
 import { surveyOf } from './gateway.ts';
 import { askText } from './questions.ts';
@@ -21,19 +21,36 @@ export function moveToNetwork(session: WizardSession, network: string): DraftEdi
   return [move, ...keys.map((key): DraftEdit => [session.inCluster(key), neighbour?.[key]])];
 }
 
-function otherNetworks({ gateways: [first], clusters }: Data): string[] {
-  const networks = clusters.flatMap(({ network, gatewayAddresses, loadBalancer }) => {
-    if (!network || !first?.address) return [];
-    const away = clusters.length > 1 && loadBalancer !== false && !contains(network, first.address);
-    return gatewayAddresses || away ? network : [];
+/** A network on which the inventory gives the gateways' addresses: a cluster's own, or one of its subnets. */
+interface Place {
+  path: Path;
+  network: string;
+  interface?: string | undefined;
+  gatewayAddresses?: Record<string, string> | undefined;
+}
+
+function placesOf({ gateways: [first], clusters }: Data): Place[] {
+  const usual = first?.address;
+  const isAway = (network: string) =>
+    usual !== undefined && isIpv6(network) === isIpv6(usual) && !contains(network, usual);
+  return clusters.flatMap((cluster, index) => {
+    const { network, gatewayAddresses, loadBalancer, subnets = [] } = cluster;
+    if (!network) return [];
+    const path = ['clusters', index];
+    const needed = clusters.length > 1 && loadBalancer !== false && isAway(network);
+    return [
+      ...(gatewayAddresses || needed ? [{ ...cluster, network, path }] : []),
+      ...subnets.flatMap((subnet, at) =>
+        subnet.gatewayAddresses ? { ...subnet, path: [...path, 'subnets', at] } : [],
+      ),
+    ];
   });
-  return [...new Set(networks)];
 }
 
 async function linkOn(session: WizardSession, gateway: number, network: string) {
   const survey = await surveyOf(session, gateway);
   const link = linksOf(survey?.interfaces ?? []).find(({ address }) => contains(network, address));
-  if (survey && !link)
+  if (survey && !link && !isIpv6(network))
     remark(`${survey.hostname} has no address in ${network} yet. Give it one before you apply.`);
   return link;
 }
@@ -41,35 +58,35 @@ async function linkOn(session: WizardSession, gateway: number, network: string) 
 /** One answer goes to every cluster on the network. */
 export function networkSteps(session: WizardSession): Step[] {
   const { draft } = session;
-  const { clusters, gateways } = draft.data;
-  return otherNetworks(draft.data).flatMap((network) => {
-    const cluster = clusters.find((one) => one.network === network)!;
-    const paths = (...keys: Path) =>
-      clusters.flatMap((one, index) => (one.network === network ? [['clusters', index, ...keys]] : []));
+  const all = placesOf(draft.data);
+  return [...new Set(all.map(({ network }) => network))].flatMap((network) => {
+    const here = all.filter((one) => one.network === network);
+    const place = here[0]!;
+    const paths = (...keys: Path) => here.map(({ path }) => [...path, ...keys]);
 
     const device: Step = {
       section,
       label: `Interface on ${network}`,
-      answer: cluster.interface,
+      answer: place.interface,
       ask: async () =>
         askText(draft, {
           message: device.label,
           help: 'As ifconfig names it, like vlan20. On a pair it has the same name on both gateways.',
-          initial: cluster.interface ?? (await linkOn(session, 0, network))?.interface,
+          initial: place.interface ?? (await linkOn(session, 0, network))?.interface,
           changes: (name) => paths('interface').map((path) => [path, name]),
           only: paths('interface'),
         }),
     };
-    const addresses = gateways.flatMap(({ name }, index): Step[] => {
+    const addresses = draft.data.gateways.flatMap(({ name }, index): Step[] => {
       if (!name) return [];
       const label = `Address of ${name} on ${network}`;
-      const [answer, places] = [cluster.gatewayAddresses?.[name], paths('gatewayAddresses', name)];
+      const [answer, places] = [place.gatewayAddresses?.[name], paths('gatewayAddresses', name)];
       const ask = async () =>
         askText(draft, {
           message: label,
           help: "The gateway's own address on that network.",
           initial: answer ?? (await linkOn(session, index, network))?.address,
-          changes: (address) => places.map((path) => [path, values.ofFamily(4, values.address)(address)]),
+          changes: (address) => places.map((path) => [path, values.address(address)]),
           only: places,
         });
       return [{ section, label, answer, ask }];
