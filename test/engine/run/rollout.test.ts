@@ -60,7 +60,12 @@ async function roll(names, trouble = {}) {
   const sessions = names.map((name) => connect(name, log, trouble));
   for (const session of sessions) await session.gather([MANIFEST, SECRETS].map(fileState));
   const plans = sessions.map((session) => planOf(session, session.gateway === 'gw2'));
-  const options = { command: 'apply', who: 'test', reporter: silent };
+  const options = {
+    command: 'apply',
+    author: { who: 'test', operator: 'test' },
+    accountOf: () => ({ summary: 'test', plan: '{}', fields: [] }),
+    reporter: silent,
+  };
   const status = await rollOut(sessions, plans, options).then(
     () => 0,
     (error) => error.exitStatus ?? error,
