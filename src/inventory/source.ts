@@ -1,8 +1,8 @@
 import { type Alias, isAlias, isMap, isNode, isScalar, isSeq, type Pair, type ParsedNode, visit } from 'yaml';
 import type { YAMLMap } from 'yaml';
 import { type Problem, Refusal } from '../lib/errors.ts';
+import { MAX_DEPTH, type Parsed, parseYaml, tooDeep } from '../lib/yaml.ts';
 import type { Path } from './finding.ts';
-import { MAX_DEPTH, type Parsed, parseYaml, tooDeep } from './syntax.ts';
 import { shown } from './values.ts';
 
 const MAX_ALIASED_VALUES = 200_000;
@@ -145,6 +145,9 @@ export class Source {
 
 /** Each document of a YAML or JSON text. Offsets count from after a byte order mark. */
 export function parseSources(text: string, fileName: string, maxTokens = Infinity): Source[] {
-  const { documents, placeOf } = parseYaml(text, fileName, maxTokens);
+  // Text from a web page has no-break spaces. The library's search for repeated keys is quadratic; Source has its own.
+  const { documents, placeOf } = parseYaml(text.replaceAll('\u00a0', ' '), fileName, maxTokens, {
+    uniqueKeys: false,
+  });
   return documents.map(({ contents }) => new Source(contents!, placeOf));
 }

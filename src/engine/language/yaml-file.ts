@@ -1,10 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { isCollection, isMap, isNode, LineCounter, parseDocument, visit } from 'yaml';
+import { Document, isCollection, isMap, isNode, visit } from 'yaml';
 import * as z from 'zod';
 import { messageOf, type Problem, Refusal } from '../../lib/errors.ts';
 import { nearest } from '../../lib/nearest.ts';
+import { parseYaml } from '../../lib/yaml.ts';
 import * as precompiled from './precompiled.ts';
+
+const MAX_TOKENS = 300_000;
 
 export const SEE_MANUAL = 'see docs/roles.md for the keys and their values';
 
@@ -20,10 +23,12 @@ export function describeIssue({ path, message }: z.core.$ZodIssue): string {
 }
 
 function parse(file: string, text: string) {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false });
-  const at = (offset: number) =>
-    `${file}:${lineCounter.linePos(offset).line}:${lineCounter.linePos(offset).col}`;
+  const { documents, placeOf: at } = parseYaml(text, file, MAX_TOKENS, { merge: true });
+  const [document = new Document(null), second] = documents;
+  if (second) {
+    const cause = 'a second YAML document starts here';
+    throw new Refusal({ place: at(second.range[0]), cause, fix: 'remove the "---", and join the two' });
+  }
 
   function locate(path: PropertyKey[]): string {
     const parent: unknown = document.getIn(path.slice(0, -1), true);
@@ -35,12 +40,6 @@ function parse(file: string, text: string) {
     return path.length > 0 ? locate(path.slice(0, -1)) : file;
   }
 
-  const broken = document.errors.map(({ pos, message }) => ({
-    place: at(pos[0]),
-    cause: message,
-    fix: 'fix the YAML; a value that starts with {{ needs quotes',
-  }));
-  if (broken.length > 0) throw new Refusal(broken);
   visit(document, {
     Pair(_, { key }) {
       if (!isCollection(key)) return;
@@ -96,6 +95,7 @@ export function readYaml<T>(file: string, schema: z.ZodType<T>) {
   const { data, locate } = recall(file, text) ?? parse(file, text);
   const result = schema.safeParse(data);
   if (result.success) return { data: result.data, locate };
+  if (data === null) throw new Refusal({ place: file, cause: 'the file is empty', fix: SEE_MANUAL });
   if (Array.isArray(data)) {
     const fix =
       'a playbook lists its roles under "roles:", and a role its tasks under "tasks:"; see docs/from-ansible.md';

@@ -9,9 +9,11 @@ import {
   Parser,
   type YAMLError,
 } from 'yaml';
-import { type Problem, Refusal } from '../lib/errors.ts';
+import { type Problem, Refusal } from './errors.ts';
 
 export const MAX_DEPTH = 64;
+
+type ComposerOptions = ConstructorParameters<typeof Composer>[0];
 
 export interface Parsed {
   /** Those that are not empty. */
@@ -75,10 +77,17 @@ function explain(error: YAMLError, text: string, placeOf: Parsed['placeOf']): Pr
       fix: 'remove it; comments start with "#"',
     };
   }
+  const noBreak = /(?<=^ *|[:-])\u00a0/m.exec(text);
+  if (noBreak) {
+    const cause = 'this is a no-break space, as web pages have, which YAML does not take for a space';
+    return { place: placeOf(noBreak.index), cause, fix: 'type a plain space' };
+  }
   const place = placeOf(error.pos[0]);
   if (error.code === 'TAG_RESOLVE_FAILED') {
     return { place, cause: 'a value starts with "!", which YAML reads as a tag', fix: 'put it in quotes' };
   }
+  if (/: +\{\{.*\}\}.*\S/.test(text.slice(text.lastIndexOf('\n', error.pos[0]) + 1).split('\n', 1)[0]!))
+    return { place, cause: 'a value starts with {{, which YAML reads as a map', fix: 'put it in quotes' };
   const reason = error.message.replace(/(?<=\w): .*|(?<=escape sequence).*/s, '');
   return {
     place,
@@ -87,9 +96,14 @@ function explain(error: YAMLError, text: string, placeOf: Parsed['placeOf']): Pr
   };
 }
 
-export function parseYaml(original: string, fileName: string, maxTokens: number): Parsed {
-  // Old line ends and the no-break spaces of web pages, replaced one for one so that offsets hold.
-  const text = original.replace(/\r(?!\n)/g, '\n').replaceAll('\u00a0', ' ');
+export function parseYaml(
+  original: string,
+  fileName: string,
+  maxTokens: number,
+  options: ComposerOptions,
+): Parsed {
+  // Old line ends are replaced one for one, so that offsets hold.
+  const text = original.replace(/\r(?!\n)/g, '\n');
   const lines = new LineCounter();
   const placeOf = (offset: number): string => {
     const { line, col } = lines.linePos(offset);
@@ -99,8 +113,7 @@ export function parseYaml(original: string, fileName: string, maxTokens: number)
     throw new Refusal({ place: fileName, cause: 'this is not a text file', fix: 'save it as UTF-8 text' });
   }
 
-  // The library's search for repeated keys is quadratic; Source has its own.
-  const composer = new Composer({ uniqueKeys: false });
+  const composer = new Composer(options);
   const documents = [...composer.compose(tokens(text, placeOf, lines, maxTokens))];
   // What follows a syntax error is mostly its echo.
   const [error] = [composer.streamInfo(), ...documents]
