@@ -124,10 +124,14 @@ describe('files', () => {
     );
   });
 
-  test('a file and a block on one path are refused', () => {
+  test.each([
+    'block: { path: /f, content: x }',
+    'line: { path: /f, line: x }',
+    'link: { path: /f, target: x }',
+  ])('a file and a %s are refused', (other) => {
     const tasks = `tasks:
   - { name: a, file: { path: /f, content: x } }
-  - { name: b, block: { path: /f, content: x } }`;
+  - { name: b, ${other} }`;
     expect(() => tasksOf({ a: tasks })).toThrow(/tasks.yaml:3:5: \/f cannot have both.*tasks.yaml:2:5/);
   });
 });
@@ -160,6 +164,27 @@ describe('a typing mistake', () => {
   test('is not a field that no member happens to have', () => {
     expect(render('loop: peers, when: item.keepalive, check: { run: x }', files)).toEqual([]);
   });
+});
+
+describe('a task file as people save it', () => {
+  const clean = 'tasks:\n  - name: t\n    file:\n      path: /f\n      content: |\n        a\u00a0b\n';
+
+  test.each([
+    ['CRLF and a byte order mark', `\ufeff${clean.replaceAll('\n', '\r\n')}`],
+    ['CR', clean.replaceAll('\n', '\r')],
+    ['UTF-16', Buffer.from(`\ufeff${clean}`, 'utf16le')],
+  ])('with %s gives the same content', (_, text) => {
+    expect(tasksOf({ a: text })[0].params.content).toBe('a\u00a0b\n');
+  });
+
+  test.each([
+    [clean.replace('name: t', 'name:\u00a0t'), /:2:10: this is a no-break space/],
+    [clean.replace('  - ', '\t- '), /:2:1: a tab/],
+    [clean.replace('/f', '{{path}}'), /:4:\d+: a value .*starts with \{\{/],
+    [clean.replace('/f', '{{folder}}/f'), /:4:\d+: a value .*starts with \{\{/],
+    ['- name: as for Ansible', /is a list.*\n.*from-ansible/],
+    ['', /the file is empty/],
+  ])('%j is refused by its cause', (text, message) => expect(() => tasksOf({ a: text })).toThrow(message));
 });
 
 describe('a secret', () => {

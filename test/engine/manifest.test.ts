@@ -18,6 +18,29 @@ test('a damaged manifest, and one from a later release, are refused', () => {
   expect(() => read('{"version": 99}')).toThrow('later release');
 });
 
+const task = (role, params) => ({
+  role,
+  name: 't',
+  module: 'directory',
+  params,
+  handler: false,
+  notify: [],
+  tags: [],
+});
+const stored = (...tasks) => JSON.stringify({ version: 2, history: [], tasks });
+
+test('stored parameters that their module would refuse are damage', () => {
+  expect(() => read(stored(task('pf', { path: '/etc/../root' })))).toThrow(
+    /damaged[^]*tasks\[0\].params.path/,
+  );
+});
+
+test("an older manifest's playbook was the built-in one, so the user's roles are not in it", () => {
+  expect(read(stored(task('pf', { path: '/a' }), task('motd', { path: '/b' }))).playbookRoles).toEqual([
+    'pf',
+  ]);
+});
+
 test('a damaged file of secrets is not quoted', () => {
   const { facts } = hostWith([holds(SECRETS, '{"version": 1, "secrets": {"a": hunter2}}')]);
   expect(() => readStoredSecrets('gw1', facts)).toThrow(/^(?![^]*hunter2)[^]*is damaged/);

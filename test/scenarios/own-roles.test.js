@@ -63,6 +63,16 @@ test('the manifest holds no secret, not even in the file that ours replaced', as
   expect(manifest).not.toContain(Buffer.from(OWNERS).toString('base64'));
 });
 
+test('status finds drift without the secret, also while a role is ahead of what was applied', async () => {
+  const drift = async () => (await run('status')).stdout.match(/create \/etc\/greet.*/g);
+  await lab.sh('gw1', 'mv /etc/greet.west /tmp/');
+  expect(await drift()).toEqual(['create /etc/greet.west']);
+  await lab.write('operator', 'roles/site/tasks.yaml', TASKS.replace('hello', `'{{not_applied_yet}}'`));
+  expect(await drift()).toEqual(['create /etc/greet.west']);
+  await lab.write('operator', 'roles/site/tasks.yaml', TASKS);
+  await lab.sh('gw1', 'mv /tmp/greet.west /etc/');
+});
+
 test("a validator's complaint does not show the secret", async () => {
   const { status, stderr } = await run('apply', { SITE_KEY: 'a-rejected-value' });
   expect(status).toBe(1);

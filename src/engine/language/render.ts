@@ -1,7 +1,7 @@
 // Roles and variables in, tasks out.
-import { isDeepStrictEqual } from 'node:util';
-import { messageOf, type Problem, Refusal } from '../../lib/errors.ts';
-import { resourceId, type Task, writtenFile } from '../modules/task.ts';
+import { messageOf, Refusal } from '../../lib/errors.ts';
+import type { Task } from '../modules/task.ts';
+import { refuseClashes } from './clashes.ts';
 import { fill, renderParams } from './params.ts';
 import type { Definition, Role } from './role.ts';
 import { findTypos } from './typos.ts';
@@ -55,47 +55,6 @@ function renderTask(role: Role, definition: Definition, scope: Variables): Task 
     keepIf,
     warn: templates.string(definition.warn ?? '', scope, () => at('warn')).trim() || undefined,
   };
-}
-
-/** Why two tasks would undo each other's work at every run, if they would. */
-export function clashOf(task: Task, other: Task): Pick<Problem, 'cause' | 'fix'> | undefined {
-  const path = writtenFile(task)?.path;
-  if (task.module !== other.module) {
-    const kinds = [task.module, other.module];
-    if (!path || path !== writtenFile(other)?.path || !kinds.includes('file') || kinds.includes('comment'))
-      return undefined;
-    return {
-      cause: `${path} cannot have both a ${task.module} and a ${other.module}, as a file task owns all of it; it is also written by`,
-      fix: "put those lines into the file's content, or make both tasks blocks, each with a `marker`",
-    };
-  }
-  const id = resourceId(task);
-  if (id === undefined || id !== resourceId(other)) return undefined;
-  if (['file', 'block'].includes(task.module)) {
-    return {
-      cause: `the ${id} is also written by`,
-      fix: 'override that template, or give this block a `marker` of its own',
-    };
-  }
-  if (['command', 'service'].includes(task.module) || isDeepStrictEqual(task.params, other.params))
-    return undefined;
-  return { cause: `the ${id} is given other settings by`, fix: 'keep one of the two tasks' };
-}
-
-function refuseClashes(rendered: { task: Task; definition: Definition }[]): void {
-  const bySubject = new Map<string, typeof rendered>();
-  for (const { task, definition } of rendered) {
-    const subject = writtenFile(task)?.path ?? resourceId(task);
-    if (subject === undefined) continue;
-    const earlier = bySubject.get(subject) ?? [];
-    for (const other of earlier) {
-      const clash = clashOf(task, other.task);
-      if (!clash) continue;
-      const cause = `${clash.cause} the task at ${other.definition.at()}`;
-      throw new Refusal({ ...clash, place: definition.at(), cause });
-    }
-    bySubject.set(subject, [...earlier, { task, definition }]);
-  }
 }
 
 /** Built-in roles are checked by the tests, and here only if the user has overridden a template. */

@@ -64,6 +64,8 @@ export const syncStateSchema = z.object({
   mixed: z.boolean(),
   /** The roles that were applied: a built-in one with the text of its overridden templates, or the user's own. */
   roles: z.record(z.string(), z.union([z.literal('own'), z.record(z.string(), z.string())])),
+  /** The digest of the roles of the inventory's playbook, while the gateway has them as they were then. */
+  playbook: z.string().optional(),
   clusters: z.record(z.string(), learnt),
   /** By a cluster's domain, the UIDs that its API is known by. */
   identities: z.record(z.string(), z.array(z.string())).optional(),

@@ -1,8 +1,8 @@
 // What a run may remove. Each resource belongs to the role that made it.
 import { builtInRoles } from '../../engine/language/playbook.ts';
-import { clashOf } from '../../engine/language/render.ts';
+import { clashOf } from '../../engine/language/clashes.ts';
 import { moduleOf } from '../../engine/modules/index.ts';
-import { resourceId, type Task } from '../../engine/modules/task.ts';
+import { resourceId, type Task, writtenFile } from '../../engine/modules/task.ts';
 import type { Manifest } from '../../engine/plan/manifest.ts';
 import { Refusal } from '../../lib/errors.ts';
 import { isChosen, type Play } from './play.ts';
@@ -22,7 +22,9 @@ const rolesWithResources = (tasks: Task[]) => [...new Set(tasks.filter(resourceI
 
 function holdings(task: Task): string[] {
   const id = resourceId(task);
-  return id === undefined ? [] : [id, ...(moduleOf(task).resource?.claims?.(task.params) ?? [])];
+  if (id === undefined) return [];
+  // The lines of a file all claim that file, but only to order their changes.
+  return writtenFile(task) ? [id] : [id, ...(moduleOf(task).resource?.claims?.(task.params) ?? [])];
 }
 
 /** `skipped` are the tasks that --tags left out. */
@@ -70,10 +72,9 @@ export function refuseDroppedBuiltIn(
 export function refuseClashWithStaying(gateway: string, tasks: Task[], staying: Task[]): void {
   for (const other of staying) {
     for (const task of tasks.filter(({ module }) => module !== other.module)) {
-      const clash = clashOf(task, other);
-      if (!clash) continue;
-      const cause = `${clash.cause} "${other.name}" of the role ${other.role}, which this run leaves alone`;
-      throw new Refusal({ ...clash, place: `${gateway}: "${task.name}"`, cause });
+      const where = () => `"${other.name}" of the role ${other.role}, which this run leaves alone`;
+      const clash = clashOf(task, other, where);
+      if (clash) throw new Refusal({ ...clash, place: `${gateway}: "${task.name}"` });
     }
   }
 }

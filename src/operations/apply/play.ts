@@ -30,7 +30,7 @@ export interface Play {
   tags: string[] | undefined;
   /** Set with --tags, or with another playbook than the inventory's. */
   partial: boolean;
-  /** Set for the inventory's own playbook. Only a run of that undoes a role which has left it. */
+  /** Whether it is the inventory's own playbook. Only a run of that undoes a role which has left it. */
   ofInventory?: boolean;
 }
 

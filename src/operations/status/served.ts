@@ -11,7 +11,7 @@ import type { Topology } from '../../inventory/topology/types.ts';
 import { Refusal } from '../../lib/errors.ts';
 import { RELEASE } from '../../lib/release.ts';
 import { planApply } from '../apply/apply.ts';
-import type { Play } from '../apply/play.ts';
+import { offlineTasks, type Play } from '../apply/play.ts';
 import { appliedInventory, effectiveInventory } from '../gateways/applied.ts';
 import { differences } from '../gateways/edits.ts';
 import type { Connector } from '../gateways/sessions.ts';
@@ -64,6 +64,18 @@ async function driftFromStoredTasks(session: Session, group: Session[]): Promise
   return summariesOf(plan);
 }
 
+/** The user's roles may have been edited to use variables that the inventory last applied does not have. */
+function rendersWith(play: Play, inventory: Inventory): boolean {
+  if (play.roles.every(({ builtIn }) => builtIn)) return true;
+  try {
+    for (const { name } of inventory.gateways) offlineTasks(play, inventory, buildTopology(inventory, name));
+    return true;
+  } catch (error) {
+    if (error instanceof Refusal) return false;
+    throw error;
+  }
+}
+
 /**
  * For each gateway, the changes that would bring it back to the inventory last applied. It needs no secret at
  * hand, as the gateway keeps those that were applied. Throws the Refusal that an apply would meet.
@@ -74,6 +86,11 @@ export async function driftOf(sessions: Session[], play: Play, reach: Connector)
     const [first] = group;
     const inventory = first && appliedInventory(first);
     if (!inventory) continue;
+    if (!rendersWith(play, inventory)) {
+      for (const session of group)
+        found.set(session.gateway, { drift: await driftFromStoredTasks(session, group) });
+      continue;
+    }
     const secrets = first.state.secrets;
     for (const plan of await planApply(group, { inventory, secrets, play }, { reach, inspect: true })) {
       const session = sessionOf(plan, group);

@@ -1,11 +1,11 @@
-// What sync builds on: the last apply, as the gateways remember it. Of the inventory file it takes only the way in.
+// What sync builds on: the last apply, as the gateways remember it. From the inventory file it takes only how to connect.
 import { BUILT_IN_PLAYBOOK, loadPlaybook } from '../../engine/language/playbook.ts';
 import type { Session } from '../../engine/plan/session.ts';
 import type { SyncState } from '../../inventory/learnt/state.ts';
 import type { Inventory } from '../../inventory/schema.ts';
 import { Refusal } from '../../lib/errors.ts';
 import type { Desired } from '../apply/apply.ts';
-import type { Play } from '../apply/play.ts';
+import { digestOfPlay, loadPlay, type Play } from '../apply/play.ts';
 import { appliedInventory, sameInventory } from '../gateways/applied.ts';
 import { sharedState, syncStateOf } from '../gateways/sync-record.ts';
 
@@ -29,8 +29,20 @@ function appliedTo(sessions: Session[], limited: boolean): Inventory {
   return first!;
 }
 
+/** The inventory's playbook, if its files here are as last applied. Sync runs unattended, so it applies no edit of them. */
+function appliedPlaybook({ playbook }: SyncState, inventory: Inventory, path: string): Play | undefined {
+  if (playbook === undefined) return undefined;
+  try {
+    const play = loadPlay(path, {}, inventory);
+    return digestOfPlay(play) === playbook ? play : undefined;
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+}
+
 /** The built-in roles that have been applied, with the templates that they had then. */
-function playOf({ roles: applied }: SyncState): Play {
+function builtInPlay({ roles: applied }: SyncState): Play {
   const overrides = Object.entries(applied).flatMap(([name, texts]) =>
     texts === 'own' ? [] : [[name, texts] as const],
   );
@@ -44,7 +56,7 @@ function playOf({ roles: applied }: SyncState): Play {
   });
 }
 
-export function baseOf(sessions: Session[], limited: boolean): Desired & { sync: SyncState } {
+export function baseOf(sessions: Session[], limited: boolean, path: string): Desired & { sync: SyncState } {
   const inventory = appliedTo(sessions, limited);
   const sync = sharedState(sessions);
   const isOn = inventory.clusters.some(
@@ -61,13 +73,21 @@ export function baseOf(sessions: Session[], limited: boolean): Desired & { sync:
     });
   }
   const { state } = sessions[0]!;
-  return { inventory, sync, play: playOf(sync), secrets: state.secrets };
+  return {
+    inventory,
+    sync,
+    play: appliedPlaybook(sync, inventory, path) ?? builtInPlay(sync),
+    secrets: state.secrets,
+  };
 }
 
-/** What the user's own roles made stays as it is, and so does not follow the cluster. */
-export function ownRoleWarnings({ state }: Session, { roles }: SyncState): string[] {
+/** The work of a role that sync does not run stays as it is, and so does not follow the cluster. */
+export function ownRoleWarnings({ state }: Session, { roles }: SyncState, play: Play): string[] {
   const present = new Set(state.manifest.tasks.map(({ role }) => role));
   return [...present]
-    .filter((role) => roles[role] === 'own')
-    .map((role) => `the role ${role} is your own; sync does not run it, and leaves its work as it is`);
+    .filter((role) => roles[role] === 'own' && !play.roles.some(({ name }) => name === role))
+    .map(
+      (role) =>
+        `the role ${role} is your own; sync leaves its work as it is, and runs it only after an apply of the inventory's playbook as it stands here`,
+    );
 }

@@ -27,7 +27,7 @@ import { learn } from './learn/cluster.ts';
 import { type Listing, readCluster, type Skip } from './reading.ts';
 
 export interface RoundOptions {
-  /** The inventory file, which says how to reach the gateways and the clusters, and nothing else. */
+  /** The inventory file, which says how to reach the gateways and the clusters. The playbook lies beside it. */
   path: string;
   local: Inventory;
   reach: Connector;
@@ -163,7 +163,7 @@ export async function planRound(sessions: Session[], options: RoundOptions): Pro
   const { reach, force, forcePf, dryRun } = options;
   await forEachGateway(sessions, (session) => readGateway(session, [...surveyFacts, snapshots], !dryRun));
   if (sharedState(sessions)?.paused && !options.resume && !dryRun) throw new Paused();
-  const base = baseOf(sessions, options.limit !== undefined);
+  const base = baseOf(sessions, options.limit !== undefined, options.path);
   refuseUnknownTrust(base.inventory, options.trust);
   const { clusters, warnings, problems } = await readClusters(sessions, base.inventory, base.sync, options);
 
@@ -191,7 +191,7 @@ export async function planRound(sessions: Session[], options: RoundOptions): Pro
     ...(state.paused ? ['sync is paused; "ocpgw-provision sync --resume" would do this'] : []),
     ...warnings,
     ...merged.warnings,
-    ...ownRoleWarnings(sessions[0]!, state),
+    ...ownRoleWarnings(sessions[0]!, state, base.play),
     ...plans.flatMap((plan) => plan.warnings),
   ];
   return {
