@@ -81,6 +81,16 @@ test('a failed run gives everything back, and keeps what the owner did meanwhile
   expect(await everything()).toBe(stock);
 });
 
+test('after a power cut the boot runs every undo, and none harms what its step never reached', async () => {
+  const undo = await lab.intercept('gw1', 'groupadd', 'lab reboot gw1');
+  await write(...site());
+  const { status } = await lab.run('apply', '--yes', '--revert-after', '10', { env: { HASH } });
+  expect([3, 4]).toContain(status);
+  await until(() => lab.sh('gw1', '[ ! -e /var/db/ocpgw/pending ]'), 60);
+  await undo();
+  expect(await everything()).toBe(stock);
+});
+
 test('a first apply builds each task on those before it, and converges', async () => {
   await write(...site());
   expect(await run(0, 'apply', '--yes')).toContain('an undo of labd-1.0 leaves behind');
