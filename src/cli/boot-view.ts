@@ -14,6 +14,7 @@ const FILES = {
   rootfs: 'root file system',
   initramfs: 'initramfs',
   kernel: 'kernel',
+  loader: 'boot loader',
 };
 
 const ENDINGS: Record<Exclude<BootingNode['state'], 'armed'>, string> = {

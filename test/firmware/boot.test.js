@@ -42,7 +42,7 @@ async function install(machine) {
   await succeed(lab, 'boot', 'arm', '--yes', machine.node);
   const qemu = powerOn(machine);
   try {
-    await qemu.waitFor(/Power down/, 300);
+    await qemu.waitFor(/Power down|Failed to boot/, 300);
   } finally {
     qemu.kill('SIGKILL');
   }
@@ -92,8 +92,9 @@ describe.each(MACHINES)('$firmware', (machine) => {
   });
 });
 
-// The initramfs is removed as soon as its first fetch begins, so this shows that neither loader asks twice.
-test.each(MACHINES)("$firmware boots the agent installer's way too", async (machine) => {
+// The initramfs is removed as soon as its first fetch begins, so this shows that PXELINUX does not ask twice.
+// Debian's signed GRUB has no HTTP, so UEFI cannot be tried this way.
+test("BIOS boots the agent installer's way too", async () => {
   await useAgent(lab);
-  expect(await install(machine)).toContain('coreos.live.rootfs_url: rootfs');
+  expect(await install(MACHINES[0])).toContain('coreos.live.rootfs_url: rootfs');
 });

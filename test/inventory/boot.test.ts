@@ -47,6 +47,7 @@ test.each([
   [{ rootfsUrl: undefined }, {}, 'needs one root file system'],
   [{ ignition: undefined }, {}, 'needs one configuration'],
   [{ ignition: undefined, agent: true }, {}, 'the agent installer ignores it'],
+  [{ initramfs: 'boot-artifacts/agent.x86_64-initrd.img' }, {}, "holds the cluster's keys"],
   [{ disk: undefined }, {}, 'ocp1 has no disk'],
   [{ disk: 'sda' }, {}, 'not a disk'],
   [{ firmware: 'BIOS' }, {}, 'ocp1 has bios firmware, for which there is no boot loader'],

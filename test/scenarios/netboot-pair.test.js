@@ -16,7 +16,9 @@ test('a pair that blocks by default arms a node on both gateways, and a fetch fr
 
   expect(await lab.dhcp('bare')).toMatchObject({ filename: 'shimx64.efi' });
   for (const address of ['192.0.2.2', '192.0.2.3'])
-    expect(await download(lab, 'bare', `tftp://${address}/grub.cfg`)).toContain(`(http,${address}:8069)`);
+    expect(await download(lab, 'bare', `tftp://${address}/grub.cfg`)).toContain(
+      `ignition_url=http://${address}:8069/`,
+    );
   expect(await download(lab, 'bare', 'http://192.0.2.3:8069/config.ign')).toBe(ignition('worker'));
 
   for (const gateway of lab.gateways) {

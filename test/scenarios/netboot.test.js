@@ -61,9 +61,9 @@ test('a node with only a MAC address is installed once, and only when it is arme
   expect(await lab.sh('bare', `busybox tftp -g -r grubx64.efi -l - ${nextServer}`)).toBe('grub\n');
   const menu = await get(`tftp://${nextServer}/grub.cfg`);
   expect(menu).toContain("'coreos.inst.install_dev=/dev/sda'");
-  const [kernel, initramfs] = [...menu.matchAll(/\(http,(.*?)\)(\S+)/g)].map(([, at, path]) => at + path);
-  expect(await get(kernel)).toBe('kernel\n');
-  expect(await get(initramfs)).toBe('initramfs\n');
+  expect((await lab.run('status')).stdout).toMatch(/new1 .* armed .* boot loader/);
+  expect(await get(TFTP + /linux (\S+)/.exec(menu)[1])).toBe('kernel\n');
+  expect(await get(TFTP + /initrd (\S+)/.exec(menu)[1])).toBe('initramfs\n');
   expect(await get(/rootfs_url=(.*?)'/.exec(menu)[1])).toBe('rootfs\n');
   expect((await lab.run('status')).stdout).toMatch(
     /new1 +192.0.2.90 +armed for \d+ min more +root file system/,
@@ -142,6 +142,8 @@ test("the agent's initramfs is a secret, and its fetch disarms the node", async 
   await lab.write('operator', 'images/initramfs', KEY);
   await arm('new1');
   expect(await offer()).toBe('shimx64.efi');
+  expect(await get(`${TFTP}/grub.cfg`)).toContain('initrd (http,192.0.2.1:8069)/initramfs');
+  expect(await get(`${TFTP}/initramfs`)).toBeNull();
   expect(await get(`${HTTP}/initramfs`, 'lan-client')).toBeNull();
   expect(await get(`${HTTP}/initramfs`)).toBe(KEY);
   await until(async () => (await offer()) === '', 30);

@@ -4,11 +4,12 @@
 # Only root can enter $root. Each daemon is shut into a folder below it:
 #	images/CLUSTER/		the kernel, the boot loaders and the like, kept for the next time
 #	incoming/ID/		files with keys, from their upload until the nodes are armed
-#	nodes/ADDRESS		STATE ID NAME MAC SERVER LOADER LAST DEADLINE OFFSET
-#	tftp/ADDRESS/		an armed node's boot loader; a node is armed while this exists
+#	nodes/ADDRESS		STATE ID NAME MAC SERVER LOADER LAST DEADLINE OFFSET SYSLOGGED
+#	tftp/ADDRESS/		an armed node's files without keys; a node is armed while this exists
 #	http/nodes/ADDRESS/	what httpd serves to that address alone
 #	http/peers/ADDRESS	the state of our nodes, for the other gateway of a pair
-# LAST is the file whose fetch disarms the node. OFFSET is the length of httpd's log at its arming.
+# LAST is the file whose fetch disarms the node. OFFSET and SYSLOGGED are the lengths of
+# httpd's log and of /var/log/daemon at its arming.
 
 umask 022
 self=/etc/ocpgw/netboot.sh
@@ -34,11 +35,11 @@ addresses() {
 
 load() {
 	address=$1
-	read -r state id name mac server loader last deadline offset <"$root/nodes/$address"
+	read -r state id name mac server loader last deadline offset syslogged <"$root/nodes/$address"
 }
 
 save() {
-	echo "$state $id $name $mac $server $loader $last $deadline $offset" >"$root/node" &&
+	echo "$state $id $name $mac $server $loader $last $deadline $offset $syslogged" >"$root/node" &&
 	    mv "$root/node" "$root/nodes/$address"
 }
 
@@ -46,10 +47,16 @@ is_armed() {
 	[ -d "$root/tftp/$address" ]
 }
 
-# The files that the loaded node has fetched since it was armed.
+# The files that the loaded node has fetched over HTTP since it was armed.
 fetched() {
 	awk -v node="$address" -v offset="$offset" 'NR > offset && $2 == node && $7 == "\"GET" &&
 	    ($10 == 200 || $10 == 206) { sub(/\?.*/, "", $8); print tolower(substr($8, 2)) }' "$log" | sort -u
+}
+
+# The same for TFTP, as far as tftpd's log tells.
+requested() {
+	tail -n +$((syslogged + 1)) /var/log/daemon | grep -F " $address: read request for" |
+	    grep -Eo 'shimx64|lpxelinux|kernel|initramfs' | sed -E 's/shimx64|lpxelinux/loader/' | sort -u
 }
 
 # end REASON: disarms the loaded node. The files go first, as that works on a full disk too.
@@ -124,7 +131,7 @@ arm_node() {
 	images=$root/images/$1 id=$2 deadline=$(($(date +%s) + $3)) name=$4 mac=$5 address=$6 server=$7
 	firmware=$8 secret=$root/incoming/$id/$9 rootfs=${10} menu=${11}
 	state=armed offset=$(($(wc -l <"$log"))) http=$root/http/nodes/$address tftp=$root/loader
-	last=config.ign loader=shimx64.efi
+	syslogged=$(($(wc -l </var/log/daemon))) last=config.ign loader=shimx64.efi
 	[ "${secret##*/}" != initramfs ] || last=initramfs
 	[ "$firmware" = uefi ] || loader=lpxelinux.0
 	rm -rf "${root:?}/tftp/$address" "$http" "$tftp"
@@ -143,6 +150,8 @@ arm_node() {
 		mkdir -p "$tftp/grub"
 		ln "$images/shim" "$tftp/$loader"
 		ln "$images/grub" "$tftp/grubx64.efi"
+		ln "$images/kernel" "$tftp"
+		[ $last = initramfs ] || ln "$images/initramfs" "$tftp"
 		# Red Hat's GRUB looks beside itself, and Debian's in grub/.
 		print -r -- "$menu" | tee "$tftp/grub.cfg" >"$tftp/grub/grub.cfg"
 	else
@@ -197,7 +206,7 @@ report() {
 	for address in $(addresses); do
 		load "$address"
 		is_armed || [ "$state" != armed ] || state=disarmed
-		echo "node $name $address $state $((deadline - $(date +%s))) $(fetched | tr '\n' ' ')"
+		echo "node $name $address $state $((deadline - $(date +%s))) $({ requested; fetched; } | tr '\n' ' ')"
 	done
 }
 

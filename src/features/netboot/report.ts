@@ -13,7 +13,7 @@ export interface BootingNode {
   state: 'armed' | 'fetched' | 'disarmed' | 'expired' | 'changed' | 'rebooted';
   /** Until its time limit, while it is armed. */
   secondsLeft?: number | undefined;
-  /** Of `kernel`, `initramfs`, `rootfs` and `config.ign`. */
+  /** Of `loader`, `kernel`, `initramfs`, `rootfs` and `config.ign`. */
   fetched: string[];
 }
 

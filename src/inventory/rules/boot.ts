@@ -29,6 +29,11 @@ function sourceRules(boot: Draft<Boot>, path: Path, report: Report): void {
     const fix = 'give either "ignition: FOLDER", or "agent: true" for the images of the agent installer';
     report([...path, 'ignition'], 'the installer needs one configuration', fix);
   }
+  // openshift-install names it agent.x86_64-initrd.img. Taken for that of RHCOS, it would be open over TFTP.
+  if (!boot.agent && /(^|\/)agent\.[^/]*initrd/.test(boot.initramfs?.file ?? boot.initramfs?.url ?? '')) {
+    const cause = "this is the agent installer's initramfs, which holds the cluster's keys";
+    report([...path, 'initramfs'], cause, 'give "agent: true" in place of "ignition" and "disk"');
+  }
   if (boot.agent && boot.disk)
     report([...path, 'disk'], 'the agent installer ignores it', 'use rootDeviceHints in agent-config.yaml');
 }

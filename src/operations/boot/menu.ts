@@ -1,4 +1,4 @@
-// What a node's boot loader is told. Everything but the loader itself comes over HTTP.
+// What a node's boot loader is told.
 import type { Boot } from '../../inventory/boot-schema.ts';
 
 export interface Installation {
@@ -29,9 +29,11 @@ LABEL install
 	INITRD ${url}/initramfs
 	APPEND ${words.join(' ')}`;
   }
+  // Not every signed GRUB has HTTP, so it is used only for the agent's initramfs, which holds keys.
+  const device = installation.boot.agent ? `(http,${address}:${port})` : '';
   return `set timeout=0
 menuentry 'Install' {
-	linux (http,${address}:${port})/kernel ${words.map((word) => `'${word}'`).join(' ')}
-	initrd (http,${address}:${port})/initramfs
+	linux /kernel ${words.map((word) => `'${word}'`).join(' ')}
+	initrd ${device}/initramfs
 }`;
 }
