@@ -72,7 +72,7 @@ export interface Pool {
   protocol: 'tcp' | 'udp';
   port: number;
   targetPort: number;
-  /** relayd is told of those that are not drained, and of no pool that has none. */
+  /** Drained members are listed too. relayd is told of no pool that has none. */
   members: Member[];
   check: Check;
   /** An earlier pool with the same members, whose verdicts stand for this one's. */
