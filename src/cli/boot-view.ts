@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import type { BootingNode } from '../features/netboot/report.ts';
 import type { GatewayStatus } from '../features/status.ts';
 import type { Meter } from '../operations/boot/arm.ts';
-import { megabytes } from '../operations/boot/plan.ts';
+import { showSize } from '../operations/boot/plan.ts';
 import { paint, printable, say } from './output.ts';
 
 const BAR = 20;
@@ -57,10 +57,10 @@ export const meter: Meter = async function* (gateway, { source, size }, chunks) 
       if (Date.now() - drawn < REDRAW_MILLISECONDS) continue;
       drawn = Date.now();
       const bar = size ? `[${'#'.repeat(Math.min(sent / size, 1) * BAR).padEnd(BAR)}] ` : '';
-      redraw(`${bar}${megabytes(sent)}${size ? ` of ${megabytes(size)}` : ''}  ${title}`);
+      redraw(`${bar}${showSize(sent)}${size ? ` of ${showSize(size)}` : ''}  ${title}`);
     }
   } finally {
     redraw('');
   }
-  say(`${paint('yellow', 'sent   ', process.stderr)} ${title} (${megabytes(sent)})`);
+  say(`${paint('yellow', 'sent   ', process.stderr)} ${title} (${showSize(sent)})`);
 };

@@ -4,7 +4,7 @@ import { readInventory } from '../../inventory/read.ts';
 import { hostsOf } from '../../inventory/topology/hosts.ts';
 import { Refusal } from '../../lib/errors.ts';
 import * as boot from '../../operations/boot/arm.ts';
-import { type ArmPlan, checkGateway, megabytes, planUploads } from '../../operations/boot/plan.ts';
+import { type ArmPlan, checkGateway, showSize, planUploads } from '../../operations/boot/plan.ts';
 import { findTargets, secretOf, uploadsFor } from '../../operations/boot/targets.ts';
 import { forEachGateway } from '../../operations/gateways/sessions.ts';
 import { clustersNamed, findHost } from '../../operations/maintenance/find.ts';
@@ -54,7 +54,7 @@ function formatPlan({ nodes, uploads }: ReturnType<typeof describe>): string {
     ignition ? printable(basename(ignition)) : 'agent',
   ]);
   const sends = uploads.map(({ gateway, source, bytes }) =>
-    printable(`send ${basename(source)} to ${gateway}${bytes ? ` (${megabytes(bytes)})` : ''}`),
+    printable(`send ${basename(source)} to ${gateway}${bytes ? ` (${showSize(bytes)})` : ''}`),
   );
   const grid = table([heading('NODE', 'ADDRESS', 'MAC', 'FIRMWARE', 'WIPES', 'GETS'), ...rows]);
   return `${indent([grid, '', ...sends].join('\n'))}\n`;

@@ -32,7 +32,8 @@ interface Stock {
   images: Map<string, { sha256: string; reclaimable: number }>;
 }
 
-export const megabytes = (bytes: number) => `${(bytes / 2 ** 20).toFixed(1)} MB`;
+export const showSize = (bytes: number) =>
+  bytes < 2 ** 20 ? `${Math.ceil(bytes / 1024)} kB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;
 
 const stock: Fact<Stock> = {
   command: `sh ${NETBOOT} stock`,
@@ -119,7 +120,7 @@ export async function planUploads(session: Session, server: BootServer, all: Upl
     : '';
   throw new Refusal({
     place: session.gateway,
-    cause: `the images need ${megabytes(growth)} and ${megabytes(RESERVE)} must stay free, but ${server.root} has ${megabytes(free)}`,
+    cause: `the images need ${showSize(growth)} and ${showSize(RESERVE)} must stay free, but ${server.root} has ${showSize(free)}`,
     fix: `${elsewhere}name a larger disk with "bootServer: { directory: PATH }", and ${APPLY}`,
   });
 }
