@@ -1,7 +1,10 @@
-// Bundles the command into dist/. Each command is a chunk of its own, so it loads only what it uses.
+// Bundles the command and all its libraries into dist/, so the package has no dependencies to install.
+// Each command is a chunk of its own, and loads only what it uses.
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';
+import { licences } from './licences.js';
+import { manual } from './manual.js';
 import { precompile } from './precompile.js';
 
 const root = join(import.meta.dirname, '..');
@@ -17,7 +20,7 @@ const precompiledRoles = {
   setup: (bundler) => bundler.onLoad({ filter: /precompiled\.ts$/ }, () => ({ contents: precompile(root) })),
 };
 
-const { outputFiles } = await build({
+const { outputFiles, metafile } = await build({
   absWorkingDir: root,
   entryPoints: ['src/cli/main.ts'],
   outdir: dist,
@@ -28,8 +31,9 @@ const { outputFiles } = await build({
   platform: 'node',
   target: 'node20',
   logLevel: 'warning',
-  // The last two are ssh2's optional native code, which it does without.
-  external: ['enquirer', '@kubernetes/client-node', 'cpu-features', '*.node'],
+  metafile: true,
+  // These are optional native code for ssh2 and ws, which work without it.
+  external: ['cpu-features', '*.node', 'bufferutil', 'utf-8-validate'],
   banner: { js: COMMON_JS },
   plugins: [precompiledRoles],
 });
@@ -42,6 +46,8 @@ for (const { path, contents } of outputFiles.toSorted((a, b) => isMain(a) - isMa
   writeFileSync(`${path}.${process.pid}`, contents);
   renameSync(`${path}.${process.pid}`, path);
 }
+writeFileSync(join(dist, 'LICENCES.txt'), licences(root, Object.keys(metafile.inputs)));
+writeFileSync(join(dist, 'ocpgw-provision.1'), await manual(root));
 const current = outputFiles.map(({ path }) => basename(path));
 for (const name of readdirSync(dist))
   if (name.endsWith('.js') && !current.includes(name)) rmSync(join(dist, name), { force: true });

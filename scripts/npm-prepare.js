@@ -1,9 +1,7 @@
-// npm's `prepare`: builds, after mending what `npm install -g git+URL` gets wrong.
+// npm's `prepare`: builds, after correcting what `npm install -g git+URL` gets wrong.
 //
 // npm prepares a clone by running `npm install` in it, and that inherits -g. So it fetches no
 // devDependencies, and it puts a link to the short-lived clone where the package is about to be unpacked.
-// Dependencies that were being unpacked there meanwhile would be lost, but npm holds them back for a
-// package with bundleDependencies, which is why package.json has one.
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, realpathSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';

@@ -6,8 +6,7 @@ import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { CHECKOUT, startLab, until } from '../lab/harness.js';
 
-// The optional dependencies are native code for ssh2: slow to compile, and not needed.
-const INSTALL = 'npm install --global --prefer-offline --omit=optional --no-audit --no-fund';
+const INSTALL = 'npm install --global --prefer-offline --no-audit --no-fund';
 const MINUTES = 60_000;
 
 let folder;
@@ -22,6 +21,11 @@ async function run(script) {
 }
 
 async function expectToWork(prefix) {
+  const installed = `${prefix}/lib/node_modules/ocpgw-provision`;
+  expect(parseInt(await run(`du -sm ${prefix}`))).toBeLessThanOrEqual(25);
+  expect(await run(`cat ${installed}/dist/LICENCES.txt`)).toMatch(/client-node .*\n\n.*Apache License/);
+  expect(await run(`cat ${installed}/dist/ocpgw-provision.1`)).toContain('.It Fl -revert-after Ar seconds');
+
   const lab = await startLab();
   onTestFinished(() => lab.stop());
   const command = `'${folder}/${prefix}/bin/ocpgw-provision'`;
@@ -45,7 +49,6 @@ test('a tarball from npm pack', { timeout: 3 * MINUTES }, async () => {
     npm pack --pack-destination ..; cd ..; rm -rf packed`);
   const files = (await run('tar -tzf *.tgz')).split('\n');
   expect(files).toContain('package/dist/main.js');
-  expect(files).toContain('package/node_modules/ipaddr.js/package.json');
   expect(files.filter((name) => /STALE|^package\/test\//.test(name))).toEqual([]);
 
   await run(`${INSTALL} --prefix "$PWD/from-tarball" ./*.tgz`);
