@@ -1,7 +1,6 @@
 // What `status` knows of one gateway. Each feature fills in its own fields.
 import type { Member, Pool } from '../inventory/topology/types.ts';
 import type { Problem } from '../lib/errors.ts';
-import type { BootReport } from './netboot/report.ts';
 
 export interface MemberHealth extends Member {
   /** `disabled` is by hand, with relayctl. `absent`: relayd does not list it. */
@@ -59,8 +58,6 @@ export interface GatewayStatus {
   drill?: { node: string; timed: boolean } | undefined;
   /** Set when a cluster has `sync`. */
   sync?: { paused: boolean } | undefined;
-  /** Set when network boot is set up. */
-  boot?: BootReport | undefined;
   certificates: Certificate[];
 }
 

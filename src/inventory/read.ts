@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { homedir } from 'node:os';
 import { type Problem, Refusal } from '../lib/errors.ts';
-import { checkInventory, examine } from './check.ts';
+import { examine } from './check.ts';
 import { valueAt } from './finding.ts';
 import type { Inventory } from './schema.ts';
 import { parseSources, type Source } from './source.ts';

@@ -164,7 +164,7 @@ export function withUnderscores(parse: (text: string) => string) {
   };
 }
 
-/** unbound-control takes lines of up to 2048 characters, which must also hold the record's name. */
+/** The resolver's control program takes lines of up to 2048 characters, which must also hold the record's name. */
 const MAX_TXT = 1700;
 
 /** Any text. It goes into a file only as `txtData` spells it. */

@@ -108,7 +108,12 @@ test('without a terminal it names import, which needs none', async () => {
     'imported.yaml',
   ];
   expect(await lab.run(...args)).toMatchObject({ status: 0, stdout: '' });
-  expect(await inventory('imported.yaml')).toEqual(await inventory('inventory.yaml'));
+  // The installer's files also hold MAC addresses, and ask for Ironic's ports.
+  const expected = await inventory('inventory.yaml');
+  const [cluster] = expected.clusters;
+  cluster.nodes.forEach((node, index) => (node.mac = `00:00:5e:00:53:0${index + 1}`));
+  cluster.ironic = { allowFrom: [], inspector: true };
+  expect(await inventory('imported.yaml')).toEqual(expected);
   expect(await lab.run(...args)).toMatchObject({
     status: 1,
     stderr: expect.stringContaining('already exists'),

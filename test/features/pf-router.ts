@@ -58,7 +58,7 @@ export function judge(
   }));
   if (routerVip) vips.push({ ...vips[0], address: routerVip, purpose: 'router' });
   const links = [{ interface: 'igc1', network: '192.0.2.0/24', address: '192.0.2.1' }];
-  const topology = { gateway: { name: 'gw1', interface: 'igc1' }, links, vips, pools };
+  const topology = { gateway: { name: 'gw1', interface: 'igc1' }, links, subnets: [], vips, pools };
   const own = { [PF]: `${conf}\n`, ...files };
   const hostname = `${stock[HOSTNAME]}# BEGIN ocpgw\ninet alias ${API}/32\ninet alias ${APPS}/32\n# END ocpgw\n`;
   const facts = gateway(

@@ -49,6 +49,7 @@ test('a tarball from npm pack', { timeout: 3 * MINUTES }, async () => {
     npm pack --pack-destination ..; cd ..; rm -rf packed`);
   const files = (await run('tar -tzf *.tgz')).split('\n');
   expect(files).toContain('package/dist/main.js');
+  expect(files.some((name) => name.startsWith('package/examples/site/'))).toBe(true);
   expect(files.filter((name) => /STALE|^package\/test\//.test(name))).toEqual([]);
 
   await run(`${INSTALL} --prefix "$PWD/from-tarball" ./*.tgz`);

@@ -25,6 +25,13 @@ export interface BootReport {
   nodes: BootingNode[];
 }
 
+declare module '../status.ts' {
+  interface GatewayStatus {
+    /** Set when network boot is set up. */
+    boot?: BootReport | undefined;
+  }
+}
+
 export const bootReport: Fact<BootReport | undefined> = {
   command: `[ ! -f ${NETBOOT} ] || sh ${NETBOOT} report`,
   parse({ stdout }) {

@@ -27,7 +27,7 @@ export const clauses = { ntp: 'The gateway serves the time' };
 const QUERY = Buffer.alloc(48).fill(0x23, 0, 1);
 
 /** The first byte of an answer starts with the leap indicator, which is 3 for a clock that is not synchronised. */
-function judge(place: string, address: string, answer: Buffer): Outcome {
+function outcomeOf(place: string, address: string, answer: Buffer): Outcome {
   const [status, stratum] = answer;
   if (status === undefined) {
     const fix = `${APPLY}; if that has nothing to do, look for a "block quick" of UDP port 123 in pf.conf`;
@@ -61,7 +61,7 @@ async function answerHere(address: string): Promise<Buffer> {
 async function outcomeHere(place: string, address: string, clients: string[]): Promise<Outcome> {
   const source = await sourceFor(address);
   if (!source || !allows(clients, source)) return notChecked("this machine is not on a cluster's network");
-  return judge(place, address, await answerHere(address));
+  return outcomeOf(place, address, await answerHere(address));
 }
 
 export async function verifyTime({ gateways, cluster, servers }: VerifyRequest): Promise<VerifiedPart[]> {
@@ -70,7 +70,7 @@ export async function verifyTime({ gateways, cluster, servers }: VerifyRequest):
     const addresses = timeAddresses(topology);
     const facts = await session.read(addresses.map(answerThere));
     const outcomes = addresses.map((address) =>
-      judge(session.gateway, address, facts.get(answerThere(address))),
+      outcomeOf(session.gateway, address, facts.get(answerThere(address))),
     );
     return { from: session.gateway, outcomes: { ntp: worst(outcomes) } };
   });
