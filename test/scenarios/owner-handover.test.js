@@ -11,7 +11,7 @@ import {
   OWN_REDIRECT,
   succeed,
   UNBOUND,
-} from './owner.js';
+} from '../e2e/owner.js';
 
 // The lines that clash start with a minus.
 const BY_HAND = {

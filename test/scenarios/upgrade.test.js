@@ -1,9 +1,9 @@
 // What an earlier release stored must open, change, roll back and go away.
 import { expect, onTestFinished, test } from 'vitest';
 import { startLab } from '../lab/harness.js';
-import { report, told } from './operating.js';
-import { installReleased } from './released.js';
-import { addresses, API, INGRESS, members, succeed } from './serving.js';
+import { report, told } from '../e2e/operating.js';
+import { installReleased } from '../e2e/released.js';
+import { addresses, API, INGRESS, members, succeed } from '../e2e/serving.js';
 
 test('a gateway of release 0.1.0 is read, drained, rolled back and destroyed', async () => {
   const lab = await startLab();

@@ -1,8 +1,8 @@
 // Gateways that have lost their manifest or their markers, and one of a pair that has lost everything.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startLab, until } from '../lab/harness.js';
-import { installReleased } from './released.js';
-import { succeed } from './serving.js';
+import { installReleased } from '../e2e/released.js';
+import { succeed } from '../e2e/serving.js';
 
 const MANIFEST = '/var/db/ocpgw/manifest.json';
 

@@ -1,10 +1,10 @@
 // Release 0.1.0 passed with quick rules from one hook. An apply moves such a gateway to two, and rollback moves it back.
 import { expect, test } from 'vitest';
 import { startLab } from '../lab/harness.js';
-import { expectMaster } from './carp.js';
-import { addAddresses, GUEST, LISTED } from './firewall.js';
-import { installReleased } from './released.js';
-import { API, INGRESS, succeed } from './serving.js';
+import { expectMaster } from '../e2e/carp.js';
+import { addAddresses, GUEST, LISTED } from '../e2e/firewall.js';
+import { installReleased } from '../e2e/released.js';
+import { API, INGRESS, succeed } from '../e2e/serving.js';
 
 // No rule passes the LAN or the health checks, so a moment without our own would show.
 const PF_CONF = `set skip on lo

@@ -1,8 +1,8 @@
 // A slip of the operator's must not take a cluster down, lose anything, or print a secret.
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startLab } from '../lab/harness.js';
-import { quickChecks, report, statusWhere, told } from './operating.js';
-import { API, members, succeed, WORKER1 } from './serving.js';
+import { quickChecks, report, statusWhere, told } from '../e2e/operating.js';
+import { API, members, succeed, WORKER1 } from '../e2e/serving.js';
 
 let lab;
 let inventory;
