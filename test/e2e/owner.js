@@ -26,8 +26,8 @@ export const answers = (lab, client, address, port, node) =>
 export const resolves = async (lab, name, address) =>
   expect((await lab.dig('lan-client', name)).answers).toEqual([address]);
 
-export async function expectCluster(lab) {
-  for (const client of ['lan-client', 'routed-client']) {
+export async function expectCluster(lab, clients = ['lan-client', 'routed-client']) {
+  for (const client of clients) {
     await answers(lab, client, API, 6443, /^ocp/);
     await answers(lab, client, APPS, 443, /^ocp/);
   }
