@@ -10,7 +10,7 @@ export interface Block {
 export interface Placement {
   position: 'top' | 'bottom';
   before?: string | undefined;
-  /** For readers that ignore a last line without a newline: adding one would bring that line to life. */
+  /** Set for a program that ignores a last line without a newline. Adding the newline would activate that line. */
   keepUnterminated?: boolean;
   /** Bring a block to this place if it is below `before`, or away from `position`. Otherwise it stays where it is. */
   pinned?: boolean | undefined;
@@ -63,7 +63,7 @@ export function insertionPoint(lines: string[], { position, before, keepUntermin
   const ours = inBlocks(lines);
   if (before !== undefined) {
     const index = lines.findIndex((line, at) => !ours[at] && line.trim() === before.trim());
-    // Where that line has gone, the top is still above whatever took its place.
+    // If that line has been deleted, put the block at the top, which is above whatever replaced it.
     return index < 0 ? top : index;
   }
   if (position === 'top') return top;

@@ -30,7 +30,7 @@ export interface RunOptions {
   label?: string;
 }
 
-/** The link broke or went silent. What became of the running script is not known. */
+/** The connection broke or went silent. We do not know whether the running script finished. */
 export class ConnectionLost extends Error {}
 
 /** One long-lived root shell (`sh`, or `doas -n sh`) that reads scripts on its standard input. */

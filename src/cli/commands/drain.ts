@@ -16,7 +16,7 @@ async function stillOpen(sessions: Session[], host: ClusterHost): Promise<string
     const open = Math.max(...counts);
     return `, and ${open === 0 ? 'has none open' : `still has ${open} open`}`;
   } catch (error) {
-    // The change is made, which a failure here must not belie.
+    // The change has been made by now, so a failure here must not be reported as if it had not.
     if (error instanceof ConnectionLost) return '';
     throw error;
   }

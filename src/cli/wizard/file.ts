@@ -25,7 +25,7 @@ export function currentText(path: string): string | undefined {
   return text.trim() === '' ? undefined : text;
 }
 
-/** Better to learn this before the questions than after them. */
+/** Check this first, so that nobody answers all the questions in vain. */
 export function requireWritable(path: string): void {
   try {
     accessSync(existsSync(path) ? path : dirname(path), constants.W_OK);
@@ -78,7 +78,7 @@ export function ensurePassword(path: string, { carp }: Data) {
   const name = carp.password.file;
   const file = besideInventory(path, name);
   const made = !existsSync(file);
-  // A file that the user keeps elsewhere is theirs to look after.
+  // The user looks after a password file that is kept somewhere else.
   const ignored = (made || resolve(dirname(file)) === resolve(dirname(path))) && keepOutOfGit(file);
   if (made) {
     const alphabet = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789';

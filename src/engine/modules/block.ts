@@ -95,7 +95,7 @@ where it is, unless it is pinned. Removal takes out the block, and the file too 
 
   resource: {
     id: ({ path, marker }) => (marker ? `${path} ${marker}` : path),
-    // As the run found it: a file that an earlier block has just made is not the owner's.
+    // Use the file as the run found it, because one that an earlier block has just created is not the owner's.
     origin: ({ path }, { facts }) => ({ existed: facts.get(fileState(path)) !== undefined }),
 
     remove(params, context, origin, keep) {

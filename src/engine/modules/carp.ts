@@ -39,7 +39,7 @@ const bootFile = (name: string) => `/etc/hostname.${name}`;
 const holder = (all: Interface[], address: string) =>
   all.find(({ addresses }) => addresses.some((held) => held.address === address));
 
-/** The interface as it is now. ifconfig never shows the password, so the boot file speaks for that. */
+/** The interface as it is now. ifconfig never shows the password, so we take that from its hostname.if file. */
 function inspect(name: string, { facts }: ModuleContext) {
   const live = facts.get(interfaces).find((candidate) => candidate.name === name);
   if (!live?.carp) return undefined;

@@ -32,7 +32,7 @@ function done({ unless }: Params, { facts }: ModuleContext): boolean {
 function apply(params: Params, context: ModuleContext): Change[] {
   const { run, undo, unless, irreversible } = params;
   if (done(params, context)) return [];
-  // An undo may fail for want of anything to undo; the guard tells.
+  // An undo may fail because there is nothing to undo, so the guard decides whether it worked.
   const safeUndo = undo && unless ? sh`sh -ec ${undo} || ! sh -ec ${unless} || exit 1` : undo;
   return [{ summary: summarise(run), run, undo: safeUndo, irreversible }];
 }
@@ -45,7 +45,8 @@ whether or not \`run\` did, so it must do no harm then.`,
   facts: ({ unless }) => (unless === undefined ? [] : [guard(unless)]),
   apply,
   resource: {
-    // By its undo: were it by `run`, editing that would undo the old command on top of the new one.
+    // A command is identified by its undo. If `run` identified it, editing `run` would undo the old command
+    // after the new one ran.
     id: (params) => undoOf(params) ?? params.run,
     origin: (params, context) => ({ done: done(params, context) }),
 

@@ -29,7 +29,7 @@ export const comment: Module<z.infer<typeof params>, null> = {
   resource: {
     id: ({ path }) => path,
     origin: () => null,
-    // Line numbers go stale; the prefix says which lines they were.
+    // Line numbers change, so the lines are found again by their prefix.
     lasting: ({ path }) => ({ path, lines: [] }),
     remove: ({ path }, context) =>
       editLines(context, path, (line) => (line.startsWith(PREFIX) ? line.slice(PREFIX.length) : line)),

@@ -11,7 +11,7 @@ const params = z.strictObject({
 });
 
 function command(path: string, state: Attributes | undefined): string {
-  // What someone else has put in it stays, and so does the directory.
+  // The directory is left in place if someone else has put files in it.
   if (!state) return sh`[ ! -d ${path} ] || [ -n "$(ls -A ${path})" ] || rmdir ${path}`;
   return sh`install -d -m ${state.mode} -o ${state.owner} -g ${state.group} ${path}`;
 }

@@ -108,7 +108,10 @@ export interface Module<Params, Origin = undefined> {
     revisesOrigin?: boolean;
     /** With `keep`, the owner has come to rely on it. */
     remove(params: Params, context: ModuleContext, origin: Origin, keep: boolean): Change[];
-    /** What only one resource can hold: one that leaves goes before one that claims the same. */
+    /**
+     * Things that only one resource can hold at a time. A resource that gives one up is removed before another
+     * claims it.
+     */
     claims?(params: Params): string[];
     /** The parameters to record, if some hold for this run only. */
     lasting?(params: Params): Params;

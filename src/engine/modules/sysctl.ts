@@ -49,7 +49,7 @@ changed it since.`,
     id: ({ name }) => name,
     origin: ({ name }, context) => current(name, context),
     remove({ name, value }, context, origin, keep) {
-      // A value that is no longer ours is the owner's edit.
+      // If the value differs from the one that we set, the owner has changed it.
       if (current(name, context) !== value) return [];
       return keep ? keepForBoot(`${name}=${value}`, context) : set(name, origin, context);
     },

@@ -1,4 +1,4 @@
-// Tasks set against facts. Pure: what comes out is every change that a run will make, in order.
+// Compares tasks with facts, and returns every change that a run will make, in order. It is pure.
 import { Refusal } from '../../lib/errors.ts';
 import type { Fact, Facts } from '../../openbsd/fact.ts';
 import { isTrue, lookUp, type Variables } from '../language/render.ts';
@@ -8,7 +8,7 @@ import { resourceId, type Task } from '../modules/task.ts';
 import { planHandlers } from './handlers.ts';
 
 export interface Goal {
-  /** The tasks to set against the gateway. */
+  /** The tasks that the gateway should have. */
   tasks: Task[];
   /** What the manifest lists now. */
   previous: Task[];
@@ -62,7 +62,7 @@ function relied({ keepIf }: Task, goal: Goal): boolean {
   return keepIf !== undefined && isTrue(lookUp(goal.variables, keepIf));
 }
 
-/** The task as the manifest will list it. What was there before it came is noted once, unless its module revises that. */
+/** The task as the manifest will list it. Its origin is recorded once, unless its module revises it. */
 function recorded(task: Task, known: Task | undefined, goal: Goal, context: ModuleContext): Task {
   const { resource } = moduleOf(task);
   if (!resource) return task;
@@ -130,7 +130,7 @@ export function planChecks(goal: Goal, context: Omit<ModuleContext, 'earlier'>):
   }));
 }
 
-/** What the manifest lists after the run: the goal's tasks, and in their old places those that it left alone. */
+/** The manifest's tasks after the run. Those that the run left alone keep their places among the goal's. */
 export function tasksAfter(goal: Goal, plans: TaskPlan[]): Task[] {
   const key = (task: Task) => (task.handler ? `handler ${task.name}` : resourceId(task));
   const done = plans.filter(({ removal, task }) => !removal && !task.handler && !isCheck(task));

@@ -40,11 +40,11 @@ export interface RolloutOptions {
   signal?: AbortSignal | undefined;
   /** Called at the point from which the run may last, whatever becomes of this process. */
   confirming?: (() => void) | undefined;
-  /** For a run that moves through the history instead of adding to it. */
+  /** Set for a rollback and the like, which the manifest's history does not list. */
   unrecorded?: boolean;
   /** Take /var/db/ocpgw away too. */
   purge?: boolean;
-  /** What only both gateways together can show. */
+  /** A check that needs both gateways, made after both have been changed. */
   verifyTogether?: (() => Promise<void>) | undefined;
 }
 
@@ -137,7 +137,7 @@ async function change(members: Member[], options: RolloutOptions): Promise<void>
   };
 
   await phase('Take the lock', async () => {
-    // In the inventory's order, so that of two runs on a pair one gets both.
+    // The locks are taken in the inventory's order, so that two runs cannot each get one of them.
     for (const { run, schedule, about } of members) {
       await lock(run, schedule, `${about.command} by ${about.who}, since ${about.when}`);
     }
@@ -185,7 +185,7 @@ async function restore(members: Member[]) {
   return [{ run: last, outcome: await last.settle() }, ...outcomes];
 }
 
-/** The master first: a standby that reverts alone can stay out of the way, and a master could not. */
+/** The master is confirmed first. A standby that reverts alone can stay out of the way, but a master could not. */
 async function confirm(members: Member[], { purge }: RolloutOptions): Promise<void> {
   const [master, standby] = standbyFirst(members).reverse();
   if (!master) return;

@@ -16,7 +16,7 @@ export type Originals = Map<string, FileState | undefined>;
 
 export const gatewayScript = (name: string) => readFileSync(asset('src/engine/run/gateway', name), 'utf8');
 
-// Not indented: that would break a here-document.
+// The body is not indented, because that would break a here-document.
 const define = (name: string, body: string) => `${name}() {\n:\n${body.trimEnd()}\n}\n`;
 
 /** What fingerprint.sh prints for such a file. */
@@ -64,7 +64,7 @@ function keepSpare(work: Work, change: Change, originals: Originals): string[] {
   const path = firstToChange(work, change) ?? '';
   const original = originals.get(path);
   if (!original) return [];
-  // A file that is replaced leaves its inode as it was; one that is edited may not.
+  // A hard link is enough for a file that we replace. A file that is edited in place needs a copy.
   // cron passes over a crontab that has a second link.
   const method = change.file && dirname(path) !== SPOOL ? 'ln' : 'cp';
   return spareOf(path, original).map((spare) => sh`spare ${original.target} ${spare} ${method}`);
@@ -89,7 +89,7 @@ function ourPart(changes: Change[]): string[] | undefined {
 const targetOf = (path: string, originals: Originals) => originals.get(path)?.target ?? path;
 
 function undoScript(work: Work, change: Change, originals: Originals): string | undefined {
-  // Not only the first edit: a daemon must be enabled again before the undo of its stop can start it.
+  // Every edit is undone, not only the first, because a daemon must be enabled again before it can be started.
   const path = change.edits ?? firstToChange(work, change);
   if (path === undefined) return change.undo;
   const [copy, target, original] = [copyName(path), targetOf(path, originals), originals.get(path)];
@@ -208,7 +208,7 @@ export function validationScript(
   ].join('\n');
 }
 
-/** The checksums are of what the plan read, so a copy that differs from it fails here. */
+/** The checksums come from the plan, so this fails if a file has changed since it was read. */
 export function snapshotScript(
   directory: string,
   written: Record<string, Buffer | string>,
