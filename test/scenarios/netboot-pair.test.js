@@ -3,7 +3,7 @@ import { startLab, until } from '../lab/harness.js';
 import { succeed } from '../e2e/serving.js';
 import { askForBoot, download, ignition, keysOn } from './netboot.js';
 
-test('a pair that blocks by default arms a node on both gateways, and a fetch from one disarms both', async () => {
+test('a pair that blocks by default arms a node on both gateways, and a fetch from one, or its reboot, disarms both', async () => {
   const lab = await startLab({ pair: true });
   onTestFinished(lab.stop);
   for (const gateway of lab.gateways) {
@@ -29,4 +29,10 @@ test('a pair that blocks by default arms a node on both gateways, and a fetch fr
     expect(await keysOn(lab, gateway)).toEqual([]);
   }
   expect(await lab.dhcp('bare')).toMatchObject({ filename: '' });
+
+  await succeed(lab, 'boot', 'arm', '--yes', 'new1');
+  expect(await keysOn(lab, 'gw1')).not.toEqual([]);
+  await lab.reboot('gw2');
+  for (const gateway of lab.gateways)
+    await until(async () => expect(await keysOn(lab, gateway)).toEqual([]), 60);
 });

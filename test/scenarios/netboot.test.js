@@ -168,6 +168,16 @@ test('a reboot disarms, and verify tells whether the services came back', async 
   await lab.sh('gw1', 'rcctl start ocpgw_tftpd ocpgw_httpd');
 });
 
+test('a node whose reservation changes is disarmed', async () => {
+  const mac = '52:54:00:00:02:5c';
+  await arm('new2');
+  await lab.changeInventory(({ clusters: [{ nodes }] }) => void (nodes.at(-1).mac = mac));
+  await succeed(lab, 'apply', '--yes');
+  await until(async () => expect(await bootStatus(lab)).toMatchObject([{ new2: { state: 'changed' } }]), 60);
+  expect(await offer(mac)).toBe('');
+  expect(await keysOn(lab, 'gw1')).toEqual([]);
+});
+
 test('destroy disarms, and leaves the gateway as it was', async () => {
   await arm('new1');
   await succeed(lab, 'destroy', '--yes');
