@@ -5,7 +5,7 @@ import { BaseSequencer } from 'vitest/node';
 const TESTS = '**/*.test.{js,ts}';
 
 /** vitest takes a small file for a quick one. These are neither, and must not be left for last. */
-const SLOW = /\/(pair-faults|faults|pair-growth|pair|round-trips|apply-health)\.test\.js$/;
+const SLOW = /\/(pair-faults|faults|pair|round-trips|apply-health)\.test\.js$/;
 
 class SlowFirst extends BaseSequencer {
   async sort(files) {

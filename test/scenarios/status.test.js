@@ -1,8 +1,8 @@
 // A pair with most of what an inventory can say, and an operator who no longer has the secrets.
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startLab, until } from '../lab/harness.js';
-import { metrics, report, states, statusWhere, told } from './operating.js';
-import { answering, API, succeed } from './serving.js';
+import { metrics, report, states, statusWhere, told } from '../e2e/operating.js';
+import { answering, API, succeed } from '../e2e/serving.js';
 
 const NO_PASSWORD = { env: { OCPGW_CARP_PASSWORD: '' } };
 const EXPIRING = expect.stringMatching(/^service wiki: its certificate expires in 9 days/);

@@ -3,8 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { installTraps, setTrap } from '../faults/trap.js';
 import { startLab, until } from '../lab/harness.js';
-import { expectMaster, masters, watchMasters } from './carp.js';
-import { API, INGRESS, succeed } from './serving.js';
+import { expectMaster, masters, watchMasters } from '../e2e/carp.js';
+import { API, INGRESS, succeed } from '../e2e/serving.js';
 
 let lab;
 let pair;

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startLab, until } from '../lab/harness.js';
-import { quickChecks, report, statusWhere } from './operating.js';
-import { API, INGRESS, members, succeed } from './serving.js';
+import { quickChecks, report, statusWhere } from '../e2e/operating.js';
+import { API, INGRESS, members, succeed } from '../e2e/serving.js';
 
 const POOLS = '/etc/ocpgw/relayd.conf';
 const RULES = '/etc/ocpgw/pf.conf';

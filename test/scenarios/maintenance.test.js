@@ -2,8 +2,8 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { emptyState } from '../../src/inventory/learnt/state.ts';
 import { startLab, until } from '../lab/harness.js';
-import { quickChecks, report, states, statusWhere, told } from './operating.js';
-import { addresses, answering, API, members, NODES, succeed, WORKER1 } from './serving.js';
+import { quickChecks, report, states, statusWhere, told } from '../e2e/operating.js';
+import { addresses, answering, API, members, NODES, succeed, WORKER1 } from '../e2e/serving.js';
 
 let lab;
 let original;
