@@ -27,9 +27,9 @@ export async function measure(lab, command) {
   return { seconds: end - start, megabytes: kilobytes / 1024, roundTrips, output };
 }
 
-/** Not `strict`, which only checks the options of a real tool. */
+/** Not `strict` or `unbound`, which only start a real program. */
 const STAND_INS = Object.entries(programs())
-  .filter(([, { target }]) => target.startsWith('/lab/') && !target.endsWith('/strict'))
+  .filter(([, { target }]) => target.startsWith('/lab/') && !/\/(strict|unbound)$/.test(target))
   .map(([name]) => name);
 
 const CLOCKED = `start=$EPOCHREALTIME

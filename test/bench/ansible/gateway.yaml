@@ -95,7 +95,8 @@
             interface: {{ address }}
           {% endfor %}
           include: "/var/unbound/etc/ocpgw.conf"
-        validate: unbound-checkconf %s
+        # A fresh OpenBSD has no trust anchor yet, and the check needs one.
+        validate: sh -c '[ -e /var/unbound/db/root.key ] || unbound-anchor; unbound-checkconf "$0"' %s
       notify: Reload unbound
 
     - meta: flush_handlers
