@@ -141,8 +141,8 @@ function gatewayRow({ name, reachable, applied, daemons, drift, lastChange }: Ga
     up ? paint('green', daemon) : paint('red', `${daemon} (stopped)`),
   );
   const strayed = drift?.length ? paint('red', plural(drift.length, 'change')) : paint('green', 'none');
-  const { command, when, who } = lastChange ?? {};
-  const last = when ? printable(`${command}, ${ago(when, now)}, by ${who}`) : '';
+  const { command, when, who, operator = who } = lastChange ?? {};
+  const last = when ? printable(`${command}, ${ago(when, now)}, by ${operator}`) : '';
   return [name, running.join(' '), drift ? strayed : paint('dim', '?'), last];
 }
 

@@ -46,7 +46,16 @@ export interface GatewayStatus {
   drift?: string[] | undefined;
   /** Set when another release set it up, and this one would write different files. */
   setUpBy?: string | undefined;
-  lastChange?: { id: string; command?: string; who?: string; when?: string; summary?: string } | undefined;
+  lastChange?:
+    | {
+        id: string;
+        command?: string;
+        who?: string;
+        operator?: string | undefined;
+        when?: string;
+        summary?: string;
+      }
+    | undefined;
   /** A run without an outcome: `open` while it is under way. */
   pendingRun?: { id: string; state: string } | undefined;
   /** carp's demotion count, and whether `failover` is a reason for it. */

@@ -128,6 +128,7 @@ test("it outlasts a failover, a node's failure and another way to log in", async
 
 test("an old copy does not undo a colleague's drain, and the nightly check finds it", async () => {
   await must('alice', 'git pull -q; ocpgw-provision drain worker1');
+  expect((await as('alice', 'ocpgw-provision status')).stdout).toMatch(/drain, .* by alice@example\.com/);
   const lost = /drain by alice@example.com at \d{4}-.*nodes\.worker1\.drained/;
   expect(await as('bob', 'ocpgw-provision apply --yes')).toMatchObject(refusal(lost));
   expect(await as('bob', 'ocpgw-provision plan --out old.plan')).toMatchObject(refusal(lost));

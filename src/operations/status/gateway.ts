@@ -28,6 +28,7 @@ export function gatewayStatus(session: Session, served: Served | undefined): Gat
       id: last.id,
       command: last.command,
       who: last.who,
+      operator: last.operator,
       when: last.when,
       summary: last.summary,
     },
