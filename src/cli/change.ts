@@ -10,6 +10,7 @@ import { accountOf } from '../operations/review/history.ts';
 import { authorOf } from '../operations/review/operator.ts';
 import { DEFAULT_INVENTORY } from './defaults.ts';
 import type { ConnectFlags } from './gateways.ts';
+import { prepareReconnects } from './gateways.ts';
 import { paint, print, printable, printJson, say, warn } from './output.ts';
 import { describePlan, formatPlans } from './plan-view.ts';
 import { Progress } from './progress.ts';
@@ -101,6 +102,7 @@ export async function carryOut(
     });
   }
   if (changing) await approve(intent.question ?? 'Make these changes?', flags);
+  if (changing) await prepareReconnects(sessions, plans);
   intent.approved?.();
 
   const progress = new Progress(

@@ -1,7 +1,14 @@
 import type { Session } from '../engine/plan/session.ts';
+import type { GatewayPlan } from '../engine/plan/plan.ts';
 import type { Inventory } from '../inventory/schema.ts';
 import { chosenGateways } from '../operations/gateways/limit.ts';
-import { closeSessions, connector, type Connector, openSessions } from '../operations/gateways/sessions.ts';
+import {
+  closeSessions,
+  connector,
+  type Connector,
+  forEachGateway,
+  openSessions,
+} from '../operations/gateways/sessions.ts';
 import { paint, printable, say } from './output.ts';
 import { terminalPrompts } from './prompts.ts';
 
@@ -13,7 +20,15 @@ export interface ConnectFlags {
 
 export function reachFor(path: string, { verbose }: ConnectFlags): Connector {
   const trace = (line: string) => say(paint('dim', printable(line), process.stderr));
-  return connector(path, { prompts: terminalPrompts(), trace: verbose ? trace : undefined });
+  return connector(path, { prompts: terminalPrompts(), announce: say, trace: verbose ? trace : undefined });
+}
+
+/** Makes sure, before anything changes, that the change can be confirmed over a new connection. It may prompt. */
+export async function prepareReconnects(sessions: Session[], plans: GatewayPlan[]): Promise<void> {
+  const changing = sessions.filter(({ gateway }) =>
+    plans.some((plan) => plan.changed && plan.gateway === gateway),
+  );
+  await forEachGateway(changing, ({ connection }) => connection.prepareReconnect());
 }
 
 /** Logs in to the inventory's gateways for the length of `work`. */

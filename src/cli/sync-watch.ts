@@ -12,7 +12,7 @@ import { announce, type Announcement } from '../operations/sync/announce.ts';
 import { intentOf, planRound } from '../operations/sync/round.ts';
 import { keepWatch, TIMING } from '../operations/sync/watch.ts';
 import type { ChangeFlags } from './change.ts';
-import { reachFor } from './gateways.ts';
+import { prepareReconnects, reachFor } from './gateways.ts';
 import { plural, print, printable, say } from './output.ts';
 import { describePlan, formatPlans } from './plan-view.ts';
 import { holdSignals, interruptibly } from './signals.ts';
@@ -66,6 +66,7 @@ export async function watch(path: string, local: Inventory, flags: SyncFlags): P
       log.hold('warning', [...sessions.flatMap(({ notices }) => [...notices]), ...round.warnings]);
       signal.throwIfAborted();
       if (plans.length > 0) {
+        await prepareReconnects(sessions, plans);
         // The first signal lets a change that has begun finish.
         const run = await interruptibly(({ confirming }) =>
           rollOut(sessions, plans, {

@@ -4,24 +4,23 @@ import type { Prompts } from './types.ts';
 /** There is one terminal, so questions wait in one queue. Ctrl-C cancels all that are waiting. */
 let questions: Promise<unknown> = Promise.resolve();
 
-/** One try at connecting: its clock, its questions, and all that it opened, jump hosts included. */
+/** One try at connecting: its clock, its questions, and all that it opened. */
 export class Attempt {
   /** Rejects when the time is up. */
   readonly expired: Promise<never>;
   readonly #prompts: Prompts | undefined;
-  readonly #startClock: () => void;
+  readonly #seconds: number;
+  #expire!: (error: Error) => void;
   readonly #closers: (() => void)[] = [];
   #clock: NodeJS.Timeout | undefined;
   #closed = false;
 
   constructor(seconds: number, prompts?: Prompts) {
-    let expire: () => void;
-    this.expired = new Promise((_, reject) => {
-      expire = () => reject(Object.assign(new Error(`no answer within ${seconds} s`), { code: 'ETIMEDOUT' }));
-    });
+    this.expired = new Promise((_, reject) => (this.#expire = reject));
+    this.expired.catch(() => {});
+    this.#seconds = seconds;
     this.#prompts = prompts;
-    this.#startClock = () => (this.#clock = setTimeout(expire, seconds * 1000));
-    this.#startClock();
+    this.startClock();
   }
 
   get canAsk(): boolean {
@@ -42,8 +41,15 @@ export class Attempt {
     try {
       return await answer;
     } finally {
-      if (!this.#closed) this.#startClock();
+      this.startClock();
     }
+  }
+
+  /** Starts the timeout afresh. */
+  startClock(seconds = this.#seconds): void {
+    this.stopClock();
+    if (this.#closed) return;
+    this.#clock = setTimeout(() => this.#expire(new Error(`no answer within ${seconds} s`)), seconds * 1000);
   }
 
   stopClock(): void {

@@ -1,5 +1,9 @@
 import type { Problem } from '../lib/errors.ts';
 
+export function rootShellCommand(user: string): string {
+  return user === 'root' ? 'sh' : 'doas -n sh';
+}
+
 /** Why no root shell started, judging by what the attempt printed. */
 export function noRootShell(user: string, output: string): Problem {
   const detail = output.trim().split('\n').slice(-5).join('\n');

@@ -1,32 +1,34 @@
 // Streams data to a script on a gateway, no faster than the gateway takes it.
 import { pipeline } from 'node:stream/promises';
 import { text } from 'node:stream/consumers';
-import type { Client, ClientChannel } from 'ssh2';
+import { messageOf } from '../lib/errors.ts';
 import { sh } from '../openbsd/shell.ts';
+import { rootShellCommand } from './doas.ts';
 import type { Settings } from './settings.ts';
+import type { Link } from './transport.ts';
 import { ConnectionLost, type Fed } from './types.ts';
 
 /** Seconds without progress. They include the gateway's checksum of a large file at the end. */
 const STALL = 300;
 
 export async function feed(
-  client: Client,
+  link: Link,
   { user, alias }: Settings,
   script: string,
   data: AsyncIterable<Uint8Array>,
 ): Promise<Fed> {
   const lost = (reason: string) => new ConnectionLost(`${alias}: ${reason}`);
-  const channel = await new Promise<ClientChannel>((resolve, reject) => {
-    client.exec((user === 'root' ? '' : 'doas -n ') + sh`sh -c ${script}`, (error, opened) =>
-      error ? reject(lost(`no session: ${error.message}`)) : resolve(opened),
-    );
+  const channel = await link.exec(rootShellCommand(user) + sh` -c ${script}`).catch((error: unknown) => {
+    throw lost(`no session: ${messageOf(error)}`);
   });
-  const stderr = text(channel.resume().stderr);
+  channel.stdout.resume();
+  const stderr = text(channel.stderr).catch(() => '');
   let clock: NodeJS.Timeout | undefined;
   const ended = new Promise<number>((resolve, reject) => {
     clock = setTimeout(() => reject(lost(`no progress within ${STALL} s`)), STALL * 1000);
-    channel.on('exit', (status: number | null) => resolve(status ?? 1));
-    channel.on('close', () => reject(lost('the connection broke')));
+    void channel.ended.then((status) =>
+      status === undefined ? reject(lost('the connection broke')) : resolve(status),
+    );
   });
   let unreadable: Error | undefined;
   async function* chunks() {
@@ -41,7 +43,7 @@ export async function feed(
     }
   }
   // A write fails only because the script or the link has ended, which `ended` tells.
-  pipeline(chunks, channel).catch(() => {});
+  pipeline(chunks, channel.stdin).catch(() => {});
   try {
     const result = { status: await ended, stderr: await stderr };
     if (unreadable) throw unreadable;

@@ -2,7 +2,7 @@
 import { createHash, createHmac, randomBytes } from 'node:crypto';
 import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { matches } from './patterns.ts';
+import { expandHome, type Settings } from './settings.ts';
 
 export interface KnownKey {
   /** `@revoked` or `@cert-authority`. */
@@ -21,11 +21,22 @@ export function fingerprint(key: Buffer): string {
   return `SHA256:${createHash('sha256').update(key).digest('base64').replace(/=+$/, '')}`;
 }
 
-export function findKeys(files: string[], name: string): KnownKey[] {
+/** What known_hosts calls the host. */
+export function knownName({ options, hostName, port }: Settings): string {
+  return (options.hostkeyalias?.[0] ?? (port === 22 ? hostName : `[${hostName}]:${port}`)).toLowerCase();
+}
+
+export function knownHostsFiles({ options }: Settings, whose: 'user' | 'global'): string[] {
+  const paths = options[`${whose}knownhostsfile`]?.[0]?.split(/ (?=~?\/)/) ?? [];
+  return paths.filter((path) => path !== 'none').map(expandHome);
+}
+
+export function findKeys(settings: Settings, name: string): KnownKey[] {
+  const files = [...knownHostsFiles(settings, 'user'), ...knownHostsFiles(settings, 'global')];
   return files.flatMap((file) => keysIn(readIfAble(file), file, name));
 }
 
-export function keysIn(content: string, file: string, name: string): KnownKey[] {
+function keysIn(content: string, file: string, name: string): KnownKey[] {
   return content.split('\n').flatMap((text, index) => {
     const [, marker, hosts, key] = /^\s*(?:(@\S+)\s+)?([^#\s]\S*)\s+\S+\s+(\S+)/.exec(text) ?? [];
     if (!hosts || !key || !names(hosts, name)) return [];
@@ -45,11 +56,20 @@ function names(hosts: string, name: string): boolean {
   return matches(hosts.toLowerCase().split(','), name);
 }
 
+/** ssh's pattern lists: `*` and `?` are wild, and one matching `!pattern` vetoes the rest. */
+function matches(patterns: string[], text: string): boolean {
+  const hits = patterns.filter((pattern) => {
+    const escaped = pattern.replace(/^!/, '').replace(/[\\^$.+()[\]{}|]/g, '\\$&');
+    return new RegExp(`^${escaped.replaceAll('?', '.').replaceAll('*', '.*')}$`).test(text);
+  });
+  return hits.length > 0 && !hits.some((pattern) => pattern.startsWith('!'));
+}
+
 function hash(name: string, salt: string): string {
   return `|1|${salt}|${createHmac('sha1', Buffer.from(salt, 'base64')).update(name).digest('base64')}`;
 }
 
-function readIfAble(file: string): string {
+export function readIfAble(file: string): string {
   try {
     return readFileSync(file, 'utf8');
   } catch {

@@ -1,126 +1,125 @@
-import { existsSync } from 'node:fs';
-import { homedir, hostname } from 'node:os';
-import { Refusal } from '../lib/errors.ts';
-import { expandHome, expandTokens, localUser, type Options, readOptions } from './config-file.ts';
-import { type Restrictions, restrictionsOf } from './restrictions.ts';
+// Asks `ssh -G` what the inventory and ssh_config together say about a host.
+import { execFile } from 'node:child_process';
+import { userInfo } from 'node:os';
+import { promisify } from 'node:util';
+import { messageOf, Refusal } from '../lib/errors.ts';
 import type { Target } from './types.ts';
 
-/** How to reach one host, according to the inventory and ssh_config. */
-export interface Settings extends Restrictions {
+/** The values of each keyword, which is in lower case. A keyword with no line of its own is unset. */
+export type Options = Record<string, string[] | undefined>;
+
+export interface Settings {
   /** The name as it was given. */
   alias: string;
   hostName: string;
   port: number;
   user: string;
-  /** 4 or 6, or 0 for either. */
-  family: number;
-  bindAddress: string | undefined;
-  /** Seconds. */
+  /** In seconds. */
   connectTimeout: number;
-  /** The keys that were asked for; with none, ssh's default keys are tried. */
-  identityFiles: string[];
-  certificateFiles: string[];
-  identitiesOnly: boolean;
-  agent: string | undefined;
-  hostKeyAlias: string | undefined;
-  userKnownHosts: string[];
-  globalKnownHosts: string[];
-  /** Its words, with the tokens still to be filled in. */
-  knownHostsCommand: string[];
-  tokens: Record<string, string>;
-  revokedHostKeys: string[];
-  checkHostIp: boolean;
-  hashKnownHosts: boolean;
-  unknownHostKey: 'ask' | 'accept' | 'refuse';
-  proxyCommand: string | undefined;
+  /** The arguments that tell ssh what the inventory says. */
+  given: string[];
+  options: Options;
+  /** The last of the jump hosts, which may have one of its own. */
   jump: Settings | undefined;
 }
 
 const MAX_JUMPS = 8;
+const CONNECT_TIMEOUT = 10;
 
-/** Resolves a target as `ssh -G` would. Connects to nothing. */
-export function resolveTarget(target: Target): Settings {
-  return resolveHop(target, [], 0);
-}
-
-function resolveHop(target: Target, jumpsBefore: string[], depth: number): Settings {
+/** Connects to nothing. `earlierJumps` lead to this target when it is itself a jump host. */
+export async function resolveTarget(
+  target: Target,
+  earlierJumps: string[] = [],
+  depth = 0,
+): Promise<Settings> {
   const alias = target.host.replace(/^\[(.*)\]$/, '$1');
-  const refuse = (cause: string, fix = 'correct it in the inventory or in ~/.ssh/config') =>
-    new Refusal({ place: alias, cause, fix });
-  // Both are put into ProxyCommand and Match exec, which a shell reads.
+  const refuse = (cause: string, fix: string) => new Refusal({ place: alias, cause, fix });
+  // ssh puts both into ProxyCommand and Match exec, which a shell reads.
   for (const name of [alias, target.user ?? 'root']) {
-    if (!/^[\w:][\w.:%@+-]*$/.test(name)) throw refuse(`${JSON.stringify(name)} is not a host or user name`);
+    if (/^[\w:][\w.:%@+-]*$/.test(name)) continue;
+    throw refuse(
+      `${JSON.stringify(name)} is not a host or user name`,
+      'correct it in the inventory or in ~/.ssh/config',
+    );
   }
   if (depth > MAX_JUMPS) throw refuse('ProxyJump goes round in a loop', 'set `ProxyJump none` for this host');
 
-  const options = readOptions(alias, givenOptions(target, jumpsBefore));
-  const list = (keyword: string, initial: string[] = []) =>
-    (options.get(keyword) ?? initial).filter((word) => word !== 'none');
-  const word = (keyword: string) => list(keyword)[0];
-  const flag = (keyword: string) => /^(yes|true)$/i.test(word(keyword) ?? '');
+  const given = argumentsFor(target);
+  const route = earlierJumps.length > 0 ? ['-J', earlierJumps.join(',')] : [];
+  const options = await readOptions(alias, [...given, ...route]);
+  const [hostName = alias, user = '', port = '22'] = ['hostname', 'user', 'port'].map(
+    (key) => options[key]?.[0],
+  );
 
-  const spelled = expandTokens(word('hostname') ?? '%h', { h: alias });
-  const hostName = spelled.includes(':') ? spelled : spelled.toLowerCase();
-  const user = word('user') ?? localUser();
-  const port = Number(word('port') ?? 22);
-  if (!Number.isInteger(port) || port < 1 || port > 65535) throw refuse(`${word('port')} is not a port`);
-
-  const hostKeyAlias = word('hostkeyalias')?.toLowerCase();
-  const remote = { h: hostName, n: alias, p: String(port), r: user, k: hostKeyAlias ?? alias };
-  const tokens = { ...remote, d: homedir(), u: localUser(), l: hostname(), i: String(process.getuid?.()) };
-  const path = (text: string) =>
-    expandTokens(expandHome(text), tokens).replace(
-      /\$\{(\w+)\}/g,
-      (_, name: string) => process.env[name] ?? '',
-    );
-
-  const [agent] = list('identityagent', ['SSH_AUTH_SOCK']);
-  const agentVariable = agent?.match(/^(?:\$|(?=SSH_AUTH_SOCK$))(\w+)$/)?.[1];
-  const acceptsNew = /^(accept-new|no|off|false)$/i.test(word('stricthostkeychecking') ?? '');
-  const proxyCommand = word('proxycommand');
-  const jumps = word('proxyjump')?.split(',') ?? [];
+  const tokens: Record<string, string> = { h: hostName, n: alias, p: port, r: user, '%': '%' };
+  const proxyJump = options.proxyjump?.[0]?.replace(
+    /%(.)/g,
+    (token, letter: string) => tokens[letter] ?? token,
+  );
+  const jumps = proxyJump?.split(',') ?? [];
   const lastJump = jumps.pop();
-
   return {
-    ...restrictionsOf(options, (cause) =>
-      refuse(cause, 'see what ~/.ssh/config and /etc/ssh/ssh_config say of it'),
-    ),
     alias,
     hostName,
-    port,
+    port: Number(port),
     user,
-    family: { inet: 4, inet6: 6 }[word('addressfamily')?.toLowerCase() ?? 'any'] ?? 0,
-    bindAddress: word('bindaddress'),
-    connectTimeout: Number(word('connecttimeout')) || 10,
-    identityFiles: [...new Set(list('identityfile').map(path))],
-    certificateFiles: list('certificatefile').map(path),
-    identitiesOnly: flag('identitiesonly'),
-    agent: agentVariable ? process.env[agentVariable] : agent && path(agent),
-    hostKeyAlias,
-    userKnownHosts: list('userknownhostsfile', ['~/.ssh/known_hosts', '~/.ssh/known_hosts2']).map(path),
-    globalKnownHosts: list('globalknownhostsfile', ['/etc/ssh/ssh_known_hosts', '/etc/ssh/ssh_known_hosts2']),
-    knownHostsCommand: word('knownhostscommand') ? options.get('knownhostscommand')! : [],
-    tokens,
-    // The parser gives this line as one word, whether it is one quoted name or several.
-    revokedHostKeys: list('revokedhostkeys')
-      .flatMap((line) => (existsSync(path(line)) ? line : line.split(/\s+/)))
-      .map(path),
-    checkHostIp: flag('checkhostip') && !acceptsNew && !proxyCommand && !lastJump && !hostKeyAlias,
-    hashKnownHosts: flag('hashknownhosts'),
-    unknownHostKey: acceptsNew
-      ? 'accept'
-      : flag('stricthostkeychecking') || flag('batchmode')
-        ? 'refuse'
-        : 'ask',
-    proxyCommand: proxyCommand && expandTokens(proxyCommand, remote),
-    jump: lastJump ? resolveHop(parseJump(expandTokens(lastJump, remote)), jumps, depth + 1) : undefined,
+    connectTimeout: Number(options.connecttimeout?.[0]) || CONNECT_TIMEOUT,
+    given,
+    options,
+    jump: lastJump ? await resolveTarget(parseJump(lastJump), jumps, depth + 1) : undefined,
   };
 }
 
-/** What ssh would take from its command line, ahead of every file. */
-function givenOptions({ user, port, identityFile }: Target, jumps: string[]): Options {
-  const given = { user, port, identityfile: identityFile?.replaceAll('%', '%%'), proxyjump: jumps.join(',') };
-  return new Map(Object.entries(given).flatMap(([key, value]) => (value ? [[key, [String(value)]]] : [])));
+/** Whether a keyword that takes yes or no is on. ssh prints some of them as true and false. */
+export function isOn({ options }: Settings, keyword: string): boolean {
+  return /^(yes|true)$/.test(options[keyword]?.[0] ?? '');
+}
+
+/** Keeps ssh from reading a % in this text as the start of a token. */
+export function literal(text: string): string {
+  return text.replaceAll('%', '%%');
+}
+
+/** ssh takes the home directory from passwd, whatever HOME says. */
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=\/)/, () => userInfo().homedir);
+}
+
+function argumentsFor({ user, port, identityFile }: Target): string[] {
+  return [
+    ...(user ? ['-l', user] : []),
+    ...(port ? ['-p', String(port)] : []),
+    // -i would drop a missing file, and then try the default keys in its place.
+    ...(identityFile ? ['-o', `IdentityFile="${literal(identityFile).replace(/["\\]/g, '\\$&')}"`] : []),
+  ];
+}
+
+async function readOptions(alias: string, given: string[]): Promise<Options> {
+  // With a command, `Match sessiontype` and `Match command` see the kind of session that we open.
+  const args = ['-G', '-T', '-o', 'RemoteCommand=none', ...given, '--', alias, 'sh'];
+  const { stdout } = await promisify(execFile)('ssh', args).catch((error: unknown) => {
+    throw unreadable(alias, error as { code?: unknown; stderr?: string });
+  });
+  const options: Options = {};
+  for (const [, keyword = '', value = ''] of stdout.matchAll(/^(\S+) (.*)$/gm))
+    (options[keyword.toLowerCase()] ??= []).push(value);
+  return options;
+}
+
+function unreadable(alias: string, error: { code?: unknown; stderr?: string }): Refusal {
+  if (error.code === 'ENOENT') {
+    return new Refusal({
+      place: alias,
+      cause: 'there is no ssh in PATH, and it is needed to read ssh_config',
+      fix: "install OpenSSH's client (openssh-client on Debian, openssh-clients on Fedora)",
+    });
+  }
+  return new Refusal({
+    place: alias,
+    cause: 'ssh cannot work out how to reach this host',
+    detail: error.stderr?.replaceAll('\r', '') || messageOf(error),
+    fix: `correct what it names, until \`ssh -G ${alias}\` succeeds`,
+  });
 }
 
 /** `[ssh://][user@]host[:port]` */

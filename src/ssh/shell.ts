@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import type { Client, ClientChannel } from 'ssh2';
 import { messageOf, Refusal } from '../lib/errors.ts';
 import { quote } from '../openbsd/shell.ts';
-import { noRootShell } from './doas.ts';
+import { noRootShell, rootShellCommand } from './doas.ts';
 import { Frames } from './frames.ts';
 import type { Settings } from './settings.ts';
+import type { Channel, Link } from './transport.ts';
 import { ConnectionLost, type ConnectOptions, type Result, type RunOptions, type Shell } from './types.ts';
 
 const DEFAULT_TIMEOUT = 30;
@@ -24,7 +24,7 @@ export class RootShell implements Shell {
   readonly #stdout = new Frames(this.#mark);
   readonly #stderr = new Frames(this.#mark);
   readonly #jobs: Job[] = [];
-  #channel: ClientChannel | undefined;
+  #channel: Channel | undefined;
   /** The first frame holds whatever the login scripts printed, and shows that the shell is there. */
   #unsent = this.#frame(':');
   #started = false;
@@ -32,17 +32,13 @@ export class RootShell implements Shell {
   #clock: NodeJS.Timeout | undefined;
   #since = 0;
 
-  constructor(client: Client, settings: Settings, trace: ConnectOptions['trace']) {
+  constructor(link: Link, settings: Settings, trace: ConnectOptions['trace']) {
     this.#settings = settings;
     this.#trace = trace;
-    try {
-      client.exec(settings.user === 'root' ? 'sh' : 'doas -n sh', (error, channel) => {
-        if (error) this.lose(`no session: ${error.message}`);
-        else this.#attach(channel);
-      });
-    } catch (error) {
-      this.lose(messageOf(error));
-    }
+    link.exec(rootShellCommand(settings.user)).then(
+      (channel) => this.#attach(channel),
+      (error) => this.lose(`no session: ${messageOf(error)}`),
+    );
   }
 
   run(script: string, { timeout = DEFAULT_TIMEOUT, label = script }: RunOptions = {}): Promise<Result> {
@@ -70,26 +66,20 @@ export class RootShell implements Shell {
 
   #flush(): void {
     if (!this.#channel || this.#ended) return;
-    this.#channel.write(this.#unsent);
+    this.#channel.stdin.write(this.#unsent);
     this.#unsent = '';
   }
 
-  #attach(channel: ClientChannel): void {
+  #attach(channel: Channel): void {
     this.#channel = channel;
-    let exited = false;
-    const errorsRead = new Promise((resolve) => channel.stderr.on('end', resolve));
-    channel.on('data', (chunk: Buffer) => this.#receive(this.#stdout, chunk));
+    channel.stdout.on('data', (chunk: Buffer) => this.#receive(this.#stdout, chunk));
     channel.stderr.on('data', (chunk: Buffer) => this.#receive(this.#stderr, chunk));
-    channel.on('error', (error: Error) => this.lose(error.message));
-    channel.on('exit', () => (exited = true));
-    channel.on('close', () => {
-      void errorsRead.then(() => {
-        if (this.#started || !exited) return this.lose('the remote shell went away');
-        const output = this.#stdout.unfinished + this.#stderr.unfinished;
-        this.#end(new Refusal({ place: this.#settings.alias, ...noRootShell(this.#settings.user, output) }));
-      });
+    void channel.ended.then((status) => {
+      if (this.#started || status === undefined) return this.lose('the remote shell went away');
+      const output = this.#stdout.unfinished + this.#stderr.unfinished;
+      this.#end(new Refusal({ place: this.#settings.alias, ...noRootShell(this.#settings.user, output) }));
     });
-    if (this.#ended) channel.end();
+    if (this.#ended) channel.stdin.end();
     else this.#flush();
   }
 
@@ -139,6 +129,6 @@ export class RootShell implements Shell {
     clearTimeout(this.#clock);
     this.#report('no result');
     for (const job of this.#jobs.splice(0)) job.reject(error);
-    this.#channel?.end();
+    this.#channel?.stdin.end();
   }
 }

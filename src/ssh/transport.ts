@@ -1,50 +1,29 @@
-// The three ways to a host's sshd. Each is torn down, without waiting for the peer, when the attempt closes.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { connect } from 'node:net';
-import { Duplex } from 'node:stream';
-import type { Client } from 'ssh2';
+// What the two transports have in common: the built-in client (builtin/) and the system's ssh (system/).
+import type { Readable, Writable } from 'node:stream';
 import type { Attempt } from './attempt.ts';
-import type { Settings } from './settings.ts';
 
-export async function dial(
-  { hostName, port, family, bindAddress }: Settings,
-  attempt: Attempt,
-): Promise<Duplex> {
-  const socket = connect({ host: hostName, port, family, localAddress: bindAddress, noDelay: true });
-  attempt.onClose(() => socket.destroy());
-  await once(socket, 'connect');
-  return socket;
+/** One remote command. */
+export interface Channel {
+  stdin: Writable;
+  stdout: Readable;
+  stderr: Readable;
+  /** Resolves once all output is read: to the exit status, or to undefined if the command was cut off. */
+  ended: Promise<number | undefined>;
+  close(): void;
 }
 
-export function forward(jump: Client, { hostName, port }: Settings): Promise<Duplex> {
-  return new Promise((resolve, reject) => {
-    jump.forwardOut('127.0.0.1', 0, hostName, port, (error, channel) =>
-      error ? reject(error) : resolve(channel),
-    );
-  });
+/** A connection that has logged in. It lasts until its attempt is closed. */
+export interface Link {
+  exec(command: string): Promise<Channel>;
+  /** Resolves to the reason when the connection breaks. */
+  lost: Promise<string>;
 }
 
-export function proxy(command: string, attempt: Attempt): Duplex {
-  const child = spawn(`exec ${command}`, { shell: true });
-  const stream = new Duplex({ read() {}, write: (data, _, done) => child.stdin.write(data, () => done()) });
-  child.stdout.on('data', (data) => stream.push(data));
-  let complaint = '';
-  child.stderr
-    .setEncoding('utf8')
-    .on('data', (text: string) => (complaint = (complaint + text).slice(-1000)));
-  // A write fails only because the command has ended, and its status says more.
-  child.stdin.on('error', () => {});
-  child.on('error', (error) => stream.destroy(error));
-  child.on('close', (status, signal) => {
-    stream.destroy(
-      new Error(`ProxyCommand ended with ${status ?? signal}${complaint && `: ${complaint.trim()}`}`),
-    );
-  });
-  attempt.onClose(() => {
-    for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy();
-    child.kill('SIGHUP');
-    child.unref();
-  });
-  return stream;
+/** A way to log in to one gateway. It remembers the host key and the credentials of its first login. */
+export interface Transport {
+  /** Always makes a new TCP connection. */
+  logIn(attempt: Attempt): Promise<Link>;
 }
+
+/** The built-in client and the server share no algorithm. No host key has been seen, and no login tried. */
+export class NoCommonAlgorithm extends Error {}

@@ -14,6 +14,8 @@ export interface Prompts {
 
 export interface ConnectOptions {
   prompts?: Prompts | undefined;
+  /** Tells the user something that needs no answer, such as to touch a security key. */
+  announce?: ((line: string) => void) | undefined;
   trace?: ((line: string) => void) | undefined;
 }
 
@@ -52,6 +54,11 @@ export interface Connection {
   shell(): Shell;
   /** Runs a script as root, with `data` streamed to its standard input. doas logs the script, but not the data. */
   feed(script: string, data: AsyncIterable<Uint8Array>): Promise<Fed>;
+  /**
+   * Call this before a change. A connection through the user's ControlMaster has needed no credentials, so this
+   * logs in once without it, and may prompt. Rejects with a Refusal if `reconnect` could not work.
+   */
+  prepareReconnect(): Promise<void>;
   /** A new TCP connection with the credentials that worked for this one. Never prompts. */
   reconnect(timeout?: number): Promise<Connection>;
   /** Returns at once, even when the link is silent. */

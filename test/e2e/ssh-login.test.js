@@ -82,7 +82,7 @@ test.each(['ProxyJump root@gw1', 'ProxyCommand nc %h %p'])('reconnects anew thro
 test.each([
   ['Port 9', /port 9: connect ECONNREFUSED[^]*rcctl check sshd/],
   ['Host gw1\nHostName 127.0.0.1\nPort 9\nProxyJump root@192.0.2.1', /port 9 through 192.0.2.1: .*refused/],
-  ['ProxyCommand no-such-program', /ProxyCommand ended with 127: .*not found/],
+  ['ProxyCommand no-such-program', /no-such-program: not found/],
   ['ProxyCommand sleep 60\nConnectTimeout 1', /no answer within 1 s/],
 ])('says why it cannot connect with %j', async (text, message) => {
   await config(text);
@@ -154,26 +154,21 @@ test('the agent signs, and a named key goes ahead of its crowd', async () => {
   expect(await logIn({ identityFile: '~/.ssh/rsa.pub' })).toEqual(ROOT);
 });
 
-test('a failed login is one connection, and lists what was tried and what could not be', async () => {
-  const field = (bytes) => Buffer.concat([Buffer.from([0, 0, 0, bytes.length]), Buffer.from(bytes)]);
-  const type = 'sk-ssh-ed25519@openssh.com';
-  const fido = Buffer.concat([type, Buffer.alloc(32, 1), 'ssh:'].map(field)).toString('base64');
-  await here(`echo ${type} ${fido} >fido.pub; echo handle >fido; ssh-keygen -q -s ecdsa -I id stranger7.pub`);
-  await agent('stranger7', 'ecdsa');
-  const files = ['absent', 'fido', 'locked', 'stranger7'].map((name) => `IdentityFile ~/.ssh/${name}`);
-  const proxy = "ProxyCommand sh -c 'echo >>connections; exec nc %h %p'";
-  await config(['IdentitiesOnly yes', 'IdentityAgent ~/.ssh/agent', proxy, ...files].join('\n'));
+test.each(['', 'CheckHostIP yes'])(
+  'a failed login with %j is one connection, and lists what was tried',
+  async (choice) => {
+    await agent('stranger7', 'ecdsa');
+    const files = ['absent', 'locked', 'stranger7'].map((name) => `IdentityFile ~/.ssh/${name}`);
+    await config([choice, 'IdentitiesOnly yes', 'IdentityAgent ~/.ssh/agent', ...files].join('\n'));
+    await here(
+      "nft 'table inet tally { chain out { type filter hook output priority 0; tcp dport 22 tcp flags == syn counter; }; }'",
+    );
+    onTestFinished(() => here('nft delete table inet tally'));
 
-  const { result } = await logIn({});
-  expect(result).toMatch(/^Refusal: gw1: cannot log in as admin/);
-  for (const line of [
-    'absent: no such file',
-    'fido: FIDO (security key) keys are not supported',
-    'locked: it needs a passphrase',
-    'agent key stranger7: refused',
-    'stranger7-cert.pub: certificates are not supported',
-    'agent key ssh-ed25519-cert-v01@openssh.com: certificates are not supported',
-  ])
-    expect(result).toContain(line);
-  expect(await lab.read('operator', `${WORK}/connections`)).toBe('\n');
-});
+    const { result } = await logIn({});
+    expect(result).toMatch(/^Refusal: gw1: cannot log in as admin \(the host takes publickey, /);
+    for (const line of [/absent: no such file/i, 'locked: it needs a passphrase', 'stranger7: refused'])
+      expect(result).toMatch(line);
+    expect(await here('nft list table inet tally')).toContain('packets 1 ');
+  },
+);

@@ -76,8 +76,8 @@ test('a timeout counts from the script before, and ends one shell only; labels h
   });
   expect(results).toEqual([4, 5, ...Array(3).fill('ConnectionLost: gw1: no answer within 0.1 s')]);
   expect(other).toBe('alive\n');
-  expect(trace[1]).toMatch(/^gw1# slow {2}\[exit 4, \d{4} ms\]$/);
-  expect(trace[3]).toMatch(/^gw1# sleep 9 {2}\[no result, \d+ ms\]$/);
+  expect(trace[2]).toMatch(/^gw1# slow {2}\[exit 4, \d{4} ms\]$/);
+  expect(trace[4]).toMatch(/^gw1# sleep 9 {2}\[no result, \d+ ms\]$/);
 });
 
 test.each(['silent', 'reset'])(

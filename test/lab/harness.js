@@ -73,6 +73,9 @@ export async function startLab({ pair = false } = {}) {
       await lab.writeInventory(stringify(inventory));
     },
 
+    /** Only the system's ssh implements CheckHostIP, which has no effect on a host that is given by its address. */
+    useSystemSsh: () => lab.sh('operator', 'echo CheckHostIP yes >/etc/ssh/ssh_config.d/system-ssh.conf'),
+
     async dig(client, name, { type = 'A', server = '192.0.2.1', tcp = false } = {}) {
       const question = type === 'PTR' ? ['-x', name] : [name, type];
       const flags = ['+noall', '+comments', '+answer', '+tries=1', '+time=1', tcp ? '+tcp' : '+notcp'];

@@ -4,18 +4,21 @@ import ssh2 from 'ssh2';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Interrupted } from '../../src/lib/errors.ts';
 import { Attempt } from '../../src/ssh/attempt.ts';
-import { HostKeyCheck } from '../../src/ssh/host-key.ts';
+import { HostKeyCheck } from '../../src/ssh/builtin/host-key.ts';
 import { resolveTarget } from '../../src/ssh/settings.ts';
 import { sshDirectory } from './home.ts';
 
 const [ours, other] = [256, 384].map((bits) => ssh2.utils.generateKeyPairSync('ecdsa', { bits }).public);
 const blob = (line) => Buffer.from(line.split(' ')[1], 'base64');
 const keygen = (...args) => execFileSync('ssh-keygen', args, { encoding: 'utf8', stdio: 'pipe' });
+const resolveAll = (...hosts) => Promise.all(hosts.map((host) => resolveTarget({ host })));
 
-function verify(target, trustHostKey, seconds = 10) {
+/** `target` may have been resolved already. */
+async function verify(target, trustHostKey, seconds = 10) {
+  const check = new HostKeyCheck(target.options ? target : await resolveTarget(target));
   const attempt = new Attempt(seconds, trustHostKey && { trustHostKey });
   onTestFinished(() => attempt.close());
-  return Promise.race([new HostKeyCheck(resolveTarget(target)).verify(blob(ours), attempt), attempt.expired]);
+  return Promise.race([check.verify(blob(ours), attempt), attempt.expired]);
 }
 
 test.each([
@@ -46,13 +49,12 @@ test.each([
   expect(ask).not.toHaveBeenCalled();
 });
 
-test.each([`*,!gw ${ours}`, `[gw]:2222 ${ours}`, `#gw ${ours}`, `@cert-authority gw ${ours}`])(
+test.each([`*,!gw ${ours}`, `[gw]:2222 ${ours}`, `#gw ${ours}`])(
   'an unknown key is refused with its fingerprint and a fix that works: %#',
   async (line) => {
     const directory = sshDirectory({ known_hosts: `${line}\n`, 'key.pub': ours });
     const { message } = await verify({ host: 'gw' }).catch((error) => error);
     expect(message).toContain(keygen('-lf', `${directory}/key.pub`).split(' ')[1]);
-    expect(message.includes('host certificates')).toBe(line.startsWith('@cert'));
     execFileSync('sh', ['-c', message.split('\n').at(-1)]);
     await verify({ host: 'gw' });
   },
@@ -81,9 +83,9 @@ test('StrictHostKeyChecking accept-new does not ask, and yes does not either', a
   await expect(verify({ host: 'b' }, async () => true)).rejects.toThrow('not known');
 });
 
-test('HostKeyAlias and UserKnownHostsFile say where to look; known types are asked for first', () => {
-  sshDirectory({ config: 'HostKeyAlias edge\nUserKnownHostsFile ~/.ssh/a ~/.ssh/b', b: `edge ${other}` });
-  const algorithms = new HostKeyCheck(resolveTarget({ host: 'gw', port: 2222 })).algorithms();
+test('HostKeyAlias and UserKnownHostsFile say where to look; known types are asked for first', async () => {
+  sshDirectory({ config: 'HostKeyAlias edge\nUserKnownHostsFile $SSH/a $SSH/b', b: `edge ${other}` });
+  const algorithms = new HostKeyCheck(await resolveTarget({ host: 'gw', port: 2222 })).algorithms();
   expect(algorithms.slice(0, 2)).toEqual(['ecdsa-sha2-nistp384', 'ssh-ed25519']);
 });
 
@@ -95,14 +97,16 @@ test('questions come one at a time, once for a host, and off the clock', async (
     await new Promise((resolve) => setTimeout(resolve, 100));
     return events.push('answer') > 0;
   };
-  await Promise.all(['a', 'b', 'a'].map((host) => verify({ host }, ask, 0.05)));
+  await Promise.all((await resolveAll('a', 'b', 'a')).map((host) => verify(host, ask, 0.05)));
   expect(events).toEqual(['ask a', 'answer', 'ask b', 'answer']);
 });
 
 test('Ctrl-C ends the questions that wait, but not later ones', async () => {
   sshDirectory();
   const ask = vi.fn().mockRejectedValue(new Interrupted({ cause: 'interrupted' }));
-  const results = await Promise.allSettled(['a', 'b', 'c'].map((host) => verify({ host }, ask)));
+  const results = await Promise.allSettled(
+    (await resolveAll('a', 'b', 'c')).map((host) => verify(host, ask)),
+  );
   expect(results.map(({ reason }) => reason.exitStatus)).toEqual([130, 130, 130]);
   expect(ask).toHaveBeenCalledOnce();
   await verify({ host: 'a' }, async () => true);

@@ -1,89 +1,47 @@
-import { execFileSync } from 'node:child_process';
-import { describe, expect, test, vi } from 'vitest';
+import { userInfo } from 'node:os';
+import { expect, test, vi } from 'vitest';
+import { agentSocket, keyFiles } from '../../src/ssh/builtin/keys.ts';
 import { resolveTarget } from '../../src/ssh/settings.ts';
 import { sshDirectory } from './home.ts';
 
-describe('agrees with ssh -G', () => {
-  const files = {
-    config: `
-      # The first value wins.
-      Include $SSH/conf.d/*.conf $SSH/absent
-      Host gw? !gw9
-        HostName %h.example.com # trailing comment
-        User=admin
-      host "lab" edge-*
-        hostname 2001:DB8::1
-        PORT 2222
-        HostKeyAlias Edge
-        Include $SSH/nested
-      Match host *.example.com !user root
-        IdentitiesOnly yes
-      Match originalhost other,spare exec "test %n = spare"
-        Port 2200
-      Match final host gw1.example.com,gw10
-        User late
-        HostKeyAlias late
-      Host *
-        User fallback
-        Port 22\r
-    `,
-    'conf.d/b.conf': 'Host included\n  User second\n  Port 2022\n',
-    'conf.d/a.conf': 'Host included\n  User first\n',
-    'conf.d/.hidden.conf': 'User hidden\n',
-    nested: 'User nested\nHost edge-2\n  IdentitiesOnly yes\n',
-  };
-
-  test.each(['gw1', 'gw', 'gw9', 'gw10', 'lab', 'edge-2', 'included', 'other', 'spare', '::1'])(
-    '%s',
-    (host) => {
-      const directory = sshDirectory(files);
-      const output = execFileSync('ssh', ['-GT', '-F', `${directory}/config`, host], { encoding: 'utf8' });
-      const said = (keyword) => output.match(new RegExp(`^${keyword} (.*)`, 'm'))?.[1];
-      expect(resolveTarget({ host })).toMatchObject({
-        hostName: said('hostname'),
-        user: said('user'),
-        port: Number(said('port')),
-        hostKeyAlias: said('hostkeyalias'),
-        identitiesOnly: said('identitiesonly') === 'yes',
-      });
-    },
-  );
+test.each([
+  [
+    'Host g?\nHostName %h.example.com # a comment\r\nUser=admin',
+    { hostName: 'gw.example.com', user: 'admin' },
+  ],
+  ['Include $SSH/conf.d/[ab]', { port: 2022 }],
+  ['Match originalhost GW exec "test %n = gw"\nPort 2200', { port: 2200 }],
+  ['ConnectTimeout 1m', { connectTimeout: 60 }],
+  ['RemoteCommand tmux\nRequestTTY force', { connectTimeout: 10 }],
+])('reads %j as ssh does', async (config, expected) => {
+  sshDirectory({ config, 'conf.d/a': 'Port 2022' });
+  expect(await resolveTarget({ host: 'gw' })).toMatchObject(expected);
 });
 
-test('the inventory outranks ssh_config, and its key goes first', () => {
-  const directory = sshDirectory({
-    config: 'Include keys\nUser other\nPort 2\nIdentityFile "%d/.ssh/%r at %h"',
-    keys: 'IdentityFile ~/.ssh/one',
-  });
-  expect(
-    resolveTarget({ host: '[2001:db8::1]', user: 'admin', port: 3, identityFile: '~/.ssh/5%h' }),
-  ).toMatchObject({
+test('the inventory outranks ssh_config, and its key goes first', async () => {
+  const directory = sshDirectory({ config: 'User other\nPort 2\nIdentityFile "~/my key"' });
+  vi.stubEnv('HOME', '/elsewhere');
+  const settings = await resolveTarget({
+    host: '[2001:db8::1]',
     user: 'admin',
     port: 3,
-    identityFiles: [`${directory}/5%h`, `${directory}/one`, `${directory}/admin at 2001:db8::1`],
+    identityFile: '/a "b" \\#',
   });
+  expect(settings).toMatchObject({ hostName: '2001:db8::1', user: 'admin', port: 3 });
+  expect(keyFiles(settings).named).toEqual([
+    '/a "b" \\#',
+    `${userInfo().homedir}/my key`,
+    `${directory}/id_ecdsa`,
+  ]);
 });
 
-test('a chain of jumps is followed from its end, each with its own settings', () => {
-  sshDirectory({
-    config: 'Host gw\n ProxyJump a,ssh://u@[2001:db8::2]:23\n ProxyCommand no\nHost a\n Port 24',
-  });
-  expect(resolveTarget({ host: 'gw' })).toMatchObject({
-    proxyCommand: undefined,
-    jump: {
-      hostName: '2001:db8::2',
-      user: 'u',
-      port: 23,
-      jump: { hostName: 'a', port: 24, jump: undefined },
-    },
-  });
-});
-
-test('ProxyCommand keeps its quotes and gets its tokens', () => {
-  sshDirectory({ config: 'ProxyCommand ssh -o A=b -W "[%h]:%p" 100%%\nProxyJump no' });
-  expect(resolveTarget({ host: 'gw' })).toMatchObject({
-    proxyCommand: 'ssh -o A=b -W "[gw]:22" 100%',
-    jump: undefined,
+test('a chain of jumps is followed from its end, each with its own settings', async () => {
+  sshDirectory({ config: 'Host gw\n User u\n ProxyJump a,%r@[2001:db8::2]:23\nHost a\n Port 24' });
+  expect((await resolveTarget({ host: 'gw' })).jump).toMatchObject({
+    hostName: '2001:db8::2',
+    user: 'u',
+    port: 23,
+    jump: { hostName: 'a', port: 24, jump: undefined },
   });
 });
 
@@ -91,22 +49,26 @@ test.each([
   ['', '/from/environment'],
   ['IdentityAgent none', undefined],
   ['IdentityAgent $OTHER', '/other'],
-  ['IdentityAgent ${OTHER}/%h', '/other/gw'],
-])('the agent with %j', (config, agent) => {
+  ['IdentityAgent "${OTHER}/a %h"', '/other/a gw'],
+])('the agent with %j', async (config, agent) => {
   sshDirectory({ config });
   vi.stubEnv('SSH_AUTH_SOCK', '/from/environment');
   vi.stubEnv('OTHER', '/other');
-  expect(resolveTarget({ host: 'gw' }).agent).toBe(agent);
+  expect(agentSocket(await resolveTarget({ host: 'gw' }))).toBe(agent);
 });
 
 test.each([
-  ['Include config', 'gw', 'Include is nested too deeply'],
-  ['ProxyJump gw', 'gw', 'ProxyJump goes round in a loop'],
-  ['Port ssh2', 'gw', 'ssh2 is not a port'],
-  ['User "open', 'gw', 'config: cannot read this ssh_config'],
+  ['Host gw\nProxyJump a\nHost a\nProxyJump gw', 'gw', 'ProxyJump goes round in a loop'],
+  ['\nPort ssh2', 'gw', /config line 2: Bad port 'ssh2'[^]*ssh -G gw/],
+  ['Usr admin', 'gw', /config: line 1: Bad configuration option: usr/],
   ['', 'gw;id', 'is not a host or user name'],
   ['', '-oProxyCommand', 'is not a host or user name'],
-])('refuses %j for %s', (config, host, message) => {
+])('refuses %j for %s', async (config, host, message) => {
   sshDirectory({ config });
-  expect(() => resolveTarget({ host })).toThrow(message);
+  await expect(resolveTarget({ host })).rejects.toThrow(message);
+});
+
+test('says what to install when there is no ssh', async () => {
+  vi.stubEnv('PATH', sshDirectory());
+  await expect(resolveTarget({ host: 'gw' })).rejects.toThrow(/no ssh in PATH[^]*openssh-client/);
 });

@@ -16,9 +16,9 @@ import type { WizardSession, Step } from './session.ts';
 import { likelyLan, linksOf } from './suggest.ts';
 import { Survey } from './survey.ts';
 
-function configuredUser(host: string): string | undefined {
+async function configuredUser(host: string): Promise<string | undefined> {
   try {
-    return resolveTarget({ host }).user;
+    return (await resolveTarget({ host })).user;
   } catch (error) {
     // Connecting comes next, and reports it.
     if (error instanceof Refusal) return undefined;
@@ -52,7 +52,7 @@ async function askLogin(session: WizardSession, index: number): Promise<void> {
     await askText(draft, {
       message: 'Log in as',
       help: 'root, or a user whom doas lets be root without a password.',
-      initial: draft.data.gateways[0]?.user ?? configuredUser(gateway.host!),
+      initial: draft.data.gateways[0]?.user ?? (await configuredUser(gateway.host!)),
       changes: (user) => [[at('user'), user]],
     });
   }

@@ -3,6 +3,7 @@ import { type Interface, interfaces } from '../../openbsd/ifconfig.ts';
 import { answering } from '../../openbsd/neighbours.ts';
 import { connect } from '../../ssh/connect.ts';
 import { type Connection, ConnectionLost, type Shell, type Target } from '../../ssh/types.ts';
+import { say } from '../output.ts';
 import { terminalPrompts } from '../prompts.ts';
 
 const system: Fact<string[]> = {
@@ -32,7 +33,7 @@ export class Survey {
   }
 
   static async of(target: Target): Promise<Survey> {
-    const connection = await connect(target, { prompts: terminalPrompts() });
+    const connection = await connect(target, { prompts: terminalPrompts(), announce: say });
     try {
       const shell = connection.shell();
       const [uname, ifconfig] = await Promise.all([shell.run(system.command), shell.run(interfaces.command)]);

@@ -1,12 +1,17 @@
 import ssh2, { type AnyAuthMethod, type AuthHandlerMiddleware, type ParsedKey } from 'ssh2';
-import { Interrupted, messageOf, Refusal } from '../lib/errors.ts';
-import type { Attempt } from './attempt.ts';
-import { identities, type Identity, unusableIdentities } from './identities.ts';
-import { isTooShort, typeSigning } from './restrictions.ts';
-import type { Settings } from './settings.ts';
+import { Interrupted, messageOf, type Refusal } from '../../lib/errors.ts';
+import type { Attempt } from '../attempt.ts';
+import { loginRefused, NO_TERMINAL } from '../refusals.ts';
+import { isOn, type Settings } from '../settings.ts';
+import { allowed, typeSigning } from './algorithms.ts';
+import { identities, type Identity } from './identities.ts';
 
 const PASSWORD_TRIES = 3;
 const PASSWORD_METHODS = ['password', 'keyboard-interactive'] as const;
+const KEYWORDS = {
+  password: 'passwordauthentication',
+  'keyboard-interactive': 'kbdinteractiveauthentication',
+};
 
 export type Credential =
   | { method: 'publickey'; identity: Identity }
@@ -32,7 +37,7 @@ export class Authentication {
     this.#candidates = proven?.values() ?? this.#discover();
   }
 
-  /** Once logged in: what it took. */
+  /** The credentials that the login took. */
   get proven(): Credential[] {
     return [...new Set([...this.#accepted, this.#current ?? []].flat())];
   }
@@ -62,24 +67,14 @@ export class Authentication {
     };
   }
 
-  async refusal(reason = `the host takes ${this.#methods.join(', ')}`): Promise<Refusal> {
-    const { alias, user } = this.#settings;
-    return new Refusal({
-      place: alias,
-      cause: `cannot log in as ${user} (${reason})`,
-      detail: [...this.#notes, ...(await unusableIdentities(this.#settings))].join('\n'),
-      fix:
-        user === 'root' && this.#accepted.size > 0
-          ? 'check PermitRootLogin in /etc/ssh/sshd_config, or log in as a user who may run doas'
-          : `put a plain ed25519, ECDSA or RSA key into ~${user}/.ssh/authorized_keys (ssh-copy-id does), and name it\n` +
-            'with identityFile in the inventory or IdentityFile in ~/.ssh/config',
-    });
+  refusal(reason = `the host takes ${this.#methods.join(', ')}`): Refusal {
+    return loginRefused(this.#settings, reason, this.#notes, this.#accepted.size > 0);
   }
 
   async #next(giveUp: (error: unknown) => void): Promise<AnyAuthMethod> {
     const username = this.#settings.user;
     const candidate = await this.#candidates.next();
-    if (candidate.done) throw await this.refusal();
+    if (candidate.done) throw this.refusal();
     const credential = (this.#current = candidate.value);
 
     switch (credential.method) {
@@ -100,18 +95,12 @@ export class Authentication {
     }
   }
 
-  #mayOffer(key: ParsedKey): boolean {
-    const types = this.#settings.userKeyAlgorithms.map(typeSigning);
-    return types.includes(key.type) && !isTooShort(key.getPublicSSH(), this.#settings);
-  }
-
   async *#discover(): AsyncGenerator<Credential> {
-    const { alias, user, methods } = this.#settings;
-    const keys = methods.includes('publickey') ? identities(this.#settings, this.#attempt, this.#notes) : [];
-    if (!methods.includes('publickey')) this.#notes.push('keys: ruled out by ssh_config');
-    for await (const identity of keys) {
-      if (!this.#mayOffer(identity.publicKey)) {
-        this.#notes.push(`${identity.name}: ruled out by PubkeyAcceptedAlgorithms or RequiredRSASize`);
+    const { alias, user } = this.#settings;
+    const types = allowed(this.#settings, 'pubkeyacceptedalgorithms').map(typeSigning);
+    for await (const identity of identities(this.#settings, this.#attempt, this.#notes)) {
+      if (!types.includes(identity.publicKey.type)) {
+        this.#notes.push(`${identity.name}: ruled out by PubkeyAcceptedAlgorithms`);
         continue;
       }
       const key: Credential = { method: 'publickey', identity };
@@ -124,11 +113,11 @@ export class Authentication {
 
     for (let tries = 0; tries < PASSWORD_TRIES; tries++) {
       const taken = PASSWORD_METHODS.filter((name) => this.#methods.includes(name));
-      const method = taken.find((name) => methods.includes(name));
+      const method = taken.find((name) => isOn(this.#settings, KEYWORDS[name]));
       if (!method && taken.length > 0) this.#notes.push('password: ruled out by ssh_config');
       if (!method) return;
       if (!this.#attempt.canAsk) {
-        this.#notes.push('password: not asked for, as there is no terminal');
+        this.#notes.push(NO_TERMINAL.password);
         return;
       }
       const password = await this.#attempt.ask((prompts) => prompts.secret(`Password for ${user}@${alias}`));

@@ -1,0 +1,65 @@
+// Sessions over a control socket, which is either the user's or that of a master that we started.
+import { existsSync } from 'node:fs';
+import { PassThrough } from 'node:stream';
+import { Attempt } from '../attempt.ts';
+import { literal, type Settings } from '../settings.ts';
+import type { Channel, Link } from '../transport.ts';
+import type { ConnectOptions } from '../types.ts';
+import { startSsh } from './child.ts';
+
+/** How long a master may take to open a session, which costs one round trip if its connection is alive. */
+const PATIENCE_SECONDS = 2;
+
+/**
+ * No ssh_config is read, so none of its forwardings or commands ride on the session. Where the master is gone,
+ * ssh would connect by itself, and the ProxyCommand stops that.
+ */
+export function openSession(socket: string, command: string, attempt: Attempt, logLevel = 'QUIET'): Channel {
+  const options = ['-o', 'ProxyCommand=false', '-o', `LogLevel=${logLevel}`];
+  return startSsh(['-F', '/dev/null', '-S', literal(socket), '-T', ...options, 'gateway', command], attempt);
+}
+
+/**
+ * Uses the user's ControlMaster if it is alive. The test is to start `firstCommand`, which the caller is about to
+ * ask for anyway, so it costs no round trip and no process.
+ */
+export async function borrowMaster(
+  { alias, options }: Settings,
+  firstCommand: string,
+  { trace }: ConnectOptions,
+): Promise<{ link: Link; attempt: Attempt } | undefined> {
+  const [socket] = options.controlpath ?? [];
+  if (!socket || !existsSync(socket)) return undefined;
+  const attempt = new Attempt(PATIENCE_SECONDS);
+  const opening = whenOpen(openSession(socket, firstCommand, attempt, 'DEBUG1'));
+  const first = await Promise.race([opening, attempt.expired.catch(() => undefined)]);
+  if (!first) {
+    attempt.close();
+    trace?.(`${alias}: the ControlMaster at ${socket} does not answer`);
+    return undefined;
+  }
+  trace?.(`${alias}: using the system's ssh, as a ControlMaster is alive at ${socket}`);
+
+  const unused = [first];
+  const exec = (command: string) =>
+    Promise.resolve((command === firstCommand && unused.pop()) || openSession(socket, command, attempt));
+  // The master is not our child. If it ends, each session ends by itself.
+  return { link: { exec, lost: new Promise(() => {}) }, attempt };
+}
+
+/** Waits for ssh to log that the gateway has opened the session. Returns the channel without that log. */
+function whenOpen(channel: Channel): Promise<Channel | undefined> {
+  return new Promise((resolve) => {
+    let text = '';
+    function read(chunk: Buffer): void {
+      text += chunk.toString('latin1');
+      if (!/master session id: .*\r?\n/.test(text)) return;
+      const stderr = new PassThrough();
+      stderr.write(text.replace(/debug1: .*\r?\n/g, ''), 'latin1');
+      channel.stderr.off('data', read).pipe(stderr);
+      resolve({ ...channel, stderr });
+    }
+    channel.stderr.on('data', read);
+    void channel.ended.then(() => resolve(undefined));
+  });
+}
