@@ -3,8 +3,8 @@ import ipaddr from 'ipaddr.js';
 
 /** The addresses from `first` to `last`, as numbers. IPv6 lies above all of IPv4, so the families never meet. */
 export interface AddressRange {
-  first: bigint;
-  last: bigint;
+  readonly first: bigint;
+  readonly last: bigint;
 }
 
 const IPV6 = 1n << 128n;
@@ -23,8 +23,21 @@ export function fromNumber(value: bigint): string {
   return ipaddr.fromByteArray([...Buffer.from(hex, 'hex')]).toString();
 }
 
+/** A plan sets every address against every network, and parsing them each time was most of its work. */
+const parsedRanges = new Map<string, AddressRange>();
+/** `sync --watch` runs for months, so the cache must not grow for ever. */
+const MOST_PARSED_RANGES = 100_000;
+
 /** What an address, a network or a range (`first-last`) covers. The text must have passed its field's check. */
 export function rangeOf(text: string): AddressRange {
+  let range = parsedRanges.get(text);
+  if (range) return range;
+  if (parsedRanges.size >= MOST_PARSED_RANGES) parsedRanges.clear();
+  parsedRanges.set(text, (range = parseRange(text)));
+  return range;
+}
+
+function parseRange(text: string): AddressRange {
   const [from = '', to] = text.split('-');
   if (to) return { first: toNumber(from), last: toNumber(to) };
   const [address = '', prefix] = text.split('/');
@@ -35,7 +48,7 @@ export function rangeOf(text: string): AddressRange {
 }
 
 export function inAddressRange({ first, last }: AddressRange, address: string): boolean {
-  const value = toNumber(address);
+  const value = rangeOf(address).first;
   return first <= value && value <= last;
 }
 
