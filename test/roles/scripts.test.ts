@@ -1,9 +1,11 @@
 // The roles' shell, run by mksh and OpenBSD's awk against what the commands printed on OpenBSD.
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { quote } from '../../src/openbsd/shell.ts';
 import { compact, node, pair } from '../inventory/topology/inventories.ts';
 import { captured } from '../openbsd/capture.ts';
@@ -143,6 +145,45 @@ describe.skipIf(!equipped && !process.env.CI)('shell', () => {
       const nc = `[ $3 = 192.0.2.72 ] && echo 'HTTP/1.0 200 OK'`;
       const output = 'relayd has no member for ocp-http, although 192.0.2.72 passes its check\n';
       expect(verify({ relayctl: ALL_DOWN, nc })).toEqual({ status: 1, output });
+    });
+
+    describe('with thousands of members that are down', () => {
+      const script = readFileSync(new URL('../../roles/verify/templates/pools.sh', import.meta.url), 'utf8');
+      // perl really connects, so every member is on loopback. The one that listens comes last.
+      const hosts = Array.from({ length: 2500 }, (_, n) => `127.1.${n >> 8}.${n & 255}`).concat('127.0.0.1');
+      const rows = hosts.map((host, id) => `${id} host ${host} 0.00% down\n`);
+      writeFileSync(join(folder, 'summary'), `1 redirect big down\n${rows.join('')}`);
+
+      async function verifyBig(commands) {
+        const server = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
+        onTestFinished(() => void server.close());
+        await once(server, 'listening');
+        return run(
+          `${script}\necho 'pool big http ${server.address().port} /ready HEAD 200' | verify_pools`,
+          {
+            relayctl: 'cat summary',
+            pfctl: ':',
+            perl: 'PATH=/usr/bin command perl "$@"',
+            ...commands,
+          },
+        );
+      }
+
+      test('checks only those that accept a connection', async () => {
+        const nc = `echo $3 >>checked; echo 'HTTP/1.0 503 Not ready'`;
+        const output = 'waiting for the cluster: no backend answers yet\n';
+        expect(await verifyBig({ nc })).toEqual({ status: 0, output });
+        expect(readFileSync(join(folder, 'checked'), 'utf8')).toBe('127.0.0.1\n');
+      });
+
+      test('fails when the very last is healthy', async () => {
+        const output = 'relayd has no member for big, although 127.0.0.1 passes its check\n';
+        expect(await verifyBig({ nc: `echo 'HTTP/1.0 200 OK'` })).toEqual({ status: 1, output });
+      });
+
+      test('fails when they could not be tried', async () => {
+        expect((await verifyBig({ perl: 'return 1' })).status).toBe(1);
+      });
     });
 
     test('fails when a redirect or its rule is missing', () => {

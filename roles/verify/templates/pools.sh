@@ -39,6 +39,41 @@ survey() {
 		}'
 }
 
+# Copies a survey, less the members that accept no connection and so cannot pass
+# their checks. Thousands of silent hosts take one second in all. A process for
+# each would take minutes.
+listening() (
+	ulimit -n 1024 2>/dev/null || :
+	# shellcheck disable=SC2016 # the variables are perl's
+	perl -MSocket=:all -MFcntl -MErrno=ECONNRESET -e '
+		my $AT_ONCE = 1000;
+		my @members;
+		while (<STDIN>) {
+			my ($what, undef, $host, $type, $port) = split;
+			if ($what eq "down" && $type ne "icmp") { push @members, [$_, $host, $port] } else { print }
+		}
+		my $turns = int((@members + $AT_ONCE - 1) / $AT_ONCE);
+		while (my @turn = splice @members, 0, $AT_ONCE) {
+			my @calls;
+			for (@turn) {
+				my ($line, $host, $port) = @$_;
+				my (undef, $peer) = getaddrinfo($host, $port, { flags => AI_NUMERICHOST, socktype => SOCK_STREAM });
+				my $socket;
+				# A member that cannot be tried here still gets its check.
+				unless ($peer && socket($socket, $peer->{family}, SOCK_STREAM, 0)) { print $line; next }
+				fcntl($socket, F_SETFL, O_NONBLOCK);
+				connect($socket, $peer->{addr});
+				push @calls, [$line, $socket];
+			}
+			select(undef, undef, undef, 1 / $turns);
+			for (@calls) {
+				my ($line, $socket) = @$_;
+				my $reset = unpack("i", getsockopt($socket, SOL_SOCKET, SO_ERROR)) == ECONNRESET;
+				print $line if $reset || getpeername($socket);
+			}
+		}'
+)
+
 # An empty pool is a fault only if a member is healthy after all. They are tried
 # side by side, for ten seconds at most.
 faults() {
@@ -60,6 +95,9 @@ faults() {
 verify_pools() {
 	set -f
 	report=$(survey)
+	if [ "$(print -r -- "$report" | grep -c '^down ')" -gt 32 ]; then
+		report=$(print -r -- "$report" | listening)
+	fi
 	found=$(print -r -- "$report" | faults)
 	[ -z "$found" ] || { print -r -- "$found"; return 1; }
 	case $report in *'note '*) print -r -- "$report" | sed -n 's/^note //p' ;; esac
