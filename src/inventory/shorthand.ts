@@ -7,7 +7,7 @@ const MAX_NODES = 500n;
 
 export function words(text: string): string[] {
   return text
-    .replace(/\s*([-–=])\s*/g, '$1')
+    .replace(/\s*([-\u2013=])\s*/g, '$1')
     .split(/[\s,;]+/)
     .filter(Boolean);
 }
@@ -17,7 +17,7 @@ export function nodeList(text: string): { name?: string; address: string }[] {
   return words(text).flatMap((word) => {
     const [, name, address] = /^(.*)=(.*)$/.exec(word) ?? [];
     if (name !== undefined) return [{ name: values.domain(name), address: values.address(address!) }];
-    const range = values.range(/[-–]/.test(word) ? word : values.address(word));
+    const range = values.range(/[-\u2013]/.test(word) ? word : values.address(word));
     const { first, last } = rangeOf(range);
     if (last - first >= MAX_NODES) {
       throw new values.BadValue(
@@ -49,13 +49,13 @@ export function showAddresses(addresses: string[]): string {
  */
 export function namesOf(called: string[], domain: string): { name: string; hostname?: string }[] {
   const start = (whole: string, labels: number) => whole.split('.').slice(0, labels).join('-');
+  const startsOf = (whole: string) => whole.split('.').map((_, at) => start(whole, at + 1));
+  const counts = new Map<string, number>();
+  for (const each of [...new Set(called)].flatMap(startsOf)) counts.set(each, (counts.get(each) ?? 0) + 1);
   return called.map((whole) => {
-    const rivals = called.filter((other) => other !== whole && start(other, 1) === start(whole, 1));
     const isUsual = [start(whole, 1), `${start(whole, 1)}.${domain}`].includes(whole);
     if (isUsual) return { name: start(whole, 1) };
-    const labels = whole
-      .split('.')
-      .findIndex((_, at) => rivals.every((other) => start(other, at + 1) !== start(whole, at + 1)));
+    const labels = startsOf(whole).findIndex((each) => counts.get(each) === 1);
     return { name: start(whole, labels + 1 || Infinity), hostname: whole };
   });
 }

@@ -1,8 +1,8 @@
 import { Refusal } from '../../lib/errors.ts';
-import { parseSources } from '../source.ts';
 import { decode, MIB, readBytes, STDIN } from '../text.ts';
 import { shown } from '../values.ts';
 import { agentConfig, type Clues, installConfig, nodes } from './documents.ts';
+import { parseImported } from './parse.ts';
 import { Reader, type Remarks } from './reader.ts';
 
 /** A node is some 20 kB of JSON. */
@@ -28,10 +28,8 @@ function readerFor(file: Reader): (typeof READERS)[number] {
 /** The clues of each document, in an order that does not depend on that of the files. `-` is standard input. */
 export function readClues(paths: string[], remarks: Remarks): Clues[] {
   const documents = [...new Set(paths)].flatMap((path) => {
-    const sources = parseSources(decode(readBytes(path === '-' ? STDIN : path, MAX_BYTES, KINDS)), path);
+    const sources = parseImported(decode(readBytes(path === '-' ? STDIN : path, MAX_BYTES, KINDS)), path);
     if (sources.length === 0) throw new Refusal({ place: path, cause: 'the file is empty', fix: KINDS });
-    const repeats = sources.flatMap(({ problems }) => problems);
-    if (repeats.length > 0) throw new Refusal(repeats);
     return sources.map((source) => new Reader(source, remarks));
   });
   return READERS.flatMap((read) => {

@@ -5,7 +5,8 @@ import type { Clues } from './documents.ts';
 type ListKey = 'machineNetworks' | 'networks' | 'apiVips' | 'ingressVips' | 'routers' | 'bootstrap';
 
 export function listed(clues: Clues[], key: ListKey, family: 4 | 6): string[] {
-  return clues.flatMap((clue) => clue[key] ?? []).filter((text) => isIpv6(text) === (family === 6));
+  const distinct = new Set(clues.flatMap((clue) => clue[key] ?? []));
+  return [...distinct].filter((text) => isIpv6(text) === (family === 6));
 }
 
 /** The family of the cluster's plain keys: IPv6 only if it has no IPv4. */
@@ -31,6 +32,6 @@ export function rankedNetworks(clues: Clues[], family: 4 | 6, landmarks: string[
 
 /** Those of the networks after the first that some host needs. */
 export function subnetsFor(addresses: string[], networks: string[]): string[] {
-  const homes = addresses.map((address) => networks.find((network) => contains(network, address)));
-  return networks.slice(1).filter((network) => homes.includes(network));
+  const homes = new Set(addresses.map((address) => networks.find((network) => contains(network, address))));
+  return networks.slice(1).filter((network) => homes.has(network));
 }

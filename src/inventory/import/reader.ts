@@ -1,7 +1,10 @@
 import { type Problem, Refusal } from '../../lib/errors.ts';
 import { isMapping, listAt, type Path, showPath, valueAt } from '../finding.ts';
-import type { Source } from '../source.ts';
 import { BadValue, matching } from '../values.ts';
+import type { ImportedDocument } from './parse.ts';
+
+/** About as many nodes as an inventory can hold. */
+const MAX_ITEMS = 10_000;
 
 /** Where each value was first seen, for the messages of later checks. */
 export type Origins = Map<unknown, string>;
@@ -32,11 +35,11 @@ export const count = (text: string) =>
 
 /** A place in an imported file. Only what is asked for by name is ever read, so secrets stay where they are. */
 export class Reader {
-  private readonly source: Source;
+  private readonly source: ImportedDocument;
   private readonly remarks: Remarks;
   private readonly path: Path;
 
-  constructor(source: Source, remarks: Remarks, path: Path = []) {
+  constructor(source: ImportedDocument, remarks: Remarks, path: Path = []) {
     this.source = source;
     this.remarks = remarks;
     this.path = path;
@@ -56,7 +59,12 @@ export class Reader {
 
   get items(): Reader[] {
     if (this.value && !Array.isArray(this.value)) throw this.wrongShape('a list');
-    return listAt(this.source.data, this.path).map((_, index) => this.at(index));
+    const items = listAt(this.source.data, this.path);
+    if (items.length <= MAX_ITEMS) return items.map((_, index) => this.at(index));
+    throw this.refusal({
+      cause: `the list has more than the limit of ${MAX_ITEMS} items`,
+      fix: 'check that it is the right file',
+    });
   }
 
   at(...steps: Path): Reader {
@@ -97,7 +105,9 @@ export class Reader {
   }
 
   private get value(): unknown {
-    return valueAt(this.source.data, this.path);
+    const value = valueAt(this.source.data, this.path);
+    // Only a large JSON file has these. The YAML parser leaves every scalar as text.
+    return typeof value === 'number' || typeof value === 'boolean' ? String(value) : value;
   }
 
   private wrongShape(wanted: string): Refusal {
