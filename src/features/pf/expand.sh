@@ -1,4 +1,4 @@
-#!/bin/sh
+# shellcheck shell=ksh
 # Prints the owner's rules as pfctl expands them. pfctl does not say which line a rule came from, so it is given a copy
 # with a marker, `match label "ocpgw FILE LINE"`, above each rule. A comment, `# file FILE PATH`, names each file.
 
@@ -77,17 +77,18 @@ BEGIN {
 			mark(loaded[i])
 }') || exit 1
 
-if ! rules=$(printf '%s\n' "$marked" | pfctl -o none -nvf - 2>/dev/null); then
+# printf is not built into ksh, and a large pf.conf would not fit in its arguments.
+if ! rules=$(print -r -- "$marked" | pfctl -o none -nvf - 2>/dev/null); then
 	# This names the real file and line.
 	pfctl -nf /etc/pf.conf >&2
 	exit 1
 fi
-printf '%s\n' "$marked" | grep '^# file [0-9]* /'
-printf '%s\n' "$rules"
+print -r -- "$marked" | grep '^# file [0-9]* /'
+print -r -- "$rules"
 
 # pfctl does not print what a table has from a file or was given since. Ask the kernel about each table that an inbound
 # rule has as its destination. A block list can be huge, so keep only the entries that could hold a local address.
-tables=$(printf '%s\n' "$rules" | awk '
+tables=$(print -r -- "$rules" | awk '
 	/^ *(block|pass|match) / && !/ out / && match($0, / to (! )?<[^>]*>/) {
 		name = substr($0, RSTART, RLENGTH - 1)
 		sub(/.*</, "", name)
@@ -96,7 +97,7 @@ tables=$(printf '%s\n' "$rules" | awk '
 	}')
 [ -n "$tables" ] || exit 0
 near=$(ifconfig -A | awk '$1 ~ /^inet/ { sub(/[.:].*/, "", $2); printf "^ *!?%s[.:]|", $2 }')
-printf '%s\n' "$tables" | while read -r table; do
+print -r -- "$tables" | while read -r table; do
 	entries=$(pfctl -t "$table" -T show 2>/dev/null </dev/null | grep -E "$near/1?[0-9]( |\$)" | tr '\n' ' ')
-	printf 'table <%s> { %s }\n' "$table" "$entries"
+	print -r -- "table <$table> { $entries }"
 done
