@@ -1,5 +1,5 @@
 // The addresses that a host in a pf rule stands for.
-import { type AddressRange, isIpv6, networkOf, rangeOf, toNumber } from '../../lib/address.ts';
+import { type AddressRange, isIpv6, networkOf, rangeOf } from '../../lib/address.ts';
 import { type OwnerConfig, standsFor } from '../../openbsd/config/owner.ts';
 import type { Interface } from '../../openbsd/ifconfig.ts';
 import { pfConf } from './conf.ts';
@@ -45,7 +45,7 @@ export function printedRange(name: string): AddressRange | undefined {
 
 export function holdsAddress(owner: OwnerConfig, { not, name }: PrintedAddress, address: string): boolean {
   if (name === 'any') return !not;
-  const value = toNumber(address);
+  const value = rangeOf(address).first;
   // As in a table, the narrowest entry that holds the address decides.
   const [entry] = entriesOf(owner, name)
     .filter(({ first, last }) => first <= value && value <= last)

@@ -1,7 +1,9 @@
 // We redirect before the owner's rules run, so these see a node where the client asked for a VIP.
 import type { Pool } from '../../../inventory/topology/types.ts';
 import type { Problem } from '../../../lib/errors.ts';
+import { once } from '../../../lib/once.ts';
 import { type FeatureContext, locate } from '../../context.ts';
+import { groupBy } from '../../effects.ts';
 import { indexOf, listAfter, PF_CONF, pfConf, type PfRule } from '../conf.ts';
 import { holdsAddress, parseName } from '../hosts.ts';
 import { coversPort, type PrintedRule } from '../printed.ts';
@@ -11,11 +13,11 @@ import { type Name, namesIn } from './gains.ts';
 import {
   blocksByDefault,
   entrances,
-  expandedRules,
   fitsVip,
   isOnlyForOurClients,
   membersFitted,
   passesFor,
+  placeOf,
   redirects,
 } from './traffic.ts';
 
@@ -46,40 +48,44 @@ export function destinationNames(context: FeatureContext, rule: PfRule): Name[] 
   );
 }
 
+/** The owner's blocks with their places in the order, by the name of their source. */
+const blocksBySource = once(({ owner }: FeatureContext) => {
+  const blocks = pfConf(owner)
+    .rules.flatMap(({ expanded }, index) => expanded.map((other) => ({ other, index })))
+    .filter(({ other }) => other.action === 'block');
+  return new Map(
+    groupBy(blocks, ({ other }) => other.from.name).map((same) => [same[0].other.from.name, same]),
+  );
+});
+
 /** Whether other blocks stop the same clients on their way to every member. */
 export function isBackedUp(context: FeatureContext, block: PrintedRule, pool: Pool): boolean {
-  const all = expandedRules(context);
-  // What one statement expands to has one place in the order.
-  const [first = block] =
-    pfConf(context.owner).rules.find(({ expanded }) => expanded.includes(block))?.expanded ?? [];
-  const place = all.indexOf(first);
+  const place = placeOf(context, block);
   const ways = entrances(context, block, pool);
   const quickPasses = passesFor(context, block, pool)
     .filter(({ quick }) => quick)
-    .map((pass) => all.indexOf(pass));
+    .map((pass) => placeOf(context, pass));
   const holdsAsWell = (other: PrintedRule, index: number) =>
     block.quick
       ? other.quick && !quickPasses.some((pass) => place < pass && pass < index)
       : other.quick || index >= place;
-  const covered = all
+  const covered = [...new Set(['any', block.from.name])]
+    .flatMap((source) => blocksBySource(context).get(source) ?? [])
     .filter(
-      (other, index) =>
-        other.action === 'block' &&
+      ({ other, index }) =>
         holdsAsWell(other, index) &&
-        (other.from.name === 'any' ||
-          (other.from.name === block.from.name && other.from.not === block.from.not)) &&
+        (other.from.name === 'any' || other.from.not === block.from.not) &&
         other.conditions.every((condition) => block.conditions.includes(condition)) &&
         ways.every((name) => entrances(context, other, pool).includes(name)),
     )
-    .flatMap((other) => membersFitted(context, other, pool));
+    .flatMap(({ other }) => membersFitted(context, other, pool));
   return pool.members.every(({ address }) => covered.includes(address));
 }
 
 /** Whether some of a block's clients would be let in to the nodes by a pass that the block has the better of. */
 function overrulesPass(context: FeatureContext, block: PrintedRule, pool: Pool): boolean {
-  const all = expandedRules(context);
   const passes = passesFor(context, block, pool);
-  const isEarlier = (pass: PrintedRule) => all.indexOf(pass) < all.indexOf(block);
+  const isEarlier = (pass: PrintedRule) => placeOf(context, pass) < placeOf(context, block);
   if (passes.length === 0) return !blocksByDefault(context);
   return passes.some((pass) => (isEarlier(pass) ? !pass.quick : block.quick));
 }

@@ -1,5 +1,5 @@
 // A quick block holds against the cluster too, which cannot work without its health checks and its own API.
-import type { Pool } from '../../../inventory/topology/types.ts';
+import type { Member, Pool } from '../../../inventory/topology/types.ts';
 import { contains } from '../../../lib/address.ts';
 import type { Problem } from '../../../lib/errors.ts';
 import { type FeatureContext, locate } from '../../context.ts';
@@ -65,18 +65,21 @@ function needsOf(context: FeatureContext, pool: Pool): Need[] {
 
 /** The first quick rule that fits decides. A pass counts if it may fit, and a block only if it surely does. */
 function blockOf(context: FeatureContext, { pool, direction, from, port }: Need): PfRule | undefined {
-  const fits = (rule: PrintedRule, member: string) =>
+  const applies = (rule: PrintedRule) =>
     rule.quick &&
     (rule.direction ?? direction) === direction &&
     (rule.action !== 'block' || rule.conditions.length === 0) &&
     fitsProtocol({ ...rule, conditions: [] }, { ...pool, protocol: 'tcp' }) &&
     coversPort(rule, port) &&
-    isOn(context, rule, interfaceOf(context, pool)) &&
-    holdsAddress(context.owner, rule.from, from ?? member) &&
-    holdsAddress(context.owner, rule.to, member);
+    isOn(context, rule, interfaceOf(context, pool));
+  const fits = (rule: PrintedRule, member: string) =>
+    holdsAddress(context.owner, rule.from, from ?? member) && holdsAddress(context.owner, rule.to, member);
   const first = pfConf(context.owner).rules.find(({ action, expanded }) => {
-    const fitted = pool.members.filter(({ address }) => expanded.some((rule) => fits(rule, address)));
-    return action === 'block' ? fitted.length === pool.members.length : fitted.length > 0;
+    const rules = expanded.filter(applies);
+    const isFitted = ({ address }: Member) => rules.some((rule) => fits(rule, address));
+    return (
+      rules.length > 0 && (action === 'block' ? pool.members.every(isFitted) : pool.members.some(isFitted))
+    );
   });
   return first?.action === 'block' ? first : undefined;
 }

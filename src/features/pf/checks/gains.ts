@@ -1,6 +1,7 @@
 // The name of an interface stands for all its addresses, so it gains the VIPs. This finds such names, and respells them.
 import type { Vip } from '../../../inventory/topology/types.ts';
 import { isIpv6 } from '../../../lib/address.ts';
+import { once } from '../../../lib/once.ts';
 import { standsFor } from '../../../openbsd/config/owner.ts';
 import type { Statement } from '../../../openbsd/config/statements.ts';
 import { type FeatureContext, isPair } from '../../context.ts';
@@ -18,6 +19,13 @@ export interface Name extends Item {
   isTarget?: boolean;
 }
 
+/** The entries of a table that may be names. A table can be long, and many rules can use it. */
+const namedEntries = once((table: Statement) => {
+  const start = table.words.indexOf('{');
+  const items = start < 0 ? [] : listAt(table, start).items;
+  return items.filter(({ word, not, bracket }) => !not && !bracket && /^[a-z]/i.test(word));
+});
+
 /** The names in a list that gain a VIP, and those in the tables that it lists. */
 export function namesIn(context: FeatureContext, rule: PfRule, items: Item[]): Name[] {
   const families = ['inet', 'inet6'].filter((family) =>
@@ -29,9 +37,8 @@ export function namesIn(context: FeatureContext, rule: PfRule, items: Item[]): N
       return gains.length > 0 ? { ...item, gains, families } : [];
     }
     const entries = pfConf(context.owner)
-      .tables.filter(({ words }) => words[2] === item.word && words.includes('{'))
-      .flatMap((table) => listAt(table, table.words.indexOf('{')).items)
-      .filter(({ word, not, bracket }) => !not && !bracket && /^[a-z]/i.test(word));
+      .tables.filter(({ words }) => words[2] === item.word)
+      .flatMap(namedEntries);
     // Other rules may use the table, for either family.
     return namesIn(context, rule, entries).map((name) => ({
       ...name,

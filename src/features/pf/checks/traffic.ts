@@ -2,14 +2,27 @@
 import { isRelay } from '../../../inventory/topology/pools.ts';
 import type { Pool } from '../../../inventory/topology/types.ts';
 import { overlap, rangeOf } from '../../../lib/address.ts';
+import { once } from '../../../lib/once.ts';
 import type { Interface } from '../../../openbsd/ifconfig.ts';
 import type { FeatureContext } from '../../context.ts';
 import { pfConf } from '../conf.ts';
 import { addressesOf, holdsAddress, printedRange } from '../hosts.ts';
 import { coversPort, isOnInterface, isUnconditional, type PrintedRule } from '../printed.ts';
 
-export const expandedRules = ({ owner }: FeatureContext) =>
-  pfConf(owner).rules.flatMap(({ expanded }) => expanded);
+const expandedRules = once(({ owner }: FeatureContext) =>
+  pfConf(owner).rules.flatMap(({ expanded }) => expanded),
+);
+
+/** Each rule's place in the order. What one statement expands to has one place. */
+const places = once(({ owner }: FeatureContext) => {
+  const entries = pfConf(owner).rules.flatMap(({ expanded }, place) =>
+    expanded.map((rule) => [rule, place] as const),
+  );
+  // A file that is included twice gives the same rules twice, and the first counts.
+  return new Map(entries.reverse());
+});
+
+export const placeOf = (context: FeatureContext, rule: PrintedRule) => places(context).get(rule)!;
 
 /** The pools that pf redirects. The others are relays, whose connections end at the VIP. */
 export const redirects = ({ topology }: FeatureContext) =>
@@ -82,10 +95,10 @@ function sourcesOf({ owner }: FeatureContext, { from }: PrintedRule) {
   return ranges.every((range) => range !== undefined) ? ranges : undefined;
 }
 
-export function mayShareClients(context: FeatureContext, a: PrintedRule, b: PrintedRule): boolean {
-  const [first, second] = [sourcesOf(context, a), sourcesOf(context, b)];
-  return !first || !second || first.some((one) => second.some((other) => overlap(one, other)));
-}
+type Sources = ReturnType<typeof sourcesOf>;
+
+const mayOverlap = (first: Sources, second: Sources) =>
+  !first || !second || first.some((one) => second.some((other) => overlap(one, other)));
 
 /** The clients whom our last anchor passes: those of the cluster's networks, and of the pool's `allowFrom`. */
 function ourClients({ topology }: FeatureContext, pool: Pool) {
@@ -101,21 +114,26 @@ export function isOnlyForOurClients(context: FeatureContext, rule: PrintedRule, 
   return sources.every(({ first, last }) => ours.some((range) => range.first <= first && last <= range.last));
 }
 
+/** The owner's passes that fit a pool's members. Many rules are set against each, so they are found only once. */
+const passesTo = once((context: FeatureContext) =>
+  once((pool: Pool) =>
+    expandedRules(context)
+      .filter((pass) => pass.action === 'pass' && membersFitted(context, pass, pool).length > 0)
+      .map((pass) => ({ pass, ways: entrances(context, pass, pool), sources: sourcesOf(context, pass) })),
+  ),
+);
+
 /** The owner's passes that let some of a rule's clients in to the pool's members. */
 export function passesFor(context: FeatureContext, rule: PrintedRule, pool: Pool): PrintedRule[] {
-  const ways = entrances(context, rule, pool);
-  return expandedRules(context).filter(
-    (pass) =>
-      pass.action === 'pass' &&
-      entrances(context, pass, pool).some((name) => ways.includes(name)) &&
-      mayShareClients(context, pass, rule) &&
-      membersFitted(context, pass, pool).length > 0,
-  );
+  const [ways, sources] = [entrances(context, rule, pool), sourcesOf(context, rule)];
+  return passesTo(context)(pool)
+    .filter((other) => mayOverlap(other.sources, sources) && other.ways.some((name) => ways.includes(name)))
+    .map(({ pass }) => pass);
 }
 
 /** pf passes what no rule matches, unless a block stands for everything else. */
-export function blocksByDefault(context: FeatureContext): boolean {
-  return expandedRules(context).some(
+export const blocksByDefault = once((context: FeatureContext) =>
+  expandedRules(context).some(
     (rule) => rule.action === 'block' && rule.direction !== 'out' && !rule.on && isUnconditional(rule),
-  );
-}
+  ),
+);
