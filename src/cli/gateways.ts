@@ -10,6 +10,7 @@ import {
   openSessions,
 } from '../operations/gateways/sessions.ts';
 import { paint, printable, say } from './output.ts';
+import { announce } from './progress.ts';
 import { terminalPrompts } from './prompts.ts';
 
 export interface ConnectFlags {
@@ -20,7 +21,7 @@ export interface ConnectFlags {
 
 export function reachFor(path: string, { verbose }: ConnectFlags): Connector {
   const trace = (line: string) => say(paint('dim', printable(line), process.stderr));
-  return connector(path, { prompts: terminalPrompts(), announce: say, trace: verbose ? trace : undefined });
+  return connector(path, { prompts: terminalPrompts(), announce, trace: verbose ? trace : undefined });
 }
 
 /** Makes sure, before anything changes, that the change can be confirmed over a new connection. It may prompt. */

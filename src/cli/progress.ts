@@ -3,6 +3,15 @@ import { paint, printable, say } from './output.ts';
 
 const STYLES = { ok: 'green', changed: 'yellow', failed: 'red' } as const;
 
+/** The task that has the spinner. listr2 holds back all other output until that task ends. */
+let spinning: { output: string } | undefined;
+
+/** Says something that cannot wait, even under a spinner. */
+export function announce(text: string): void {
+  if (spinning) spinning.output = printable(text);
+  else say(printable(text));
+}
+
 function line({ gateway, title, status, seconds }: Finished): string {
   const time = seconds >= 1 ? paint('dim', ` (${seconds.toFixed(1)} s)`, process.stderr) : '';
   return `${paint(STYLES[status], status.padEnd(7), process.stderr)} ${gateway}  ${printable(title)}${time}`;
@@ -47,7 +56,9 @@ async function draw(title: string, ended: Promise<Finished>): Promise<void> {
     {
       title,
       async task(_, task) {
+        spinning = task;
         const result = await ended;
+        spinning = undefined;
         task.title = line(result);
         if (result.status === 'failed') throw new Error(task.title);
       },

@@ -4,12 +4,12 @@ import type { Prompts } from './types.ts';
 /** There is one terminal, so questions wait in one queue. Ctrl-C cancels all that are waiting. */
 let questions: Promise<unknown> = Promise.resolve();
 
-/** One try at connecting: its clock, its questions, and all that it opened. */
+/** One try at connecting. It keeps the time, asks the questions, and closes all that was opened for it. */
 export class Attempt {
   /** Rejects when the time is up. */
   readonly expired: Promise<never>;
   readonly #prompts: Prompts | undefined;
-  readonly #seconds: number;
+  #seconds: number;
   #expire!: (error: Error) => void;
   readonly #closers: (() => void)[] = [];
   #clock: NodeJS.Timeout | undefined;
@@ -45,10 +45,11 @@ export class Attempt {
     }
   }
 
-  /** Starts the timeout afresh. */
-  startClock(seconds = this.#seconds): void {
+  /** Starts the timeout afresh, and from now on allows at least this long. */
+  startClock(least = 0): void {
     this.stopClock();
     if (this.#closed) return;
+    const seconds = (this.#seconds = Math.max(this.#seconds, least));
     this.#clock = setTimeout(() => this.#expire(new Error(`no answer within ${seconds} s`)), seconds * 1000);
   }
 

@@ -1,11 +1,9 @@
 import { messageOf, Refusal } from '../lib/errors.ts';
 import { Attempt } from './attempt.ts';
 import { ChosenTransport } from './choice.ts';
-import { rootShellCommand } from './doas.ts';
 import { feed } from './feed.ts';
 import { isOn, resolveTarget, type Settings } from './settings.ts';
 import { RootShell } from './shell.ts';
-import { borrowMaster } from './system/master.ts';
 import type { Link } from './transport.ts';
 import { type Connection, ConnectionLost, type ConnectOptions, type Target } from './types.ts';
 
@@ -46,7 +44,7 @@ export async function connect(target: Target, options: ConnectOptions = {}): Pro
     };
   }
 
-  const borrowed = await borrowMaster(settings, rootShellCommand(user), options);
+  const borrowed = await transport.borrow(prompts);
   return borrowed
     ? connectionOver(borrowed.link, borrowed.attempt)
     : logIn(new Attempt(connectTimeout, prompts));

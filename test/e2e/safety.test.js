@@ -2,34 +2,12 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { RELEASE } from '../../src/lib/release.ts';
 import { installTraps, setTrap } from '../faults/trap.js';
 import { startLab, until } from '../lab/harness.js';
+import { expectRollbackByGateway, expectRollbackOverOldConnection } from '../ssh/lockout.js';
 import { succeed, WORKER1, WORKER2 } from './serving.js';
-
-const BLOCK_SSH = `tasks:
-  - name: Block SSH
-    notify: Load pf.conf
-    block:
-      path: /etc/pf.conf
-      marker: oops
-      content: block in quick proto tcp to port 22
-`;
-const CUT_STATES = `  - name: Cut the open sessions too
-    command:
-      run: pfctl -f /etc/pf.conf; pfctl -F states
-      unless: 'false'
-      undo: pfctl -sr >/dev/null
-`;
 
 let lab;
 let applied;
-// A lockout that catches ssh after it has connected would leave it waiting for ever.
-const sshWorks = async () =>
-  (await lab.on('operator', 'timeout 4 ssh -o ConnectTimeout=1 admin@192.0.2.1 true')).status === 0;
 const expectUnchanged = () => until(async () => expect(await lab.state('gw1')).toEqual(applied), 20);
-
-async function writeRole(tasks) {
-  await lab.sh('operator', 'mkdir -p roles/mine; echo "roles: [pf, mine]" >site.yaml');
-  await lab.sh('operator', 'cat >roles/mine/tasks.yaml', { input: tasks });
-}
 
 beforeAll(async () => {
   lab = await startLab();
@@ -41,26 +19,12 @@ afterAll(() => lab?.stop());
 
 describe('a playbook that blocks SSH', () => {
   test('is rolled back over the old connection', async () => {
-    await writeRole(BLOCK_SSH);
-    const { status, stderr } = await lab.run('apply', '--playbook', 'site.yaml');
-    expect(stderr).toContain('a new SSH connection does not get in');
-    expect(status).toBe(3);
-    expect(await sshWorks()).toBe(true);
+    await expectRollbackOverOldConnection(lab);
     await expectUnchanged();
   });
 
   test('is rolled back by the gateway alone, within the timer and 10 s', async () => {
-    await writeRole(BLOCK_SSH.replace(/block in.*/, 'block drop quick proto tcp') + CUT_STATES);
-    const run = lab.spawn('apply', '--playbook', 'site.yaml', '--revert-after', '8');
-    let lockedOut;
-    await until(async () => {
-      lockedOut = Date.now();
-      expect(await sshWorks()).toBe(false);
-    }, 30);
-    await run.kill('SIGKILL');
-    await until(async () => expect(await sshWorks()).toBe(true), 30);
-    expect(Date.now() - lockedOut).toBeLessThan(18_000);
-    expect(await lab.read('gw1', '/var/db/ocpgw/log')).toContain('not confirmed in time');
+    await expectRollbackByGateway(lab);
     await expectUnchanged();
   });
 });

@@ -11,7 +11,8 @@ export async function openTerminal(lab, args, node = process.execPath) {
   const socket = `wizard${terminals++}`;
   const tmux = (...words) => lab.sh('operator', ['tmux', '-u', '-L', socket, ...words].map(quote).join(' '));
   const command = [node, `${CHECKOUT}/bin/ocpgw-provision.js`, ...args].map(quote).join(' ');
-  const script = `${command}; echo "exit $?."; stty -a | grep -o '.icanon'; sleep 600`;
+  // The trap keeps this shell alive through a Ctrl-C, which the command still gets.
+  const script = `trap : INT; ${command}; echo "exit $?."; stty -a | grep -o '.icanon'; sleep 600`;
   await tmux('-f', '/dev/null', 'new-session', '-d', '-x', '80', '-y', '40', 'sh', '-c', script);
 
   const screen = async () => (await tmux('capture-pane', '-p', '-J', '-S', '-')).trimEnd();

@@ -3,7 +3,7 @@ import { type Interface, interfaces } from '../../openbsd/ifconfig.ts';
 import { answering } from '../../openbsd/neighbours.ts';
 import { connect } from '../../ssh/connect.ts';
 import { type Connection, ConnectionLost, type Shell, type Target } from '../../ssh/types.ts';
-import { say } from '../output.ts';
+import { announce } from '../progress.ts';
 import { terminalPrompts } from '../prompts.ts';
 
 const system: Fact<string[]> = {
@@ -33,7 +33,7 @@ export class Survey {
   }
 
   static async of(target: Target): Promise<Survey> {
-    const connection = await connect(target, { prompts: terminalPrompts(), announce: say });
+    const connection = await connect(target, { prompts: terminalPrompts(), announce });
     try {
       const shell = connection.shell();
       const [uname, ifconfig] = await Promise.all([shell.run(system.command), shell.run(interfaces.command)]);

@@ -1,4 +1,5 @@
-// What the built-in client cannot do. A keyword that is not listed here is left to the system's ssh, so none is ignored by accident.
+// What the built-in client cannot do. A keyword that is not listed here calls for the system's ssh,
+// so none is ignored by accident.
 import { existsSync } from 'node:fs';
 import { findKeys, keyType, knownName } from '../known-hosts.ts';
 import { isOn, type Settings } from '../settings.ts';

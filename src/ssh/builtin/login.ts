@@ -20,8 +20,9 @@ export class BuiltinSsh implements Transport {
     this.#hostKey = new HostKeyCheck(settings);
   }
 
-  get fingerprints(): string[] {
-    return this.#hostKey.accepted ? [fingerprint(this.#hostKey.accepted)] : [];
+  /** The fingerprint of the host key, once a login has accepted one. */
+  get fingerprint(): string | undefined {
+    return this.#hostKey.accepted && fingerprint(this.#hostKey.accepted);
   }
 
   async logIn(attempt: Attempt): Promise<Link> {

@@ -21,12 +21,28 @@ const OVERRIDES = {
   UpdateHostKeys: 'no',
   // The log tells us the host key, and why a login failed.
   LogLevel: 'DEBUG1',
+  LogVerbose: 'none',
   FingerprintHash: 'sha256',
 };
 
 /** A master that runs no command and listens at `socket`. Without `passwords`, it tries keys only. */
 export function masterArguments(settings: Settings, socket: string, passwords: boolean): string[] {
   return ['-N', '-S', literal(socket), '-o', 'ControlMaster=yes', ...loginArguments(settings, passwords)];
+}
+
+/**
+ * A client of the master at `socket`. It reads no ssh_config, so none of the user's forwardings or commands ride on
+ * it. Where the master is gone, ssh would connect by itself, and the ProxyCommand stops that.
+ */
+export function clientArguments(socket: string, logLevel = 'QUIET'): string[] {
+  const options = ['-o', 'ProxyCommand=false', '-o', `LogLevel=${logLevel}`];
+  return ['-F', '/dev/null', '-S', literal(socket), '-T', ...options, 'gateway'];
+}
+
+/** The same gateway, reached through the jump host's master at `socket`. */
+export function throughMaster(settings: Settings, socket: string): Settings {
+  const command = sh`ssh -W ${`[${settings.hostName}]:${settings.port}`} ${clientArguments(socket)}`;
+  return { ...settings, jump: undefined, options: { ...settings.options, proxycommand: [literal(command)] } };
 }
 
 function loginArguments(settings: Settings, passwords: boolean): string[] {
@@ -44,8 +60,8 @@ function loginArguments(settings: Settings, passwords: boolean): string[] {
   return [
     '-T',
     ...given,
-    '-o',
-    `User=${user}`,
+    '-l',
+    user,
     '-p',
     String(port),
     ...lines.flatMap((line) => ['-o', line]),
@@ -73,6 +89,7 @@ function route({ jump, hostName, port, options }: Settings, passwords: boolean):
     const command = sh`ssh -S none -W ${`[${hostName}]:${port}`} ${loginArguments(jump, passwords)}`;
     return [`ProxyCommand=${literal(command)}`, 'ProxyUseFdpass=no'];
   }
+  // A -S later in the command still wins.
   const [, ssh, rest] = /^((?:\S*\/)?ssh)\s(.*)/.exec(options.proxycommand?.[0] ?? '') ?? [];
   return ssh ? [`ProxyCommand=${ssh} -o ControlPath=none ${rest}`] : [];
 }

@@ -3,22 +3,25 @@ import { spawn } from 'node:child_process';
 import type { Attempt } from '../attempt.ts';
 import type { Channel } from '../transport.ts';
 
-/** ssh exits with this status when the fault is its own, and otherwise with that of the remote command. */
-const SSH_FAILED = 255;
-
 /**
- * Descriptor 3 is a pipe from us, which closes however we end, even by SIGKILL. The watcher then ends its process
- * group, which holds ssh and any proxy, and removes the directory in $1. An ssh that is stuck in a write ignores SIGHUP.
+ * Descriptor 3 is a pipe from us, which closes however we end, even by SIGKILL. A watcher then kills ssh. The shell
+ * ends what is left in its process group, such as a proxy, and removes the directory in $1. It waits for its own
+ * children, because in a container nobody else may.
  */
-const WATCHED_SSH = `{
-	trap '' HUP
-	read -r _ <&3
-	kill -s HUP 0
-	rm -rf -- "$1"
-	kill -s KILL 0
-} >/dev/null 2>&1 &
-shift
-exec ssh "$@" 3<&-`;
+const WATCHED_SSH = `directory=$1; shift
+exec 4<&0
+ssh "$@" <&4 3<&- 4<&- &
+ssh=$!
+exec </dev/null >/dev/null 2>&1 4<&-
+{ read -r _ <&3; kill -s KILL $ssh; } &
+wait $ssh
+status=$?
+trap '' HUP
+kill -s HUP 0
+wait
+[ -z "$directory" ] || rm -rf -- "$directory"
+[ $status -lt 128 ] || kill -s KILL 0
+exit $status`;
 
 export function startSsh(args: string[], attempt: Attempt, directory = '', env = process.env): Channel {
   // In a session of its own, ssh does not get the terminal's Ctrl-C, and is still there for the rollback.
@@ -30,10 +33,10 @@ export function startSsh(args: string[], attempt: Attempt, directory = '', env =
   const { stdin, stdout, stderr, stdio } = child;
   // A write fails only because ssh has ended, which `ended` tells.
   for (const pipe of stdio) pipe?.on('error', () => {});
-  child.on('exit', () => stdio[3]?.destroy());
   const ended = new Promise<number | undefined>((resolve) => {
     child.on('error', () => resolve(undefined));
-    child.on('close', (status) => resolve(status === null || status === SSH_FAILED ? undefined : status));
+    // The shell kills itself if ssh was killed, or exited with the 255 that stands for a fault of its own.
+    child.on('close', (status) => resolve(status ?? undefined));
   });
   const close = () => stdio.forEach((pipe) => pipe?.destroy());
   attempt.onClose(close);

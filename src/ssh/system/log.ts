@@ -20,8 +20,8 @@ const CHATTER =
 const KEPT_LINES = 30;
 
 export class Log {
-  /** The key of each host on the way. */
-  readonly hostKeys: HostKey[] = [];
+  /** The key of each host on the way, and the number of hops from there to the gateway. */
+  readonly hostKeys: (HostKey & { hops: number })[] = [];
   /** The hosts that have yet to let us in, nearest first. */
   readonly #ahead: Settings[] = [];
   readonly #credentials = new Map<string, string>();
@@ -53,7 +53,7 @@ export class Log {
   read(line: string): void {
     const [, type, fingerprint] =
       /^debug1: Server host (?:key|certificate): (\S+) (SHA256:[\w+/]+)/.exec(line) ?? [];
-    if (type && fingerprint) this.hostKeys.push({ type, fingerprint });
+    if (type && fingerprint) this.hostKeys.push({ type, fingerprint, hops: this.#ahead.length - 1 });
 
     const [, event, key] =
       /^debug1: (Offering public|Server accepts) key: (.*?) \S+ SHA256:/.exec(line) ?? [];

@@ -8,11 +8,11 @@ import type { Settings } from '../settings.ts';
 import type { Link, Transport } from '../transport.ts';
 import type { ConnectOptions } from '../types.ts';
 import { Answers } from './answers.ts';
-import { masterArguments } from './arguments.ts';
+import { masterArguments, throughMaster } from './arguments.ts';
 import { serveAskpass } from './askpass.ts';
 import { startSsh } from './child.ts';
 import { Log } from './log.ts';
-import { openSession } from './master.ts';
+import { openSession, PATIENCE_SECONDS } from './master.ts';
 
 const TOUCH_SECONDS = 30;
 /** A socket's path holds about 100 bytes, and we and ssh add 40 to this. */
@@ -20,31 +20,50 @@ const LONGEST_TMPDIR = 60;
 
 /** Logs in with the system's ssh. Each connection is a master of our own, and each session a client of it. */
 export class SystemSsh implements Transport {
-  /** The host key of each host on the way, as the first login saw it. */
-  fingerprints: string[];
+  /** The fingerprints that the first login saw: the gateway's, then those of the jump host before it, and so on. */
+  readonly #pinned: Set<string>[];
   readonly #settings: Settings;
   readonly #announce: ConnectOptions['announce'];
   readonly #passwords = new Map<string, string>();
 
-  constructor(settings: Settings, fingerprints: string[], announce: ConnectOptions['announce']) {
+  constructor(settings: Settings, fingerprint: string | undefined, announce: ConnectOptions['announce']) {
     this.#settings = settings;
-    this.fingerprints = fingerprints;
+    this.#pinned = fingerprint ? [new Set([fingerprint])] : [];
     this.#announce = announce;
   }
 
-  async logIn(attempt: Attempt): Promise<Link> {
-    const log = new Log(this.#settings);
+  logIn(attempt: Attempt): Promise<Link> {
+    return this.#logIn(this.#settings, attempt, new Log(this.#settings));
+  }
+
+  /** Returns undefined if the jump host's master at `socket` does not even lead to a host key. */
+  async logInThrough(socket: string, attempt: Attempt): Promise<Link | undefined> {
+    const settings = throughMaster(this.#settings, socket);
+    const log = new Log(settings);
+    const patience = setTimeout(() => log.hostKeys.length > 0 || attempt.close(), PATIENCE_SECONDS * 1000);
     try {
-      const link = await Promise.race([this.#startMaster(attempt, log), attempt.expired]);
+      return await this.#logIn(settings, attempt, log);
+    } catch (error) {
+      attempt.close();
+      if (log.hostKeys.length > 0) throw error;
+      return undefined;
+    } finally {
+      clearTimeout(patience);
+    }
+  }
+
+  async #logIn(settings: Settings, attempt: Attempt, log: Log): Promise<Link> {
+    try {
+      const link = await Promise.race([this.#startMaster(settings, attempt, log), attempt.expired]);
       this.#checkHostKeys(log);
-      this.fingerprints = log.hostKeys.map(({ fingerprint }) => fingerprint);
+      for (const { hops, fingerprint } of log.hostKeys) (this.#pinned[hops] ??= new Set()).add(fingerprint);
       return link;
     } catch (error) {
       throw error instanceof Failure ? error : unreachable(log.host, messageOf(error));
     }
   }
 
-  #startMaster(attempt: Attempt, log: Log): Promise<Link> {
+  #startMaster(settings: Settings, attempt: Attempt, log: Log): Promise<Link> {
     return new Promise((resolve, reject) => {
       const directory = privateDirectory();
       const socket = `${directory}/master`;
@@ -55,7 +74,7 @@ export class SystemSsh implements Transport {
       };
       const env = serveAskpass(`${directory}/askpass`, attempt, answer, reject);
       const passwords = attempt.canAsk || this.#passwords.size > 0;
-      const master = startSsh(masterArguments(this.#settings, socket, passwords), attempt, directory, env);
+      const master = startSsh(masterArguments(settings, socket, passwords), attempt, directory, env);
 
       createInterface(master.stderr).on('line', (line) => {
         log.read(line);
@@ -76,7 +95,7 @@ export class SystemSsh implements Transport {
   /** ssh has checked the keys against known_hosts, which may hold several for a host, or be /dev/null. */
   #checkHostKeys(log: Log): void {
     const other = log.hostKeys.find(
-      ({ fingerprint }, n) => fingerprint !== (this.fingerprints[n] ?? fingerprint),
+      ({ hops, fingerprint }) => this.#pinned[hops]?.has(fingerprint) === false,
     );
     if (other) throw swappedKey(log.host, other);
   }

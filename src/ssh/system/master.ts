@@ -2,21 +2,22 @@
 import { existsSync } from 'node:fs';
 import { PassThrough } from 'node:stream';
 import { Attempt } from '../attempt.ts';
-import { literal, type Settings } from '../settings.ts';
+import type { Settings } from '../settings.ts';
 import type { Channel, Link } from '../transport.ts';
 import type { ConnectOptions } from '../types.ts';
+import { clientArguments } from './arguments.ts';
 import { startSsh } from './child.ts';
 
 /** How long a master may take to open a session, which costs one round trip if its connection is alive. */
-const PATIENCE_SECONDS = 2;
+export const PATIENCE_SECONDS = 2;
 
-/**
- * No ssh_config is read, so none of its forwardings or commands ride on the session. Where the master is gone,
- * ssh would connect by itself, and the ProxyCommand stops that.
- */
-export function openSession(socket: string, command: string, attempt: Attempt, logLevel = 'QUIET'): Channel {
-  const options = ['-o', 'ProxyCommand=false', '-o', `LogLevel=${logLevel}`];
-  return startSsh(['-F', '/dev/null', '-S', literal(socket), '-T', ...options, 'gateway', command], attempt);
+export function openSession(socket: string, command: string, attempt: Attempt, logLevel?: string): Channel {
+  return startSsh([...clientArguments(socket, logLevel), command], attempt);
+}
+
+/** The user's control socket for this host, if there is one. Its master may be dead. */
+export function controlSocket(host: Settings | undefined): string | undefined {
+  return host?.options.controlpath?.find(existsSync);
 }
 
 /**
@@ -24,12 +25,13 @@ export function openSession(socket: string, command: string, attempt: Attempt, l
  * ask for anyway, so it costs no round trip and no process.
  */
 export async function borrowMaster(
-  { alias, options }: Settings,
+  settings: Settings,
   firstCommand: string,
   { trace }: ConnectOptions,
 ): Promise<{ link: Link; attempt: Attempt } | undefined> {
-  const [socket] = options.controlpath ?? [];
-  if (!socket || !existsSync(socket)) return undefined;
+  const { alias } = settings;
+  const socket = controlSocket(settings);
+  if (!socket) return undefined;
   const attempt = new Attempt(PATIENCE_SECONDS);
   const opening = whenOpen(openSession(socket, firstCommand, attempt, 'DEBUG1'));
   const first = await Promise.race([opening, attempt.expired.catch(() => undefined)]);

@@ -1,0 +1,3 @@
+import { testShell } from '../ssh/shell.js';
+
+testShell({ systemSsh: true });
