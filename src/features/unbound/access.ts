@@ -88,6 +88,8 @@ export function carriedSettings(topology: Topology, site: OwnersUnbound): string
 
 /** The views of the nodes and of whole client networks. One for a few other hosts among them is left as it is. */
 export function viewsOfClients(topology: Topology, site: OwnersUnbound): string[] {
+  // Most resolvers have no view, and what follows sets every client against every other.
+  if (site.views.length === 0) return [];
   const owners = Object.keys(site.access);
   const ours = clientsToAllow(topology, site);
   const byInterface = topology.dns.listen

@@ -1,6 +1,7 @@
 // unbound follows a local CNAME only in a redirect zone, and then only to a name that it does not hold itself.
 // A stub resolver follows none. So an alias of a local name also gets a copy of that name's records.
 import type { OtherRecord, Topology } from '../../inventory/topology/types.ts';
+import { groupBy } from '../effects.ts';
 import { enclosing } from './conf.ts';
 import type { OwnersUnbound } from './owner.ts';
 
@@ -8,31 +9,36 @@ type Dns = Topology['dns'];
 
 const apexOf = (name: string) => name.replace(/^\*\./, '');
 
-/** The records that a name has here: ours, the owner's addresses, or those of a wildcard of ours above it. */
-function recordsAt(name: string, dns: Dns, site: OwnersUnbound) {
+function byName<T extends { name: string }>(records: T[]): (name: string) => T[] {
+  const groups = new Map(groupBy(records, ({ name }) => name).map((same) => [same[0].name, same]));
+  return (name) => groups.get(name) ?? [];
+}
+
+/** Gives the records that a name has here: ours, the owner's addresses, or those of a wildcard of ours above it. */
+function recordFinder(dns: Dns, site: OwnersUnbound) {
+  const ours = byName(dns.records);
+  const owners = byName(site.data.filter(({ type }) => ['A', 'AAAA'].includes(type)));
+  const others = byName(dns.others.map((record) => ({ ...record, name: apexOf(record.name) })));
   const exact = (apex: string) => ({
-    addresses: [
-      ...dns.records.filter((record) => record.name === apex).map(({ address }) => address),
-      ...site.data
-        .filter((one) => one.name === apex && ['A', 'AAAA'].includes(one.type))
-        .map(({ value }) => value),
-    ],
-    others: dns.others.filter((record) => apexOf(record.name) === apex),
+    addresses: [...ours(apex).map(({ address }) => address), ...owners(apex).map(({ value }) => value)],
+    others: others(apex),
   });
-  const own = exact(name);
-  const wildcards = [
+  const wildcards = new Set([
     ...dns.zones.filter(({ type }) => type === 'redirect').map((zone) => zone.name),
     ...dns.others.filter((record) => record.name.startsWith('*.')).map((record) => apexOf(record.name)),
-  ];
-  const wildcard = enclosing(new Set(wildcards), name);
-  return own.addresses.length + own.others.length > 0 || !wildcard ? own : exact(wildcard);
+  ]);
+  return (name: string) => {
+    const own = exact(name);
+    const wildcard = enclosing(wildcards, name);
+    return own.addresses.length + own.others.length > 0 || !wildcard ? own : exact(wildcard);
+  };
 }
 
 /** The name at the end of a chain of aliases, and its records. */
-function follow({ data }: OtherRecord, dns: Dns, site: OwnersUnbound) {
+function follow({ data }: OtherRecord, recordsAt: ReturnType<typeof recordFinder>) {
   const seen = new Set<string>();
   for (let target = data; ;) {
-    const found = recordsAt(target.slice(0, -1), dns, site);
+    const found = recordsAt(target.slice(0, -1));
     const next = found.others.find(({ type }) => type === 'CNAME');
     if (!next) return { target, ...found };
     // A wildcard alias can lead into itself.
@@ -48,9 +54,10 @@ export function withAliases(topology: Topology, site: OwnersUnbound): Topology {
   const [zones, records] = [[...dns.zones], [...dns.records]];
   const others = dns.others.filter(({ type }) => type !== 'CNAME');
   const aliases: OtherRecord[] = [];
+  const recordsAt = recordFinder(dns, site);
   for (const alias of dns.others.filter(({ type }) => type === 'CNAME')) {
     const name = apexOf(alias.name);
-    const end = follow(alias, dns, site);
+    const end = follow(alias, recordsAt);
     const isLocal = end.addresses.length + end.others.length > 0;
     const isWildcard = name !== alias.name;
     records.push(...[...new Set(end.addresses)].map((address) => ({ name, address, ptr: false })));

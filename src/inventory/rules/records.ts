@@ -40,11 +40,13 @@ function aliasRules(entries: Entry[], domains: string[], report: Report): void {
     name && cname ? { name: apexOf(name), cname, path } : [],
   );
   const targets = new Map(aliases.map(({ name, cname }) => [name, cname]));
+  const counts = new Map<string, number>();
+  for (const [{ name = '' }] of entries) counts.set(apexOf(name), (counts.get(apexOf(name)) ?? 0) + 1);
   for (const { name, path } of aliases) {
     const refuse = (cause: string, fix: string) => report([...path, 'name'], cause, fix);
     const domain = domains.find((one) => inZone(one, name));
     if (domain) refuse(`an alias at ${name} would hide the cluster's domain ${domain}`, 'give it an address');
-    if (entries.filter(([other]) => apexOf(other.name ?? '') === name).length > 1)
+    if (counts.get(name)! > 1)
       refuse(`${name} is an alias, so it can have no other record`, 'keep one of them');
     if (isLoop(name, targets))
       refuse(`the aliases from ${name} go round in a circle`, 'point one at a name with an address');
