@@ -50,6 +50,12 @@ async function list<K extends Kind>(api: Api, kind: K, selector: string | undefi
 const byAge = ({ metadata: a, source }: ObjectOf<Kind>, other: ObjectOf<Kind>) =>
   `${a.creationTimestamp} ${source}` < `${other.metadata.creationTimestamp} ${other.source}` ? -1 : 1;
 
+/** `Promise.all` for promises that have names. */
+async function allByName<T extends Record<string, Promise<unknown>>>(promises: T) {
+  const entries = Object.entries(promises).map(async ([name, promise]) => [name, await promise]);
+  return Object.fromEntries(await Promise.all(entries)) as { [Name in keyof T]: Awaited<T[Name]> };
+}
+
 /** Each list is oldest first, and undefined where its part of sync is off. */
 export async function readCluster(api: Api, { nodes, services, dns, front, bgp }: Sync, skip: Skip) {
   const lists = new Map<string, Promise<Listing | undefined>>();
@@ -61,42 +67,20 @@ export async function readCluster(api: Api, { nodes, services, dns, front, bgp }
     return listing && ([...listing.objects.values()].sort(byAge) as ObjectOf<K>[]);
   }
 
-  const all = await Promise.all([
-    read('Node', nodes),
-    read('Node', bgp),
-    read('Service', services),
+  const objects = await allByName({
+    members: read('Node', nodes),
+    speakers: read('Node', bgp),
+    chosenServices: read('Service', services),
     // A Service that has left the selection still has our address in its status.
-    read('Service', services && {}),
-    read('Service', dns),
-    read('Ingress', dns),
-    read('Route', dns),
-    read('Ingress', front),
-    read('Route', front),
-  ]);
-  const [
-    members,
-    speakers,
-    chosenServices,
-    allServices,
-    namedServices,
-    ingresses,
-    routes,
-    frontIngresses,
-    frontRoutes,
-  ] = all;
+    allServices: read('Service', services && {}),
+    namedServices: read('Service', dns),
+    ingresses: read('Ingress', dns),
+    routes: read('Route', dns),
+    frontIngresses: read('Ingress', front),
+    frontRoutes: read('Route', front),
+  });
   const listings = (await Promise.all(lists.values())).flatMap((listing) => listing ?? []);
-  return {
-    members,
-    speakers,
-    chosenServices,
-    allServices,
-    namedServices,
-    ingresses,
-    routes,
-    frontIngresses,
-    frontRoutes,
-    listings,
-  };
+  return { ...objects, listings };
 }
 
 export type Reading = Awaited<ReturnType<typeof readCluster>>;
