@@ -135,7 +135,9 @@ function ago(then: string, now: string): string {
   return `${plural(Math.floor(seconds / size), unit)} ago`;
 }
 
-function gatewayRow({ name, reachable, applied, daemons, drift, lastChange }: GatewayStatus, now: string) {
+function gatewayRow(gateway: GatewayStatus, now: string) {
+  const { name, reachable, unusableFile, applied, daemons, drift, lastChange } = gateway;
+  if (unusableFile) return [name, paint('red', `cannot use ${unusableFile}`)];
   if (!applied) return [name, paint('red', reachable ? 'not set up' : 'unreachable')];
   const running = Object.entries(daemons).map(([daemon, up]) =>
     up ? paint('green', daemon) : paint('red', `${daemon} (stopped)`),

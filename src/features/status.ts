@@ -36,7 +36,10 @@ export interface Certificate {
 
 export interface GatewayStatus {
   name: string;
+  /** Whether its state could be read. */
   reachable: boolean;
+  /** Set if it answers, but this file, such as the manifest, is missing or damaged. */
+  unusableFile?: string | undefined;
   applied: boolean;
   /** pf, and each daemon that should run. */
   daemons: Record<string, boolean>;

@@ -26,6 +26,9 @@ describe('a gateway that release 0.1.0 set up', () => {
     await lab.sh('gw1', `rm ${MANIFEST}`);
     const commands = [['destroy', '--yes'], ['apply'], ['rollback'], ['status']];
     await Promise.all(commands.map((args) => expectRefusal(lab, /is missing[^]*apply --adopt/, ...args)));
+    const { stdout } = await lab.run('status');
+    expect(stdout).toContain(`cannot use ${MANIFEST}`);
+    expect(stdout).not.toContain('unreachable');
     await succeed(lab, 'apply', '--adopt');
     await expectRefusal(lab, 'rebuilt a lost manifest', 'rollback');
   });

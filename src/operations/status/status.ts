@@ -78,7 +78,9 @@ function observe(link: OptionalSession) {
   } catch (error) {
     link.drop(error);
   }
-  return { status: blankStatus(link.gateway.name, false) };
+  const { name } = link.gateway;
+  const file = link.problems.find(({ place }) => place?.startsWith(`${name}:/`))?.place?.split(':')[1];
+  return { status: { ...blankStatus(name, false), unusableFile: file } };
 }
 
 export async function readStatus(links: OptionalSession[], request: StatusRequest): Promise<Status> {
@@ -86,7 +88,7 @@ export async function readStatus(links: OptionalSession[], request: StatusReques
   await awaitHandover(links.flatMap(({ session }) => session ?? []));
   const now = new Date();
   const seen = links.map(observe);
-  const gateways = seen.map(({ status }) => status);
+  const gateways = seen.map(({ status }): GatewayStatus => status);
   const sessions = seen.flatMap(({ session, served }) => (served ? session : []));
   const obstacles = await addDrift(gateways, sessions, request);
 
