@@ -37,14 +37,3 @@ export function watchMasters(lab) {
   })();
   return { stop: () => ((going = false), watching) };
 }
-
-/**
- * A connection that opens at the instant of a handover can be reset, most likely because its state has not
- * reached the peer yet. So a few may fail. A gateway that takes over unready fails about a hundred a second.
- */
-export const IN_FLIGHT = 8;
-
-export function expectSmoothHandover({ failures, cut }) {
-  expect(cut).toBe(0);
-  expect(failures.length, JSON.stringify(failures)).toBeLessThanOrEqual(IN_FLIGHT);
-}

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { CARP_PASSWORD, startLab, until } from '../lab/harness.js';
-import { expectMaster, expectSmoothHandover, IN_FLIGHT, masters, watchMasters } from './carp.js';
+import { expectMaster, masters, watchMasters } from './carp.js';
 import { API, INGRESS, succeed } from './serving.js';
 
 const TARGETS = [`${API}:6443`, `${INGRESS}:443`];
@@ -68,7 +68,7 @@ test('a new password for one gateway alone is refused', async () => {
   expect(result).toMatchObject({ status: 1, stderr: expect.stringContaining('two masters') });
 });
 
-test('failover moves the VIPs and back, cuts no open connection, and repeating it does no harm', async () => {
+test('failover moves the VIPs and back without loss, and repeating it does no harm', async () => {
   await lab.sh('gw2', 'rcctl stop unbound');
   expect(await lab.run('failover')).toMatchObject({
     status: 1,
@@ -83,7 +83,7 @@ test('failover moves the VIPs and back, cuts no open connection, and repeating i
   expect(await succeed(lab, 'failover', '--restore')).toContain('gw1 now holds');
   expect(await succeed(lab, 'failover', '--restore')).toContain('gw1 already holds');
   await expectMaster(lab, 'gw1');
-  expectSmoothHandover(await traffic.stop());
+  expect(await traffic.stop()).toMatchObject({ refused: 0, cut: 0 });
   expect((await states()).map(({ carpDemotion }) => carpDemotion)).toEqual([0, 0]);
 });
 
@@ -125,7 +125,7 @@ test('the one left behind takes over when the other dies, and gives way once tha
   await expectMaster(lab, 'gw2');
   await sleep(1000);
   const { refused, failures } = await traffic.stop();
-  expect(refused, JSON.stringify(failures)).toBeLessThanOrEqual(IN_FLIGHT);
+  expect(refused, JSON.stringify(failures)).toBe(0);
 });
 
 test('the one changed last takes the VIPs from a live master, until an apply reaches both', async () => {

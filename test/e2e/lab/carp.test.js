@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { startLab, until } from '../../lab/harness.js';
 import { API, APPS, installBalancer } from './by-hand.js';
-import { expectSmoothHandover } from '../carp.js';
 
 let lab;
 beforeEach(async () => (lab = await startLab({ pair: true })));
@@ -103,7 +102,7 @@ test('connections survive a demotion and a killed master', async () => {
       await reach('master, backup');
     }
   });
-  for (const result of graceful) expectSmoothHandover(result);
+  for (const result of graceful) expect(result).toMatchObject({ failures: [], cut: 0 });
 
   const killed = await underLoad(async () => {
     await lab.powerOff('gw1');
