@@ -1,7 +1,7 @@
-// Bundles the command and all its libraries into dist/, so the package has no dependencies to install.
-// Each command is a chunk of its own, and loads only what it uses.
+// Bundles the command and all its libraries into dist/main.js, so the package has no dependencies to install.
+// A module in it runs only when a command first imports it.
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { build } from 'esbuild';
 import { licences } from './licences.js';
 import { manual } from './manual.js';
@@ -9,10 +9,6 @@ import { precompile } from './precompile.js';
 
 const root = join(import.meta.dirname, '..');
 const dist = join(root, 'dist');
-
-// The CommonJS libraries in the bundle expect these two.
-const COMMON_JS = `import { createRequire as makeRequire } from 'node:module';
-const require = makeRequire(import.meta.url), __dirname = import.meta.dirname;`;
 
 // Parsing the roles and compiling their templates at each start is measurably slow: see docs/performance.md.
 const precompiledRoles = {
@@ -23,31 +19,40 @@ const precompiledRoles = {
 const { outputFiles, metafile } = await build({
   absWorkingDir: root,
   entryPoints: ['src/cli/main.ts'],
-  outdir: dist,
   write: false,
   bundle: true,
-  splitting: true,
-  format: 'esm',
   platform: 'node',
   target: 'node20',
   logLevel: 'warning',
   metafile: true,
+  minifyWhitespace: true,
+  // LICENCES.txt has them.
+  legalComments: 'none',
   // These are optional native code for ssh2 and ws, which work without it.
   external: ['cpu-features', '*.node', 'bufferutil', 'utf-8-validate'],
-  banner: { js: COMMON_JS },
   plugins: [precompiledRoles],
+  // bin/ocpgw-provision.js runs the bundle as one function.
+  format: 'cjs',
+  banner: { js: '(function (require, __filename, __dirname) {' },
+  footer: { js: '})' },
+  define: { 'import.meta.url': '__filename' },
+  supported: { 'dynamic-import': false },
 });
 
-// The command may be running from dist/, so each file is replaced in one step: main.js after its chunks,
-// and stale chunks go last.
-const isMain = ({ path }) => basename(path) === 'main.js';
+// ASCII loads several times faster than UTF-8. esbuild escapes all else, except in a regular expression.
+const [stray] = /\P{ASCII}.{0,40}/u.exec(outputFiles[0].text) ?? [];
+if (stray) throw new Error(`write the first character as \\uXXXX in: ${stray}`);
+
+const files = {
+  'main.js': outputFiles[0].contents,
+  'LICENCES.txt': licences(root, Object.keys(metafile.inputs)),
+  'ocpgw-provision.1': await manual(root),
+};
 mkdirSync(dist, { recursive: true });
-for (const { path, contents } of outputFiles.toSorted((a, b) => isMain(a) - isMain(b))) {
-  writeFileSync(`${path}.${process.pid}`, contents);
-  renameSync(`${path}.${process.pid}`, path);
-}
-writeFileSync(join(dist, 'LICENCES.txt'), licences(root, Object.keys(metafile.inputs)));
-writeFileSync(join(dist, 'ocpgw-provision.1'), await manual(root));
-const current = outputFiles.map(({ path }) => basename(path));
 for (const name of readdirSync(dist))
-  if (name.endsWith('.js') && !current.includes(name)) rmSync(join(dist, name), { force: true });
+  if (name.endsWith('.js') && !(name in files)) rmSync(join(dist, name), { force: true });
+// The command may be starting from dist/, so each file is replaced in one step.
+for (const [name, contents] of Object.entries(files)) {
+  writeFileSync(join(dist, `${name}.${process.pid}`), contents);
+  renameSync(join(dist, `${name}.${process.pid}`), join(dist, name));
+}

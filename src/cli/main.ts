@@ -40,6 +40,7 @@ function buildProgram(): Command {
     }
     command.addHelpText('after', `\nExample:\n  ${metadata.name} ${definition.example}`).action(async () => {
       mayChange = definition.options.includes(yes) && !command.opts().dryRun;
+      await import('./zod.ts');
       const status = await (await definition.load()).run(command.args, command.opts<never>());
       process.exitCode = typeof status === 'number' ? status : 0;
     });

@@ -96,7 +96,7 @@ export function range(text: string): string {
     const { first, last } = rangeOf(network(text));
     return `${address(fromNumber(first))}-${address(fromNumber(last))}`;
   }
-  const [from = '', to = from, ...rest] = text.split(/[-–]/).map((part) => part.trim());
+  const [from = '', to = from, ...rest] = text.split(/[-\u2013]/).map((part) => part.trim());
   const first = address(from);
   const last = address(/^[\da-f]+$/i.test(to) ? first.replace(/[^.:]*$/, to) : to);
   if (rest.length > 0 || isIpv6(first) !== isIpv6(last) || toNumber(first) > toNumber(last)) {

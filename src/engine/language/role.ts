@@ -112,9 +112,12 @@ function readDefaults(file: string): Variables {
   return data ?? {};
 }
 
+/** Making this schema takes longer than checking a role with it. */
+let taskSchema: ReturnType<typeof taskFile> | undefined;
+
 export function readRole(name: string, directory: string, overrides: Overrides | undefined): Role {
   const builtIn = resolve(directory) === asset('roles', name);
-  const { data, locate } = readYaml(join(directory, 'tasks.yaml'), taskFile());
+  const { data, locate } = readYaml(join(directory, 'tasks.yaml'), (taskSchema ??= taskFile()));
   const problems: Problem[] = [];
   const definitions = (['tasks', 'handlers'] as const).flatMap((list) =>
     data[list].flatMap((entry, index) => {
