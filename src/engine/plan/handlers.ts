@@ -12,6 +12,13 @@ export function handlersOf(goal: Goal): Task[] {
   return [...current, ...gone];
 }
 
+/** The tasks, less the handlers that nothing among them could run. Asking about those would only take time. */
+export function withoutIdleHandlers(tasks: Task[]): Task[] {
+  const mayRun = ({ name, role }: Task) =>
+    tasks.some((task) => !task.handler && (task.role === role || task.notify.includes(name)));
+  return tasks.filter((task) => !task.handler || mayRun(task));
+}
+
 function handle({ module, params }: Task, context: ModuleContext, notified: boolean): Change[] {
   const type = moduleOf({ module });
   return type.handle?.(params, context, notified) ?? (notified ? type.apply(params, context) : []);

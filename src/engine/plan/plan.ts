@@ -4,7 +4,7 @@ import { isOwnSecret, secretsIn } from '../modules/secrets.ts';
 import { resourceId, type Task } from '../modules/task.ts';
 import { type FileView, viewFile } from './diff.ts';
 import type { Effect } from './effect.ts';
-import { handlersOf } from './handlers.ts';
+import { handlersOf, withoutIdleHandlers } from './handlers.ts';
 import type { Manifest, Secrets } from './manifest.ts';
 import { sealed, unsealed } from './replaced.ts';
 import type { Session } from './session.ts';
@@ -116,7 +116,7 @@ function secretsToStore(secrets: Secrets, tasks: Task[]): Secrets {
 export async function planGateway(session: Session, request: PlanRequest): Promise<GatewayPlan> {
   const stored = session.state.secrets;
   const goal = { ...request.goal, previous: request.goal.previous.map((task) => unsealed(task, stored)) };
-  await session.gather(factsOf([...goal.tasks, ...leaving(goal), ...handlersOf(goal)]));
+  await session.gather(factsOf(withoutIdleHandlers([...goal.tasks, ...leaving(goal), ...handlersOf(goal)])));
   await session.gather(furtherFactsOf(goal, session.facts));
   const context = {
     ...request.context,

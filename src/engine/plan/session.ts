@@ -3,6 +3,12 @@ import type { Connection, Shell } from '../../ssh/types.ts';
 import { emptyManifest, type GatewayState } from './manifest.ts';
 import { Payloads } from './payloads.ts';
 
+async function ask(shell: Shell, wanted: Fact<unknown>[], into: Facts): Promise<Facts> {
+  const commands = [...new Set(wanted.map(({ command }) => command))];
+  await Promise.all(commands.map(async (command) => into.record(command, await shell.run(command))));
+  return into;
+}
+
 /** A root shell on one gateway, and what has been learnt through it. */
 export class Session {
   readonly shell: Shell;
@@ -14,6 +20,7 @@ export class Session {
   readonly notices = new Set<string>();
   /** Whether the manifest in `facts` was pieced together from our traces. */
   rebuilt = false;
+  private ahead?: Promise<unknown>;
 
   constructor(
     readonly gateway: string,
@@ -24,17 +31,22 @@ export class Session {
 
   /** Adds the facts that are not known yet. However many they are, that is one round trip. */
   async gather(wanted: Fact<unknown>[]): Promise<void> {
-    await this.read(
-      wanted.filter((fact) => !this.facts.has(fact)),
-      this.facts,
-    );
+    const missing = () => wanted.filter((fact) => !this.facts.has(fact));
+    if (this.ahead && missing().length > 0) await this.ahead;
+    await this.read(missing(), this.facts);
+  }
+
+  /**
+   * Has a second shell read facts that a later `gather` will want, while the first shell reads others.
+   * If sshd allows no second shell, that `gather` asks for them itself.
+   */
+  readAhead(wanted: Fact<unknown>[]): void {
+    this.ahead = ask(this.connection.shell(), wanted, this.facts).catch(() => {});
   }
 
   /** Reads facts afresh, apart from the known ones. */
-  async read(wanted: Fact<unknown>[], into = new Facts()): Promise<Facts> {
-    const commands = [...new Set(wanted.map(({ command }) => command))];
-    await Promise.all(commands.map(async (command) => into.record(command, await this.shell.run(command))));
-    return into;
+  read(wanted: Fact<unknown>[], into = new Facts()): Promise<Facts> {
+    return ask(this.shell, wanted, into);
   }
 
   forget(): void {

@@ -1,5 +1,6 @@
 // The plan that takes the gateways to an inventory.
 import { resourceId, type Task, writtenFile } from '../../engine/modules/task.ts';
+import { withoutIdleHandlers } from '../../engine/plan/handlers.ts';
 import type { GatewayPlan } from '../../engine/plan/plan.ts';
 import type { Session } from '../../engine/plan/session.ts';
 import { pendingRun } from '../../engine/plan/store.ts';
@@ -67,12 +68,10 @@ async function readMember(
   { repair, adopt }: ApplyOptions,
 ): Promise<ConnectedMember> {
   const topology = buildTopology(inventory, session.gateway);
-  await readGateway(
-    session,
-    [...surveyFacts, ...factsOf(offlineTasks(play, inventory, topology))],
-    repair,
-    adopt && !play.partial,
-  );
+  const ahead = factsOf(withoutIdleHandlers(offlineTasks(play, inventory, topology)));
+  const reading = readGateway(session, surveyFacts, repair, adopt && !play.partial);
+  session.readAhead(ahead.filter((fact) => !surveyFacts.includes(fact)));
+  await reading;
   const { tasks } = session.state.manifest;
   return { session, topology, tasks, interfaces: session.facts.get(interfaces) };
 }
