@@ -1,9 +1,10 @@
-// What is measured: a command for the operator's host, and whether its output says that it changed a gateway.
+// What is measured: a command for the operator's host, and the seconds of its output that are a wait for relayd.
 import { CHECKOUT } from '../lab/harness.js';
 
 const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
 
 export const tool = {
+  name: 'tool',
   command: () => `node '${CHECKOUT}/bin/ocpgw-provision.js' apply --yes --json`,
   changed: (output) => JSON.parse(output).changed,
   waited: (output) =>
@@ -18,10 +19,16 @@ export const tool = {
 const PLAY = `${CHECKOUT}/test/bench/ansible`;
 
 export const ansible = {
+  name: 'ansible',
   command: (gateways) =>
     `env LC_ALL=C.UTF-8 ANSIBLE_CONFIG='${PLAY}/ansible.cfg' ` +
     `ansible-playbook -i ${gateways}, -e @inventory.yaml '${PLAY}/gateway.yaml'`,
-  changed: (output) => /changed=[1-9]/.test(output),
+  waited: () => 0,
+};
+
+export const pyinfra = {
+  name: 'pyinfra',
+  command: (gateways) => `pyinfra -y --user admin ${gateways} '${CHECKOUT}/test/bench/pyinfra/deploy.py'`,
   waited: () => 0,
 };
 

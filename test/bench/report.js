@@ -1,5 +1,10 @@
 // Samples to medians and ratios, and those to text.
-const SCENARIOS = { noChange: 'no change', oneNode: 'one node', firstApply: 'first apply' };
+const SCENARIOS = {
+  noChange: 'no change',
+  noChangeOverMaster: 'no change, ControlMaster',
+  oneNode: 'one node',
+  firstApply: 'first apply',
+};
 
 const rounded = (number) => Number(number.toPrecision(3));
 
@@ -8,8 +13,11 @@ function median(numbers) {
   return rounded((sorted[sorted.length >> 1] + sorted[(sorted.length - 1) >> 1]) / 2);
 }
 
+const like = (wanted) => (each) => Object.keys(wanted).every((key) => each[key] === wanted[key]);
+
 function summary(samples, wanted) {
-  const chosen = samples.filter((sample) => Object.keys(wanted).every((key) => sample[key] === wanted[key]));
+  const chosen = samples.filter(like(wanted));
+  if (chosen.length === 0) return undefined;
   const of = (key) => chosen.map((sample) => sample[key] ?? 0);
   return {
     samples: chosen.length,
@@ -20,15 +28,38 @@ function summary(samples, wanted) {
   };
 }
 
+const LARGE = {
+  validate: ['validate: 2 and 20 clusters of 100 nodes', 2],
+  noChange: ['apply, no change: the same', 2],
+  pfConf: ['plan: 200 and 2,000 rules in pf.conf', 200],
+  importJson: ['import: 50 and 500 nodes, as JSON', 50],
+  importYaml: ['import: the same, as YAML', 50],
+};
+
 /** Each ratio is that of the setting where it is worst. */
-export function results({ settings, samples, standIns, offline }) {
+export function results({ settings, samples, standIns, offline, large }) {
   const rows = Object.keys(SCENARIOS).flatMap((scenario) =>
     settings.map(({ pair, delay }) => {
-      const [tool, ansible] = ['tool', 'ansible'].map((who) =>
-        summary(samples, { who, scenario, pair, delay }),
+      const tool = summary(samples, { who: 'tool', scenario, pair, delay });
+      // A ControlMaster is a setting of the tool's alone.
+      const work = scenario.replace('OverMaster', '');
+      const [ansible, pyinfra] = ['ansible', 'pyinfra'].map((who) =>
+        summary(samples, { who, scenario: work, pair, delay }),
       );
-      const vsAnsible = rounded(ansible.seconds / tool.seconds);
-      return { scenario, pair, delay, tool, ansible, vsAnsible, standIns: rounded(standIns[pair][scenario]) };
+      const [vsAnsible, vsPyinfra] = [ansible, pyinfra].map(
+        (rival) => rival && rounded(rival.seconds / tool.seconds),
+      );
+      return {
+        scenario,
+        pair,
+        delay,
+        tool,
+        ansible,
+        pyinfra,
+        vsAnsible,
+        vsPyinfra,
+        standIns: rounded(standIns[pair][work]),
+      };
     }),
   );
   const floors = settings
@@ -37,16 +68,21 @@ export function results({ settings, samples, standIns, offline }) {
   const [node, help, render2, render20] = ['node', 'help', 'render2', 'render20'].map((who) =>
     summary(offline, { who }),
   );
+  const sized = Object.fromEntries(large.map(({ who }) => [who, summary(large, { who })]));
 
-  const vsAnsible = (name) =>
-    Math.min(...rows.filter(({ scenario }) => scenario === name).map((row) => row.vsAnsible));
+  const vsAnsible = (wanted) => Math.min(...rows.filter(like(wanted)).map((row) => row.vsAnsible));
   const noChange = (pair, delay) =>
     summary(samples, { who: 'tool', scenario: 'noChange', pair, delay }).seconds;
   const worst = (ratio) => rounded(Math.max(...floors.map(ratio)));
   return {
-    noChangeVsAnsible: vsAnsible('noChange'),
-    oneNodeVsAnsible: vsAnsible('oneNode'),
-    firstApplyVsAnsible: vsAnsible('firstApply'),
+    noChangeVsAnsible: vsAnsible({ scenario: 'noChange' }),
+    noChangeOnLanVsAnsible: vsAnsible({ scenario: 'noChange', delay: 0 }),
+    noChangeAt40VsAnsible: vsAnsible({ scenario: 'noChange', delay: 40 }),
+    overMasterAt40VsAnsible: vsAnsible({ scenario: 'noChangeOverMaster', delay: 40 }),
+    oneNodeVsAnsible: vsAnsible({ scenario: 'oneNode' }),
+    firstApplyVsAnsible: vsAnsible({ scenario: 'firstApply' }),
+    vsPyinfra: rows[0].pyinfra && Math.min(...rows.map(({ vsPyinfra }) => vsPyinfra)),
+    largeChangeVsNoChange: rounded(sized.oneNode20.seconds / sized.noChange20.seconds),
     noChangeVsFloor: worst(({ delay, seconds }) => noChange(false, delay) / seconds),
     pairVsSingle: worst(({ delay }) => noChange(true, delay) / noChange(false, delay)),
     helpVsNode: rounded(help.seconds / node.seconds),
@@ -56,13 +92,18 @@ export function results({ settings, samples, standIns, offline }) {
     rows,
     floors,
     offline: { node, help, render2, render20 },
+    large: sized,
   };
 }
 
 const TARGETS = [
-  ['noChangeVsAnsible', 'no change: times faster than Ansible', 'at least', 10],
-  ['oneNodeVsAnsible', 'one node: times faster than Ansible', 'at least', 3],
+  ['noChangeOnLanVsAnsible', 'no change, LAN: times faster than Ansible', 'at least', 15],
+  ['noChangeAt40VsAnsible', 'no change, 40 ms: times faster than Ansible', 'at least', 12],
+  ['overMasterAt40VsAnsible', 'the same over a ControlMaster', 'at least', 20],
+  ['oneNodeVsAnsible', 'one node: times faster than Ansible', 'at least', 6],
   ['firstApplyVsAnsible', 'first apply: times faster than Ansible', 'at least', 3],
+  ['vsPyinfra', 'any apply: times faster than pyinfra', 'at least', 1],
+  ['largeChangeVsNoChange', '20 x 100: one node, times no change', 'at most', 3],
   ['noChangeVsFloor', 'no change: times the floor', 'at most', 2.5],
   ['pairVsSingle', 'no change: a pair, times one gateway', 'at most', 1.3],
   ['helpVsNode', '--help: times node -e 0', 'at most', 1.5],
@@ -86,6 +127,8 @@ export function format(figures) {
     row.tool.seconds,
     row.ansible.seconds,
     row.vsAnsible,
+    row.pyinfra?.seconds ?? '',
+    row.vsPyinfra ?? '',
     row.tool.waited,
     row.standIns,
     both(row, 'roundTrips'),
@@ -99,14 +142,23 @@ export function format(figures) {
     ['render 2 x 100', render2],
     ['render 20 x 100', render20],
   ].map(([name, { seconds, roundTrips, megabytes }]) => [name, seconds, roundTrips, Math.round(megabytes)]);
+  const sizes = Object.entries(LARGE).map(([kind, [name, usual]]) => [
+    name,
+    ...[usual, 10 * usual].flatMap((size) => {
+      const { seconds, megabytes } = figures.large[kind + size];
+      return [seconds, Math.round(megabytes)];
+    }),
+  ]);
   const targets = TARGETS.map(([key, name, bound, limit]) => {
+    if (figures[key] === undefined) return [name, '', `${bound} ${limit}`, 'not measured'];
     const met = bound === 'at least' ? figures[key] >= limit : figures[key] <= limit;
     return [name, figures[key], `${bound} ${limit}`, met ? 'met' : 'MISSED'];
   });
   return [
     'Medians, in seconds. The wait for relayd is not in the time of the tool; its stand-ins are.',
-    table('apply|gateways|ms|tool|Ansible|ratio|wait|stand-ins|round trips|MB', applies),
+    table('apply|gateways|ms|tool|Ansible|ratio|pyinfra|ratio|wait|stand-ins|round trips|MB', applies),
     table('command|seconds|round trips|MB', others),
+    table('input|seconds|MB|ten times: seconds|MB', sizes),
     table('in the worst setting|figure|target|', targets),
   ].join('\n\n');
 }

@@ -1,8 +1,9 @@
 // The runs of the benchmark. Each returns samples: { who, scenario, seconds, … }.
 import assert from 'node:assert';
-import { stringify } from 'yaml';
+import { isDeepStrictEqual } from 'node:util';
+import { parse, stringify } from 'yaml';
 import { CHECKOUT, startLab, until } from '../lab/harness.js';
-import { ansible, FLOOR, tool } from './contenders.js';
+import { FLOOR, tool } from './contenders.js';
 import { fleet } from './fleet.js';
 import { clockStandIns, measure } from './measure.js';
 
@@ -11,11 +12,18 @@ const WORKER = { name: 'worker1', address: '192.0.2.81', role: 'worker' };
 const REPEATS = 5;
 const COMMAND = `node '${CHECKOUT}/bin/ocpgw-provision.js'`;
 
+/** It is saved as JSON, which is YAML too, because pyinfra comes with no YAML reader. */
+async function changeCluster(lab, change) {
+  const inventory = parse(await lab.readInventory());
+  change(inventory.clusters[0]);
+  await lab.writeInventory(JSON.stringify(inventory, null, 2));
+}
+
 /** A fresh lab. A pair serves the same three nodes as one gateway. */
 async function inLab({ pair = false, delay = 0 }, work) {
   const lab = await startLab({ pair });
   try {
-    await lab.changeInventory(({ clusters: [cluster] }) => {
+    await changeCluster(lab, (cluster) => {
       delete cluster.bootstrap;
       cluster.nodes = cluster.nodes.filter(({ role }) => role === 'control-plane');
     });
@@ -26,19 +34,32 @@ async function inLab({ pair = false, delay = 0 }, work) {
   }
 }
 
-const addWorker = (lab) => lab.changeInventory(({ clusters }) => clusters[0].nodes.push(WORKER));
+const addWorker = (lab) => changeCluster(lab, ({ nodes }) => nodes.push(WORKER));
+
+const filesOf = (lab) =>
+  Promise.all(lab.gateways.map(async (gateway) => (await lab.state(gateway, { mtimes: true })).files));
 
 async function apply(lab, contender, scenario) {
+  const before = await filesOf(lab);
   const { output, seconds, ...rest } = await measure(lab, contender.command(lab.gateways));
-  assert.equal(contender.changed(output), scenario !== 'noChange', `${scenario}:\n${output}`);
+  const changed = !isDeepStrictEqual(before, await filesOf(lab));
+  assert.equal(changed, !scenario.startsWith('noChange'), `${contender.name}, ${scenario}:\n${output}`);
   const waited = contender.waited(output);
-  return {
-    who: contender === tool ? 'tool' : 'ansible',
-    scenario,
-    seconds: seconds - waited,
-    waited,
-    ...rest,
-  };
+  return { who: contender.name, scenario, seconds: seconds - waited, waited, ...rest };
+}
+
+/** With the operator's own ssh connection open, as Ansible has its own from the run before. */
+async function overControlMaster(lab) {
+  await lab.write(
+    'operator',
+    '../.ssh/config',
+    'ControlMaster auto\nControlPath ~/.ssh/%C\nControlPersist 60\n',
+  );
+  const { gateways } = parse(await lab.readInventory());
+  for (const { user, host } of gateways) await lab.sh('operator', `ssh ${user}@${host} true >/dev/null 2>&1`);
+  const samples = [];
+  for (let n = 0; n < REPEATS; n++) samples.push(await apply(lab, tool, 'noChangeOverMaster'));
+  return samples;
 }
 
 /** A time counts only if the job was done. */
@@ -61,20 +82,21 @@ const toolsTurn = (setting) =>
     await addWorker(lab);
     samples.push(await apply(lab, tool, 'oneNode'));
     await expectServing(lab);
-    return samples;
+    return [...samples, ...(await overControlMaster(lab))];
   });
 
-const ansiblesTurn = (setting) =>
+const rivalsTurn = (rival, setting) =>
   inLab(setting, async (lab) => {
-    const samples = [await apply(lab, ansible, 'firstApply'), await apply(lab, ansible, 'noChange')];
+    const samples = [await apply(lab, rival, 'firstApply'), await apply(lab, rival, 'noChange')];
     await addWorker(lab);
-    samples.push(await apply(lab, ansible, 'oneNode'));
+    samples.push(await apply(lab, rival, 'oneNode'));
     await expectServing(lab);
     return samples;
   });
 
-export async function round(setting) {
-  const samples = [...(await toolsTurn(setting)), ...(await ansiblesTurn(setting))];
+export async function round(setting, rivals) {
+  const samples = await toolsTurn(setting);
+  for (const rival of rivals) samples.push(...(await rivalsTurn(rival, setting)));
   return samples.map((sample) => ({ ...setting, ...sample }));
 }
 
@@ -86,7 +108,7 @@ export const standIns = (pair) =>
     for (const scenario of ['firstApply', 'noChange', 'oneNode']) {
       if (scenario === 'oneNode') await addWorker(lab);
       await lap();
-      await apply(lab, tool, scenario);
+      await measure(lab, tool.command());
       seconds[scenario] = await lap();
     }
     return seconds;

@@ -5,7 +5,7 @@ const words = (text) => text.trim().split(/\s+/);
 
 const BASE = {
   '/bin': `cat chgrp chmod cp date dd df echo expr hostname kill ksh ln ls mkdir mv ps pwd rm rmdir sh
-    sha256 sleep sync tar test [`,
+    sha1 sha256 sleep sync tar test [`,
   '/sbin': 'chown ifconfig init mount nologin pfctl ping ping6 reboot route sysctl unwind',
   '/usr/bin': `awk b64decode b64encode basename cksum cmp comm crontab cut diff dig dirname doas du egrep env false
     fgrep find fold getent grep groups gunzip gzip head hexdump host id install join logger mkfifo mktemp nc
@@ -29,6 +29,7 @@ const STAND_INS = {
   crontab: 'accounts/crontab',
   pwd_mkdb: 'accounts/pwd_mkdb',
   pkill: 'gateway/bin/pgrep',
+  sha1: 'gateway/bin/sha256',
   ping6: 'gateway/bin/ping',
   dhcpd: 'dhcpd/dhcpd',
   pfctl: 'pf/bin/pfctl',
