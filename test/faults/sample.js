@@ -1,14 +1,14 @@
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import { inject, prepare } from './sweep.js';
+import { converge, inject, prepare } from './sweep.js';
 
 // Each commit tries other points, and a failure can be repeated from the seed in the test's name.
 const commit = spawnSync('git', ['rev-parse', 'HEAD'], { encoding: 'utf8' }).stdout?.slice(0, 7);
 const SEED = Number(process.env.FAULT_SEED ?? parseInt(commit || '0', 16));
 
 /** Each of these faults at a point that the seed chooses. "npm run test:faults" tries them all. */
-export function sample(name, pair, faults) {
+export function sample(name, pair, faults, { systemSsh = false } = {}) {
   describe(`${name} on ${pair ? 'a pair' : 'one gateway'} ends wholly old or wholly new (FAULT_SEED=${SEED})`, () => {
     let bench;
     beforeAll(async () => {
@@ -20,7 +20,8 @@ export function sample(name, pair, faults) {
     test.each(faults)('when %s', async (fault) => {
       const seed = SEED + name.length + fault.length;
       const [where] = fc.sample(fc.constantFrom(...bench.points), { seed, numRuns: 1, unbiased: true });
-      await inject(bench, { ...where, fault });
+      await inject(bench, { ...where, fault, systemSsh });
+      if (!bench.converged) await converge(bench);
     });
   });
 }
