@@ -30,10 +30,11 @@ export function serviceRunning(name: string): Fact<boolean> {
 /**
  * rc.d/unbound fetches a missing trust anchor by itself. But that takes 50 s without a route out, and
  * counts against rc.d's 30 s timeout, so fetch it first. unbound-anchor exits 1 when it makes the file.
+ * On a full disk it leaves an empty one, with which unbound would never start.
  */
 const FETCH_TRUST_ANCHOR = `key=/var/unbound/db/root.key
-if [ ! -e $key ] && unbound-checkconf -f -o auto-trust-anchor-file | grep -qxF $key; then
-	unbound-anchor || :
+if [ ! -s $key ] && unbound-checkconf -f -o auto-trust-anchor-file | grep -qxF $key; then
+	unbound-anchor || [ -s $key ] || rm -f $key
 fi
 `;
 

@@ -1,8 +1,9 @@
 # shellcheck shell=ksh
 # On a new system the trust anchor does not exist until unbound is first started,
 # and unbound-checkconf fails without it. Then check a copy that does not name it.
+# An empty one, as a full disk leaves it, is fetched again before unbound starts.
 key=/var/unbound/db/root.key
-if [ -e $key ]; then
+if [ -s $key ]; then
 	exec unbound-checkconf "$1"
 fi
 
