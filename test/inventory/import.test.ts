@@ -154,3 +154,11 @@ test.each([
 ])('a syntax error at the secret %s does not echo it', (secret) => {
   expect(refused([install.replace('SECRET-bmc', secret), agent]).join()).not.toContain('SECRET');
 });
+
+test('an item of a list that is not a node is left out with a note', () => {
+  const list = JSON.parse(nodes);
+  list.items.push({ kind: 'Nod', metadata: { name: 'stray' } });
+  const { text, notes } = run([install, JSON.stringify(list)]);
+  expect(text).not.toContain('stray');
+  expect(notes.join()).toContain('"Nod" is not a Node, so it is left out');
+});

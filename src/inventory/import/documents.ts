@@ -168,7 +168,8 @@ function node(item: Reader): ImportedHost {
 
 export function nodes(file: Reader): Clues {
   const items = file.at('items').exists ? file.at('items').items : [file];
-  const hosts = items.filter((item) => !item.at('kind').exists || item.at('kind').is('Node')).map(node);
+  const isNode = (kind: Reader) => !kind.text() || kind.readIfValid(values.matching(/^Node$/i, 'a Node', ''));
+  const hosts = items.filter((item) => isNode(item.at('kind'))).map(node);
   if (hosts.length > 0) return { hosts, selfInstalling: true };
   throw file.refusal({ cause: 'the list holds no nodes', fix: 'save the output of "oc get nodes -o json"' });
 }
