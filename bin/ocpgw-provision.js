@@ -4,7 +4,15 @@
 import { createRequire } from 'node:module';
 
 const require = createRequire(import.meta.url);
-const { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } = require('node:fs');
+const {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} = require('node:fs');
 const { dirname, isAbsolute, join } = require('node:path');
 const { Script } = require('node:vm');
 
@@ -28,12 +36,14 @@ function readCache() {
 }
 
 function writeCache() {
+  const draft = `${cache}.${process.pid}`;
   try {
     mkdirSync(dirname(cache), { recursive: true, mode: 0o700 });
-    writeFileSync(`${cache}.${process.pid}`, Buffer.concat([stamp, script.createCachedData()]));
-    renameSync(`${cache}.${process.pid}`, cache);
+    writeFileSync(draft, Buffer.concat([stamp, script.createCachedData()]));
+    renameSync(draft, cache);
   } catch {
     // Without a cache the next run is only slower.
+    if (existsSync(draft)) rmSync(draft);
   }
 }
 
