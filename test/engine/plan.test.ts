@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { withoutIdleHandlers } from '../../src/engine/plan/handlers.ts';
 import { planTasks, tasksAfter } from '../../src/engine/plan/tasks.ts';
 import { holds, hostWith, summaries } from './modules/host.ts';
 import { tasksOf as render } from './playbook.ts';
@@ -64,4 +65,10 @@ test('keepIf keeps only what the owner has come to rely on since', () => {
   const tasks = tasksOf({ a: role('a', ['a1']) });
   expect(plan([], plan(tasks).after, needed).steps).toEqual([]);
   expect(plan([], plan(tasks, [], needed).after, needed).steps).toContain('remove /a1');
+});
+
+test('a handler is idle only if its role has no task and no task notifies it', () => {
+  const alone = (name) => `handlers:\n  - { name: ${name}, command: { run: handle } }`;
+  const tasks = tasksOf({ a: role('a', ['a1'], 'b'), b: alone('b'), c: alone('c') });
+  expect(withoutIdleHandlers(tasks).map(({ name }) => name)).toEqual(['a1', 'a', 'b']);
 });
