@@ -7,7 +7,9 @@ import { casesOf } from './cases.js';
 import { converge, inject, prepare, SCENARIOS } from './sweep.js';
 
 /** Seconds. It is longer than in the sample, because many labs share the machine. */
-const TIMER = 15;
+const TIMER = 21;
+/** The most cases in a row before an undisturbed run. */
+const BATCH = 14;
 
 const { values } = parseArgs({
   options: {
@@ -29,33 +31,33 @@ function report(line) {
   if (values.record) appendFileSync(values.record, `${line}\n`);
 }
 
-/** The cases that are left, point by point. The points are shuffled, so that a sweep cut short is a fair sample. */
+/** The cases that are left. They are shuffled, so that a sweep cut short is a fair sample. */
 function queueOf(job, points) {
-  const all = casesOf(points);
-  const chosen = all
-    .flat()
+  const chosen = casesOf(points)
     .filter(({ gateway, point, fault }) => new RegExp(values.only).test(`${gateway} ${point}: ${fault}`))
     .filter((_, index) => index % Number(values.every) === 0);
-  const left = chosen.filter((one) => !recorded.includes(`ok      ${labelOf(job, one)}: `));
+  const left = chosen
+    .filter((one) => !recorded.includes(`ok      ${labelOf(job, one)}: `))
+    .sort((a, b) => hash(labelOf(job, a)).localeCompare(hash(labelOf(job, b))));
   tally['passed earlier'] += chosen.length - left.length;
   report(`${job.title}: ${points.length} points, ${chosen.length} cases, ${left.length} to run`);
-  return all
-    .map((cases) => cases.filter((one) => left.includes(one)))
-    .filter((cases) => cases.length > 0)
-    .sort(([a], [b]) => hash(a.gateway + a.point).localeCompare(hash(b.gateway + b.point)));
+  return left;
 }
 
-/** Each case starts from what the last one left. None has passed until an undisturbed run has converged. */
-async function sweepPoint(job, bench, cases) {
+/**
+ * Each case starts from what the last one left, until an undisturbed run has converged. Only then have they passed.
+ * Returns whether the lab is fit for more.
+ */
+async function runBatch(job, bench) {
   const lines = [];
   let label;
   try {
-    while (cases.length > 0) {
-      label = labelOf(job, cases[0]);
-      const { outcome, end } = await inject(bench, cases[0]);
-      lines.push(`ok      ${label}: ended with ${outcome}, ${end}${cases[0].systemSsh ? ', over ssh' : ''}`);
-      cases.shift();
-    }
+    do {
+      const one = job.queue.shift();
+      label = labelOf(job, one);
+      const { outcome, end } = await inject(bench, one);
+      lines.push(`ok      ${label}: ended with ${outcome}, ${end}${one.systemSsh ? ', over ssh' : ''}`);
+    } while (!bench.converged && lines.length < BATCH && job.queue.length > 0);
     if (!bench.converged) await converge(bench);
   } catch (error) {
     tally.failed++;
@@ -68,18 +70,10 @@ async function sweepPoint(job, bench, cases) {
 }
 
 async function sweep(job) {
-  let bench;
-  job.labs++;
-  do {
-    bench ??= await prepare(job.name, job.pair, { timer: TIMER, restorePoints: !job.queue });
-    job.queue ??= queueOf(job, bench.points);
-    const cases = job.queue.shift();
-    if (!cases || (await sweepPoint(job, bench, [...cases]))) continue;
-    await bench.lab.stop();
-    bench = undefined;
-  } while (job.queue.length > 0);
-  await bench?.lab.stop();
-  job.labs--;
+  const bench = await prepare(job.name, job.pair, { timer: TIMER, restorePoints: !job.queue });
+  job.queue ??= queueOf(job, bench.points);
+  while (job.queue.length > 0 && (await runBatch(job, bench)));
+  await bench.lab.stop();
 }
 
 const jobs = [true, false]
@@ -93,7 +87,13 @@ async function work() {
   for (;;) {
     const [job] = jobs.toSorted((a, b) => need(b) - need(a) || 0);
     if (!job || need(job) === 0) return;
-    await sweep(job);
+    job.labs++;
+    await sweep(job).catch((error) => {
+      tally.failed++;
+      report(`FAILED  ${job.title}: its lab could not be prepared\n${error.message}`);
+      job.queue = [];
+    });
+    job.labs--;
   }
 }
 

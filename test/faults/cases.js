@@ -12,11 +12,11 @@ function faultsAt(point, index) {
 }
 
 /**
- * The cases of each point. At every other point a silence outlasts the tool's patience.
+ * At every other point a silence outlasts the tool's patience.
  * At two of five the system's ssh carries the run.
  */
 export const casesOf = (points) =>
-  points.map((where, index) => {
+  points.flatMap((where, index) => {
     const how = { lasting: index % 2 === 1, systemSsh: index % 5 < 2 };
     return faultsAt(where.point, index).map((fault) => ({ ...where, ...how, fault }));
   });

@@ -37,7 +37,7 @@ export async function prepare(name, pair, { timer = 8, restorePoints = false } =
   const scenario = SCENARIOS[name];
   const lab = await startLab({ pair });
   await lab.changeInventory(
-    (inventory) => (inventory.healthChecks = { interval: 5, timeout: 2500, retry: 5 }),
+    (inventory) => (inventory.healthChecks = { interval: 4, timeout: 2500, retry: 5 }),
   );
   const original = await lab.readInventory();
   await lab.changeInventory(({ clusters: [cluster] }) => {
@@ -113,8 +113,9 @@ export async function converge(bench, ends = ['old']) {
 /** Checks that the gateways are whole, and as the exit status says. Returns where they are. */
 async function expectWhole(bench, point, outcome) {
   const unknown = outcome === 4 || typeof outcome === 'string';
-  const mayDivide =
-    bench.lab.gateways.length > 1 && (outcome === 4 || (unknown && point.startsWith('confirm')));
+  // The confirmation may have reached one gateway alone. In the sweep, every restore follows a failed one.
+  const inDoubt = point.startsWith('confirm') || isInRestore(point);
+  const mayDivide = bench.lab.gateways.length > 1 && (outcome === 4 || (unknown && inDoubt));
   const ends = [...new Set(await endsOf(bench, mayDivide))];
   assert.ok(ends.length === 1 || mayDivide, `the pair is divided: ${ends}`);
   if (!unknown) assert.deepEqual(ends, [outcome === 0 ? 'new' : 'old']);

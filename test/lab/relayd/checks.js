@@ -7,6 +7,9 @@ import { fileURLToPath } from 'node:url';
 import { toHex } from '../pf/addresses.js';
 import { asRoot, RELAYD_USER } from './privilege.js';
 
+/** Making a context for each connection would take longer than the check. */
+const UNVERIFIED = { rejectUnauthorized: false, secureContext: tls.createSecureContext({ ca: [] }) };
+
 const UP = { state: 'up' };
 const down = (error) => ({ state: 'down', error });
 
@@ -63,7 +66,7 @@ export function checkConnection({ check, port, timeout }, { address }, signal) {
   return new Promise((resolve) => {
     const dialogue = DIALOGUES[check.type];
     const layer = check.tls ? 'tls' : 'tcp';
-    const socket = (check.tls ? tls : net).connect({ host: address, port, rejectUnauthorized: false });
+    const socket = (check.tls ? tls : net).connect({ host: address, port, ...UNVERIFIED });
     let [stage, reply] = ['tcp connect', ''];
     const finish = (result) => {
       clearTimeout(timer);
