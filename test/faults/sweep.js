@@ -7,6 +7,9 @@ import { clearTraps, installTraps, isInRestore, pointsOf, setTrap } from './trap
 
 const NEW_NODE = { name: 'worker9', address: '192.0.2.89', role: 'worker' };
 
+/** Seconds after the fault. A tool that is still waiting then is ended with a signal that no case allows. */
+const HANGS_AFTER = 170;
+
 /** The built-in client lacks the first. The second spares each login the time of a post-quantum key exchange. */
 const SYSTEM_SSH = 'CheckHostIP yes\nKexAlgorithms curve25519-sha256\n';
 
@@ -138,7 +141,8 @@ export async function inject(bench, { gateway, point, fault, lasting = false, sy
     const reached = await Promise.race([trap.sprung().then(() => true), run.done.then(() => false)]);
     assert.ok(reached, 'the run ended before it reached the point');
     const lift = await strike({ lab, gateway, trap, run, lasting, timer });
-    const { status, signal } = await run.done;
+    const patience = setTimeout(() => run.kill('SIGALRM').catch(() => {}), HANGS_AFTER * 1000);
+    const { status, signal } = await run.done.finally(() => clearTimeout(patience));
     const outcome = signal ?? status;
     await quiet(lab);
     await lift?.();

@@ -4,7 +4,7 @@ import { sh } from '../../openbsd/shell.ts';
 import type { Session } from '../plan/session.ts';
 import { DB, pendingRun, snapshotDirectory } from '../plan/store.ts';
 import { lockedBy } from './preparation.ts';
-import { readSettled, settleScript } from './run.ts';
+import { readSettled, SETTLE_SILENCE_SECONDS, settleScript } from './run.ts';
 
 export function stuckProblem(gateway: string, id: string): Problem {
   return {
@@ -26,7 +26,7 @@ export async function finishPending(session: Session): Promise<boolean> {
     const alive = await shell.run(sh`sh ${`${snapshotDirectory(pending.id)}/transaction.sh`} holder`);
     if (alive.status === 0) throw lockedBy(gateway, alive.stdout.toString());
   }
-  const { stdout } = await shell.run(settleScript(pending.id), { timeout: 300 });
+  const { stdout } = await shell.run(settleScript(pending.id), { timeout: SETTLE_SILENCE_SECONDS });
   const { outcome, edits } = readSettled(stdout);
   if (outcome === 'stuck')
     throw new OutcomeUnknown([

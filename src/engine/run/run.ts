@@ -13,8 +13,15 @@ const RESTORE_SECONDS = 300;
 /** How long after its timer a gateway that was cut off may take to be heard from again. */
 const GRACE_SECONDS = 15;
 
+/** The timeout for `settleScript`. */
+export const SETTLE_SILENCE_SECONDS = 10;
+
+/** A restore can take minutes, so this prints blank lines meanwhile. Silence then means that the gateway is gone. */
 export function settleScript(id: string): string {
-  return sh`dir=${snapshotDirectory(id)}
+  return sh`end=$((SECONDS + ${RESTORE_SECONDS}))
+while sleep 2 && [ $SECONDS -lt $end ]; do echo; done >&2 &
+trap 'kill $!' EXIT
+dir=${snapshotDirectory(id)}
 [ ! -e "$dir/transaction.sh" ] || sh "$dir/transaction.sh" settle
 for state in confirmed restored stuck; do [ ! -e "$dir/$state" ] || { echo $state; exit; }; done
 [ -e "$dir" ] || echo untouched`;
@@ -124,8 +131,8 @@ export class Run {
     if (!this.locked) return 'untouched';
     const script = settleScript(this.id);
     const result = this.touched
-      ? await this.persist(script, RESTORE_SECONDS)
-      : await this.attempt(script, 30, this.session.connection);
+      ? await this.persist(script, SETTLE_SILENCE_SECONDS)
+      : await this.attempt(script, SETTLE_SILENCE_SECONDS, this.session.connection);
     if (!this.touched) return 'untouched';
     if (!result) return 'unknown';
     const { outcome, edits } = readSettled(result.stdout);
@@ -174,8 +181,10 @@ export class Run {
     try {
       // This needs a new shell, because the session's shell may be in the middle of a step.
       const shell = (connection ?? (await this.connect())).shell();
-      const [, result] = await Promise.all([shell.run(':', { timeout: 5 }), shell.run(script, { timeout })]);
-      return result;
+      const [entered, result] = [shell.run(':', { timeout: 5 }), shell.run(script, { timeout })];
+      await entered;
+      // A gateway that goes away in the middle of the script gets as long to come back as at any other time.
+      return await result.finally(() => (this.heard = Date.now()));
     } catch {
       return undefined;
     }
@@ -183,8 +192,8 @@ export class Run {
 
   /** Tries the old connection, which outlives a lockout, and then new ones until the timer must have run out. */
   private async persist(script: string, timeout: number): Promise<Result | undefined> {
-    const deadline = this.heard + (this.timer.seconds + GRACE_SECONDS) * 1000;
     let result = await this.attempt(script, timeout, this.session.connection);
+    const deadline = this.heard + (this.timer.seconds + GRACE_SECONDS) * 1000;
     result ??= await this.attempt(script, timeout);
     while (!result && Date.now() < deadline) {
       await sleep(2000);

@@ -15,7 +15,7 @@ const EVENTS = {
   extend: /transaction\.sh extend$/,
   confirm: /^sh \S+ confirm/,
   abandon: /decide reverting$/,
-  restore: /^dir=.*\n.* settle/,
+  restore: /^dir=.*\n.* settle/m,
 };
 
 /** `failing` names the events that fail, such as `gw1 main`. `lost` is the gateway that no new connection reaches. */
