@@ -19,10 +19,16 @@ const TRAP = `
 echo "$point" >>"$SCRATCH/passed-$GATEWAY" 2>/dev/null
 [ "$point" != confirm ] || [ ! -e "$SCRATCH/doomed" ] || exit 1
 read -r wanted 2>/dev/null <"$SCRATCH/trap" || exec "$REAL" "$@"
-[ "$wanted" = "$GATEWAY $point" ] && mkdir "$SCRATCH/sprung" 2>/dev/null || exec "$REAL" "$@"
+[ "$wanted" = "$GATEWAY $point" ] || exec "$REAL" "$@"
+released() { [ -e "$SCRATCH/go" ] || [ -e "$SCRATCH/fail" ]; }
+if ! mkdir "$SCRATCH/sprung" 2>/dev/null; then
+	# The confirmation and the timer both tidy up, and either may have come first. After a reboot there is no timer.
+	[ "$point" != confirmed ] || until released || ! pgrep -qf 'transaction.sh watch'; do sleep 0.05; done
+	exec "$REAL" "$@"
+fi
 case $point in step*) "$REAL" "$@" || exit ;; esac
 : >"$SCRATCH/waiting"
-until [ -e "$SCRATCH/go" ] || [ -e "$SCRATCH/fail" ]; do sleep 0.05; done
+until released; do sleep 0.05; done
 if [ -e "$SCRATCH/fail" ]; then
 	case $point in step*) /bin/rm "/var/db/ocpgw/pending/work/done.$number" ;; esac
 	echo "injected failure" >&2
