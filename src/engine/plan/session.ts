@@ -20,6 +20,8 @@ export class Session {
   readonly notices = new Set<string>();
   /** Whether the manifest in `facts` was pieced together from our traces. */
   rebuilt = false;
+  /** Opened once, because `--watch` plans again and again over one connection. */
+  private secondShell?: Shell;
   private ahead?: Promise<unknown>;
 
   constructor(
@@ -31,9 +33,8 @@ export class Session {
 
   /** Adds the facts that are not known yet. However many they are, that is one round trip. */
   async gather(wanted: Fact<unknown>[]): Promise<void> {
-    const missing = () => wanted.filter((fact) => !this.facts.has(fact));
-    if (this.ahead && missing().length > 0) await this.ahead;
-    await this.read(missing(), this.facts);
+    if (this.ahead && this.missing(wanted).length > 0) await this.ahead;
+    await this.read(this.missing(wanted), this.facts);
   }
 
   /**
@@ -41,7 +42,8 @@ export class Session {
    * If sshd allows no second shell, that `gather` asks for them itself.
    */
   readAhead(wanted: Fact<unknown>[]): void {
-    this.ahead = ask(this.connection.shell(), wanted, this.facts).catch(() => {});
+    this.secondShell ??= this.connection.shell();
+    this.ahead = ask(this.secondShell, this.missing(wanted), this.facts).catch(() => {});
   }
 
   /** Reads facts afresh, apart from the known ones. */
@@ -53,5 +55,10 @@ export class Session {
     this.notices.clear();
     this.rebuilt = false;
     this.facts = new Facts();
+    this.ahead = undefined;
+  }
+
+  private missing(wanted: Fact<unknown>[]): Fact<unknown>[] {
+    return wanted.filter((fact) => !this.facts.has(fact));
   }
 }
