@@ -95,7 +95,11 @@ export async function large() {
   for (const part of [importing, planning, applying]) {
     const lab = await startLab();
     try {
+      let isFirst = true;
       await part(lab, async (who, command) => {
+        // The first run of a command has no bytecode yet, which would hide how its time grows.
+        if (isFirst) await measure(lab, command);
+        isFirst = false;
         const { output, seconds, megabytes } = await measure(lab, command);
         const waited = command === tool.command() ? tool.waited(output) : 0;
         samples.push({ who, seconds, megabytes, waited });
