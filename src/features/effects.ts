@@ -31,13 +31,15 @@ export function lacking<T>(these: T[], those: T[], key: (item: T) => string = St
   return these.filter((item) => !known.has(key(item)));
 }
 
-export function groupBy<T>(items: T[], key: (item: T) => string): [T, ...T[]][] {
+export function indexBy<T>(items: T[], key: (item: T) => string): Map<string, [T, ...T[]]> {
   const groups = new Map<string, [T, ...T[]]>();
   for (const item of items) {
     if (!groups.get(key(item))?.push(item)) groups.set(key(item), [item]);
   }
-  return [...groups.values()];
+  return groups;
 }
+
+export const groupBy = <T>(items: T[], key: (item: T) => string) => [...indexBy(items, key).values()];
 
 /** "a, b and c". Names beyond the first `most` are only counted. */
 export function listOf(names: string[], most = 6): string {

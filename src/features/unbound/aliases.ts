@@ -1,7 +1,7 @@
 // unbound follows a local CNAME only in a redirect zone, and then only to a name that it does not hold itself.
 // A stub resolver follows none. So an alias of a local name also gets a copy of that name's records.
 import type { OtherRecord, Topology } from '../../inventory/topology/types.ts';
-import { groupBy } from '../effects.ts';
+import { indexBy } from '../effects.ts';
 import { enclosing } from './conf.ts';
 import type { OwnersUnbound } from './owner.ts';
 
@@ -10,7 +10,7 @@ type Dns = Topology['dns'];
 const apexOf = (name: string) => name.replace(/^\*\./, '');
 
 function byName<T extends { name: string }>(records: T[]): (name: string) => T[] {
-  const groups = new Map(groupBy(records, ({ name }) => name).map((same) => [same[0].name, same]));
+  const groups = indexBy(records, ({ name }) => name);
   return (name) => groups.get(name) ?? [];
 }
 

@@ -3,7 +3,7 @@ import type { Pool } from '../../../inventory/topology/types.ts';
 import type { Problem } from '../../../lib/errors.ts';
 import { once } from '../../../lib/once.ts';
 import { type FeatureContext, locate } from '../../context.ts';
-import { groupBy } from '../../effects.ts';
+import { indexBy } from '../../effects.ts';
 import { indexOf, listAfter, PF_CONF, pfConf, type PfRule } from '../conf.ts';
 import { holdsAddress, parseName } from '../hosts.ts';
 import { coversPort, type PrintedRule } from '../printed.ts';
@@ -53,9 +53,7 @@ const blocksBySource = once(({ owner }: FeatureContext) => {
   const blocks = pfConf(owner)
     .rules.flatMap(({ expanded }, index) => expanded.map((other) => ({ other, index })))
     .filter(({ other }) => other.action === 'block');
-  return new Map(
-    groupBy(blocks, ({ other }) => other.from.name).map((same) => [same[0].other.from.name, same]),
-  );
+  return indexBy(blocks, ({ other }) => other.from.name);
 });
 
 /** Whether other blocks stop the same clients on their way to every member. */
