@@ -83,7 +83,7 @@ export const TOOL_FAULTS = {
     before:
       'mkdir -p disk; mount -t tmpfs -o size=1m disk disk; export TMPDIR=$PWD/disk; exec >>disk/output 2>&1',
     async strike({ lab, trap }) {
-      await lab.on('operator', 'cat disk/output >output; cat /dev/zero >>disk/output');
+      await lab.on('operator', 'cat /dev/zero >>disk/output');
       await trap.release();
       return () => lab.sh('operator', 'umount -l disk');
     },

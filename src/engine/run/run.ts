@@ -130,10 +130,11 @@ export class Run {
     clearInterval(this.heartbeat);
     if (!this.locked) return 'untouched';
     const script = settleScript(this.id);
-    const result = this.touched
-      ? await this.persist(script, SETTLE_SILENCE_SECONDS)
-      : await this.attempt(script, SETTLE_SILENCE_SECONDS, this.session.connection);
-    if (!this.touched) return 'untouched';
+    if (!this.touched) {
+      await this.attempt(script, SETTLE_SILENCE_SECONDS, this.session.connection);
+      return 'untouched';
+    }
+    const result = await this.persist(script, SETTLE_SILENCE_SECONDS);
     if (!result) return 'unknown';
     const { outcome, edits } = readSettled(result.stdout);
     this.edits = edits;
