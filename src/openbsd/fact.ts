@@ -7,6 +7,11 @@ export interface Output {
 /** Something to know about a gateway: a read-only shell command, and a pure parser of its output. */
 export interface Fact<T> {
   command: string;
+  /**
+   * A program that takes the place of the shell, and answers many facts in one process. Its arguments are a mark
+   * and their commands. After each answer it prints a line: the mark, and the reason if there is no answer.
+   */
+  reader?: string;
   parse(output: Output): T;
 }
 

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { asset } from '../lib/assets.ts';
 import { Refusal } from '../lib/errors.ts';
 import type { Fact } from './fact.ts';
 import { sh } from './shell.ts';
@@ -16,7 +18,7 @@ export interface FileState extends Attributes {
   target: string;
 }
 
-const STAT = '%Lp %Su %Sg';
+const READER = sh`perl -e ${readFileSync(asset('src/openbsd/read-files.pl'), 'utf8')} --`;
 
 function parseAttributes(line: string): Attributes {
   const [mode = '', owner = '', group = ''] = line.trim().split(' ');
@@ -34,7 +36,8 @@ function unreadable(path: string, stderr: string): Refusal {
 
 export function fileState(path: string): Fact<FileState | undefined> {
   return {
-    command: sh`f=${path}; if [ -L "$f" ]; then readlink -f "$f"; elif [ -e "$f" ]; then print -r "$f"; else exit 0; fi && stat -L -f ${STAT} "$f" && cat "$f"`,
+    command: path,
+    reader: READER,
     parse({ status, stdout, stderr }) {
       if (status !== 0) throw unreadable(path, stderr);
       if (stdout.length === 0) return undefined;
@@ -51,7 +54,7 @@ export function fileState(path: string): Fact<FileState | undefined> {
 
 export function directoryState(path: string): Fact<Attributes | undefined> {
   return {
-    command: sh`[ ! -e ${path} ] || stat -L -f ${STAT} ${`${path}/.`}`,
+    command: sh`[ ! -e ${path} ] || stat -L -f '%Lp %Su %Sg' ${`${path}/.`}`,
     parse({ status, stdout, stderr }) {
       if (status !== 0) throw unreadable(path, stderr);
       return stdout.length === 0 ? undefined : parseAttributes(stdout.toString());

@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { featureFiles } from '../../src/features/index.ts';
 import { readUnboundConf } from '../../src/features/unbound/conf.ts';
 import { joinSources, systemFiles } from '../../src/openbsd/config/sources.ts';
+import { quote } from '../../src/openbsd/shell.ts';
 import { printed } from '../openbsd/capture.ts';
 
 const PF = '/etc/pf.conf';
@@ -15,16 +16,19 @@ const UNBOUND = '/var/unbound/etc/unbound.conf';
 function gather(files) {
   const root = mkdtempSync(join(tmpdir(), 'sources-'));
   onTestFinished(() => rmSync(root, { recursive: true }));
+  mkdirSync(`${root}/etc`);
   for (const [path, text] of Object.entries(files)) {
     mkdirSync(dirname(root + path), { recursive: true });
     if (typeof text === 'function') text(root + path);
     else writeFileSync(root + path, text.replaceAll('@', root), 'latin1');
   }
   return joinSources(
-    [...featureFiles, systemFiles].map(({ command, parse }) => {
-      const input = command.replace(/(?<=[ "])\/(?=etc|var)/g, `${root}/`);
+    [...featureFiles, systemFiles].map(({ reader, command, parse }) => {
+      const input = `${reader} '' ${quote(command)}`.replace(/(?<=[ "])\/(?=etc|var)/g, `${root}/`);
       const { status, stdout, stderr } = spawnSync('sh', { input, cwd: root, maxBuffer: Infinity });
-      return parse(printed(stdout.toString('latin1').replaceAll(root, ''), status, stderr.toString()));
+      // An empty mark leaves a blank line.
+      const records = stdout.toString('latin1').slice(0, -1).replaceAll(root, '');
+      return parse(printed(records, status, stderr.toString()));
     }),
   );
 }
@@ -76,8 +80,8 @@ test('passwords and keys stay on the gateway', () => {
   });
   expect([...files.values()]).toEqual([
     'neighbor 192.0.2.9 {\n\ttcp md5sig (secret)\n}\n',
-    'vhid 1 (secret) 192.0.2.9/24\n',
     'join home wpa(secret)\n',
+    'vhid 1 (secret) 192.0.2.9/24\n',
   ]);
 });
 

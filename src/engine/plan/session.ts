@@ -1,13 +1,8 @@
 import { type Fact, Facts } from '../../openbsd/fact.ts';
 import type { Connection, Shell } from '../../ssh/types.ts';
+import { ask } from './ask.ts';
 import { emptyManifest, type GatewayState } from './manifest.ts';
 import { Payloads } from './payloads.ts';
-
-async function ask(shell: Shell, wanted: Fact<unknown>[], into: Facts): Promise<Facts> {
-  const commands = [...new Set(wanted.map(({ command }) => command))];
-  await Promise.all(commands.map(async (command) => into.record(command, await shell.run(command))));
-  return into;
-}
 
 /** A root shell on one gateway, and what has been learnt through it. */
 export class Session {

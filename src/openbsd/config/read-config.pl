@@ -1,4 +1,4 @@
-# Prints configuration files that ours must fit around, and all that they include. Each feature adds its calls of show().
+# Prints configuration files that ours must fit around, and all that they include. Each argument is a feature's calls of show().
 #
 # A record is \001, a heading, a newline and a text. Within it \001 is written \002A, and \002 is \002B.
 #	READER PATH	the file
@@ -8,8 +8,8 @@
 #
 # It is perl because awk ends a string at a NUL byte.
 my $LIMIT_MB = 64;
-my $room = $LIMIT_MB << 20;
-my %seen;
+my $mark = shift;
+my ($room, %seen);
 
 sub record {
 	my $record = "$_[0]\n$_[1]";
@@ -31,7 +31,7 @@ sub text_of {
 		record("unreadable $path", "$!");
 	} elsif (($room -= length $text) < 0) {
 		record("oversize $path", $LIMIT_MB);
-		exit;
+		last CALLS;
 	} else {
 		return $text;
 	}
@@ -64,4 +64,10 @@ sub follow_pf {
 		$path =~ s,^(?!/),/,;
 		show($path, $reader, \&follow_pf, $secret) if !$is_guess || -f $path;
 	}
+}
+
+for my $calls (@ARGV) {
+	($room, %seen) = ($LIMIT_MB << 20);
+	CALLS: { eval "$calls\n1" or die $@ }
+	print "$mark\n";
 }

@@ -21,21 +21,20 @@ export interface Sources {
   globs: Map<string, string[]>;
 }
 
-const READER = readFileSync(asset('src/openbsd/config/read-config.pl'), 'utf8');
+const READER = sh`perl -e ${readFileSync(asset('src/openbsd/config/read-config.pl'), 'utf8')} --`;
 
-/** Some of the owner's files. `perl` names them, with the functions of read-config.pl. `args` is shell. */
-export function configFiles(perl: string, args = ''): Fact<Sources> {
+/** Some of the owner's files. `perl` names them, with the functions of read-config.pl. */
+export function configFiles(perl: string): Fact<Sources> {
   // A block list makes the output tens of megabytes, and one plan asks for it many times.
-  return { command: `${sh`perl -e ${READER + perl}`} ${args}`, parse: once(parseRecords) };
+  return { command: perl, reader: READER, parse: once(parseRecords) };
 }
 
-export const systemFiles = configFiles(
-  String.raw`show("/etc/rc.conf.local", "rc");
+export const systemFiles = configFiles(String.raw`show("/etc/rc.conf.local", "rc");
 show("/etc/sysctl.conf", "rc");
 show("/etc/resolv.conf", "resolver");
-show($_, "interfaces", undef, qr/(pass|key|psk)[ \t]+("[^"\n]*"|\047[^\047\n]*\047|[^ \t\n]+)/) for @ARGV;`,
-  '/etc/hostname.*[0-9] /etc/hostname.*:?[a-f]',
-);
+opendir(my $etc, "/etc") or die "/etc: $!\n";
+show("/etc/$_", "interfaces", undef, qr/(pass|key|psk)[ \t]+("[^"\n]*"|\047[^\047\n]*\047|[^ \t\n]+)/)
+    for sort grep /^hostname\..*([0-9]|:.[a-f])\z/, readdir $etc;`);
 
 export function joinSources(parts: Sources[]): Sources {
   return {
