@@ -159,15 +159,23 @@ async function change(members: Member[], options: RolloutOptions): Promise<void>
 
   const order = standbyFirst(members);
   for (const turn of ['first', 'main', 'last'] as const) {
-    for (const { run, schedule, plan } of order) {
-      // The standby is reached again at the end, as the master's change may have cut it off.
-      const prove = turn === 'main' || (turn === 'last' && plan.standby && members.length > 1);
-      await takeTurn(run, schedule.turns[turn], reporter, guard, prove);
+    for (const member of order) {
+      const reached = reachedAfter(turn, member, order).map(({ run }) => run);
+      await takeTurn(member.run, member.schedule.turns[turn], reporter, guard, reached);
     }
   }
   const { verifyTogether } = options;
   if (verifyTogether) await phase('See that each VIP has one master', () => guard(verifyTogether()));
-  for (const { run, schedule } of order) await takeTurn(run, schedule.turns.final, reporter, guard, false);
+  for (const { run, schedule } of order) await takeTurn(run, schedule.turns.final, reporter, guard, []);
+}
+
+/** The standby is reached again after the last change to either gateway, as the master's may have cut it off. */
+function reachedAfter(turn: keyof Schedule['turns'], member: Member, order: Member[]): Member[] {
+  const standby = order.length > 1 ? order.find(({ plan }) => plan.standby) : undefined;
+  const comesBack = standby !== undefined && standby.schedule.turns.last.length > 0;
+  if (turn === 'last') return member === standby && comesBack ? [standby] : [];
+  if (turn !== 'main') return [];
+  return standby && member !== standby && !comesBack ? [member, standby] : [member];
 }
 
 const standbyFirst = (members: Member[]) =>

@@ -33,16 +33,17 @@ function stepFailed(run: Run, item: Item, summary: string, status: number, outpu
   };
 }
 
-/** Sends a turn's steps at once, and reports them as their results come. Then proves that SSH still gets in. */
-export async function takeTurn(run: Run, items: Item[], reporter: Reporter, guard: Guard, prove: boolean) {
+/** Sends a turn's steps at once, and reports them as their results come. Then proves that SSH still gets in to `reached`. */
+export async function takeTurn(run: Run, items: Item[], reporter: Reporter, guard: Guard, reached: Run[]) {
   const sent = items.map((item) => item.steps.map((step) => ({ step, result: run.step(step.number, step) })));
 
   // The new connection is opened beside the checks, which change nothing.
   const changing = items.flatMap(({ plan }, index) =>
     plan && !isCheck(plan.task) ? (sent[index] ?? []) : [],
   );
-  const proof = prove ? Promise.all(changing.map(({ result }) => result)).then(() => run.reach()) : undefined;
-  proof?.catch(() => {});
+  const changed = Promise.all(changing.map(({ result }) => result));
+  const proofs = reached.map((each) => ({ each, proof: changed.then(() => each.reach()) }));
+  for (const promise of [changed, ...proofs.map(({ proof }) => proof)]) promise.catch(() => {});
 
   for (const [index, item] of items.entries()) {
     const line = { gateway: run.gateway, title: item.title, task: item.plan !== undefined };
@@ -60,8 +61,9 @@ export async function takeTurn(run: Run, items: Item[], reporter: Reporter, guar
       }
     });
   }
-  if (!proof) return;
-  await reported(reporter, { gateway: run.gateway, title: 'Get in over a new SSH connection' }, () =>
-    guard(proof.catch((error: unknown) => lockedOut(run, error))),
-  );
+  for (const { each, proof } of proofs) {
+    await reported(reporter, { gateway: each.gateway, title: 'Get in over a new SSH connection' }, () =>
+      guard(proof.catch((error: unknown) => lockedOut(each, error))),
+    );
+  }
 }

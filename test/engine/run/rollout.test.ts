@@ -18,11 +18,17 @@ const EVENTS = {
   restore: /^dir=.*\n.* settle/m,
 };
 
-/** `failing` names the events that fail, such as `gw1 main`. `lost` is the gateway that no new connection reaches. */
-function connect(gateway, log, { failing = [], lost }) {
+/**
+ * `failing` names the events that fail, such as `gw1 main`. `lost` is the gateway that no new connection reaches,
+ * from the start or from the event `since`.
+ */
+function connect(gateway, log, { failing = [], lost, since }) {
   const state = { failed: false, confirmed: false };
   async function run(script, { label = '' } = {}) {
     if (script.startsWith('df ')) return exits(0, '/dev/sd0a 100000 1 99999 1% /');
+    // No file exists.
+    const [, mark, paths] = / -- (\w+) (.*)$/.exec(script) ?? [];
+    if (label.startsWith('read ')) return exits(0, `${mark}\n`.repeat(paths.split(' ').length));
     const step = /^step \d+: (.*)/.exec(label)?.[1];
     const event = step ?? Object.keys(EVENTS).find((name) => EVENTS[name].test(script));
     // On a gateway, a step runs only if the one before it went well.
@@ -36,14 +42,17 @@ function connect(gateway, log, { failing = [], lost }) {
   }
   const connection = {
     shell: () => ({ run }),
-    reconnect: async () => (lost === gateway ? Promise.reject(new ConnectionLost('timed out')) : connection),
+    reconnect: async () =>
+      lost === gateway && (!since || log.includes(since))
+        ? Promise.reject(new ConnectionLost('timed out'))
+        : connection,
     close() {},
   };
   return new Session(gateway, connection);
 }
 
-function planOf(session, standby) {
-  const changes = ['last', undefined, 'first'].map((stage) =>
+function planOf(session, standby, stages = ['last', undefined, 'first']) {
+  const changes = stages.map((stage) =>
     plannedChange(session, { summary: stage ?? 'main', stage, run: ':', undo: ':' }),
   );
   const task = { role: 'a', name: 'a', module: 'command', params: {}, notify: [], tags: [] };
@@ -59,7 +68,7 @@ async function roll(names, trouble = {}) {
   const log = [];
   const sessions = names.map((name) => connect(name, log, trouble));
   for (const session of sessions) await session.gather([MANIFEST, SECRETS].map(fileState));
-  const plans = sessions.map((session) => planOf(session, session.gateway === 'gw2'));
+  const plans = sessions.map((session) => planOf(session, session.gateway === 'gw2', trouble.stages));
   const options = {
     command: 'apply',
     author: { who: 'test', operator: 'test' },
@@ -105,6 +114,18 @@ test.each([
     { failing: ['gw1 main'] },
     3,
     `${ARMED}, gw2 main, gw1 main, gw2 abandon, gw1 restore, gw2 restore`,
+  ],
+  [
+    "the master's change cuts the standby off",
+    { lost: 'gw2', since: 'gw1 main' },
+    3,
+    `${CHANGED}, gw2 abandon, gw1 restore, gw2 restore`,
+  ],
+  [
+    "the master's change cuts off a standby that has no more to do",
+    { lost: 'gw2', since: 'gw1 main', stages: [undefined] },
+    3,
+    'gw1 lock, gw2 lock, gw1 arm, gw2 arm, gw2 main, gw1 main, gw2 abandon, gw1 restore, gw2 restore',
   ],
   [
     'only the master is confirmed',
