@@ -6,15 +6,7 @@ import type { Fact } from '../../openbsd/fact.ts';
 import { fileState, freeSpace, sameFile, writeCommand } from '../../openbsd/files.ts';
 import { sh } from '../../openbsd/shell.ts';
 import type { Result } from '../../ssh/types.ts';
-import {
-  DB,
-  type Description,
-  MANIFEST,
-  MANIFEST_COPY,
-  PLAN_COPY,
-  SECRETS,
-  snapshots,
-} from '../plan/store.ts';
+import { DB, type Description, MANIFEST, PLAN_COPY, SECRETS, snapshots } from '../plan/store.ts';
 import type { Run } from './run.ts';
 import {
   checkDirectory,
@@ -22,6 +14,7 @@ import {
   type Originals,
   restoreScript,
   snapshotScript,
+  stagedPath,
   stageScript,
   validationScript,
 } from './scripts.ts';
@@ -152,16 +145,19 @@ export async function arm(
   peerWait: number | undefined,
 ): Promise<void> {
   const originals = originalsOf(run, work);
-  const written = work.steps.find(({ change }) => change.file?.path === MANIFEST)?.change.file?.after;
-  const manifest = (written ?? originals.get(MANIFEST))?.content;
+  const index = work.steps.findIndex(({ change }) => change.file?.path === MANIFEST);
+  const written = work.steps[index]?.change.file?.after;
+  // It can be megabytes, and is on the gateway already.
+  const manifest = written
+    ? { ...written, target: stagedPath(run.directory, index) }
+    : originals.get(MANIFEST);
   const records = {
     'snapshot.json': `${JSON.stringify(about)}\n`,
     'restore.sh': restoreScript(work, originals, peerWait),
     [PLAN_COPY]: `${plan}\n`,
-    ...(manifest && { [MANIFEST_COPY]: manifest }),
   };
   const script = [
-    snapshotScript(run.directory, records, originals),
+    snapshotScript(run.directory, records, originals, manifest),
     sh`sh ${run.script} arm ${`${about.command} by ${about.who}: ${about.summary}`}`,
   ].join('\n');
   const label = 'write the snapshot and arm the revert timer';

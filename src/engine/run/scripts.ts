@@ -7,7 +7,7 @@ import { type FileState, writeCommand } from '../../openbsd/files.ts';
 import { PARSERS, PF_CONF } from '../../openbsd/parsers.ts';
 import { quote, sh } from '../../openbsd/shell.ts';
 import type { Change } from '../modules/module.ts';
-import { copyName } from '../plan/store.ts';
+import { copyName, MANIFEST_COPY } from '../plan/store.ts';
 import { sha256, spliceCommand } from './splice.ts';
 import type { Validation, Work } from './types.ts';
 
@@ -159,10 +159,12 @@ export function restoreScript(work: Work, originals: Originals, peerWait: number
   ].join('\n');
 }
 
+export const stagedPath = (directory: string, index: number) => `${directory}/work/stage/${index + 1}`;
+
 /** Writes the new files and the steps that will install them. */
 export function stageScript(directory: string, work: Work, originals: Originals): string {
   const { steps } = work;
-  const staged = (index: number) => `${directory}/work/stage/${index + 1}`;
+  const staged = (index: number) => stagedPath(directory, index);
   const script = [
     ...['steps.sh', 'fingerprint.sh', 'within.sh'].map(gatewayScript),
     ...steps.map(({ change }, index) =>
@@ -213,10 +215,14 @@ export function snapshotScript(
   directory: string,
   written: Record<string, Buffer | string>,
   originals: Originals,
+  manifest?: Pick<FileState, 'target' | 'content'>,
 ): string {
-  const copies = [...originals].flatMap(([path, state]) =>
-    state ? { name: `files/${copyName(path)}`, ...state } : [],
-  );
+  const copies = [
+    ...[...originals].flatMap(([path, state]) =>
+      state ? { name: `files/${copyName(path)}`, ...state } : [],
+    ),
+    ...(manifest ? [{ name: MANIFEST_COPY, ...manifest }] : []),
+  ];
   const sum = (name: string, content: Buffer | string) => `SHA256 (${name}) = ${sha256(content)}\n`;
   const sums = [
     ...Object.entries(written).map(([name, text]) => sum(name, text)),
