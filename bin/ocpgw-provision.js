@@ -1,9 +1,8 @@
 #!/usr/bin/env node
 // Runs the bundle, and keeps V8's bytecode from one run of a command to the next: see docs/performance.md.
-// Node's own compile cache is missing in Node 20.
-import { createRequire } from 'node:module';
+// Node's own compile cache is missing in Node 20. This file is CommonJS, which Node starts sooner.
+'use strict';
 
-const require = createRequire(import.meta.url);
 const {
   existsSync,
   mkdirSync,
@@ -13,6 +12,7 @@ const {
   statSync,
   writeFileSync,
 } = require('node:fs');
+const { createRequire } = require('node:module');
 const { dirname, isAbsolute, join } = require('node:path');
 const { Script } = require('node:vm');
 
@@ -50,4 +50,4 @@ function writeCache() {
 const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData: readCache() });
 if (script.cachedDataRejected !== false && isAbsolute(cache))
   process.on('exit', (status) => status === 0 && writeCache());
-script.runInThisContext()(require, filename, dirname(filename));
+script.runInThisContext()(createRequire(filename), filename, dirname(filename));

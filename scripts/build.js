@@ -1,5 +1,5 @@
-// Bundles the command and all its libraries into dist/main.js, so the package has no dependencies to install.
-// A module in it runs only when a command first imports it.
+// Bundles the command and all its libraries into dist/, so the package has no dependencies to install.
+// A module runs only when a command first imports it.
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
@@ -16,13 +16,28 @@ const precompiledRoles = {
   setup: (bundler) => bundler.onLoad({ filter: /precompiled\.ts$/ }, () => ({ contents: precompile(root) })),
 };
 
-const { outputFiles, metafile } = await build({
+// Few commands use these libraries, which with their own would be half of what every command has to read.
+const APART = {
+  '@kubernetes/client-node': { file: 'kubernetes.cjs', names: 'KubeConfig' },
+  selfsigned: { file: 'selfsigned.cjs', names: 'generate' },
+};
+
+const librariesApart = {
+  name: 'libraries-apart',
+  setup: (bundler) =>
+    bundler.onResolve(
+      { filter: /^[^.]/ },
+      ({ path }) => APART[path] && { path: `./${APART[path].file}`, external: true },
+    ),
+};
+
+const common = {
   absWorkingDir: root,
-  entryPoints: ['src/cli/main.ts'],
   write: false,
   bundle: true,
   platform: 'node',
   target: 'node20',
+  format: 'cjs',
   logLevel: 'warning',
   metafile: true,
   minifyWhitespace: true,
@@ -30,9 +45,23 @@ const { outputFiles, metafile } = await build({
   legalComments: 'none',
   // These are optional native code for ssh2 and ws, which work without it.
   external: ['cpu-features', '*.node', 'bufferutil', 'utf-8-validate'],
-  plugins: [precompiledRoles],
+};
+
+const libraries = await Promise.all(
+  Object.entries(APART).map(async ([name, { file, names }]) => ({
+    file,
+    ...(await build({
+      ...common,
+      stdin: { contents: `export { ${names} } from '${name}';`, resolveDir: root },
+    })),
+  })),
+);
+
+const main = await build({
+  ...common,
+  entryPoints: ['src/cli/main.ts'],
+  plugins: [precompiledRoles, librariesApart],
   // bin/ocpgw-provision.js runs the bundle as one function.
-  format: 'cjs',
   banner: { js: '(function (require, __filename, __dirname) {' },
   footer: { js: '})' },
   define: { 'import.meta.url': '__filename' },
@@ -40,17 +69,19 @@ const { outputFiles, metafile } = await build({
 });
 
 // ASCII loads several times faster than UTF-8. esbuild escapes all else, except in a regular expression.
-const [stray] = /\P{ASCII}.{0,40}/u.exec(outputFiles[0].text) ?? [];
+const [stray] = /\P{ASCII}.{0,40}/u.exec(main.outputFiles[0].text) ?? [];
 if (stray) throw new Error(`write the first character as \\uXXXX in: ${stray}`);
 
+const bundles = [...libraries, { file: 'main.js', ...main }];
+const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const files = {
-  'main.js': outputFiles[0].contents,
-  'LICENCES.txt': licences(root, Object.keys(metafile.inputs)),
+  ...Object.fromEntries(bundles.map(({ file, outputFiles }) => [file, outputFiles[0].contents])),
+  'LICENCES.txt': licences(root, inputs),
   'ocpgw-provision.1': await manual(root),
 };
 mkdirSync(dist, { recursive: true });
 for (const name of readdirSync(dist))
-  if (name.endsWith('.js') && !(name in files)) rmSync(join(dist, name), { force: true });
+  if (/\.c?js$/.test(name) && !(name in files)) rmSync(join(dist, name), { force: true });
 // The command may be starting from dist/, so each file is replaced in one step.
 for (const [name, contents] of Object.entries(files)) {
   writeFileSync(join(dist, `${name}.${process.pid}`), contents);

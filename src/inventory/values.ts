@@ -182,7 +182,8 @@ export function txt(text: string): string {
 /** What ssh would take as a destination. An ssh_config alias keeps its case. */
 export function sshHost(text: string): string {
   const bare = text.replace(/^\[(.*)\]$/, '$1');
-  if (isIPv6(bare)) return bare;
+  // The first call of isIPv6 takes milliseconds.
+  if (bare.includes(':') && isIPv6(bare)) return bare;
   if (/^\d+(\.\d+){3}$/.test(text)) return anyAddress(text);
   return matching(
     /^\w[\w.-]{0,252}$/,
