@@ -136,7 +136,7 @@ export class Disk {
       fs.renameSync(`${this.root}${from}.new`, this.root + from);
     };
     if (script === undefined) return link(target, path);
-    const prelude = `#!/lab-node/bin/mksh\nREAL=/lab-node/real/${name}\n. /lab/gateway/intercept.sh\n`;
+    const prelude = `#!/bin/ksh\nREAL=/lab-node/real/${name}\n. /lab/gateway/intercept.sh\n`;
     fs.writeFileSync(`${this.folder}/scratch/intercept-${name}`, `${prelude}${script}\nexec "$REAL" "$@"\n`, {
       mode: 0o755,
     });

@@ -37,9 +37,9 @@ const STAND_INS = {
   relayctl: 'relayd/bin/relayctl',
 };
 
-// The disks are memory, so sync has nothing to do. ksh runs the stand-ins, and starts sooner when static.
+// The disks are memory, so sync has nothing to do. The shells are static, as OpenBSD's are, and so start sooner.
 const DEBIAN = {
-  sh: 'mksh',
+  sh: 'mksh-static',
   ksh: 'mksh-static',
   awk: 'original-awk',
   nc: 'nc.openbsd',
