@@ -6,6 +6,7 @@ import { FAULTS } from './faults.js';
 import { clearTraps, installTraps, isInRestore, pointsOf, setTrap } from './trap.js';
 
 const NEW_NODE = { name: 'worker9', address: '192.0.2.89', role: 'worker' };
+const ANCHOR = '/var/unbound/db/root.key';
 
 /** Seconds after the fault. A tool that is still waiting then is ended with a signal that no case allows. */
 const HANGS_AFTER = 170;
@@ -64,6 +65,14 @@ export async function prepare(name, pair, { timer = 8, restorePoints = false } =
   return { lab, scenario, points, timer, ends: { old, new: fresh }, converged: true };
 }
 
+/** unbound itself empties its trust anchor on a full disk. That is no half-made change, but the next apply must mend it. */
+async function hasEmptyAnchor(lab) {
+  const answers = await Promise.all(
+    lab.gateways.map((gateway) => lab.on(gateway, `[ -e ${ANCHOR} ] && [ ! -s ${ANCHOR} ]`)),
+  );
+  return answers.some(({ status }) => status === 0);
+}
+
 /** Waits until no timer and no restore is left running. */
 const quiet = (lab) =>
   Promise.all(
@@ -110,6 +119,7 @@ export async function converge(bench, ends = ['old']) {
   await expectStatus(lab, rolledBack ? before : scenario.action);
   assert.deepEqual([...new Set(await endsOf(bench, false))], ['new']);
   await expectStatus(lab, scenario.back);
+  assert.ok(!(await hasEmptyAnchor(lab)), `${ANCHOR} is still empty`);
   bench.converged = true;
 }
 
@@ -154,10 +164,12 @@ export async function inject(bench, { gateway, point, fault, lasting = false, sy
     // Where a part of the restore itself fails, the tool must say so, and the next run must finish it.
     const stuck = isInRestore(point) && outcome === 4 && /so did part of its restore/.test(run.stderr);
     const ends = stuck ? ['stuck'] : await expectWhole(bench, point, outcome);
-    if (ends.join() !== 'old') await converge(bench, ends);
+    if (ends.join() !== 'old' || (await hasEmptyAnchor(lab))) await converge(bench, ends);
     return { outcome, end: ends.join('+') };
   } catch (error) {
-    const logs = await Promise.all(lab.gateways.map((each) => lab.on(each, 'tail -n 60 /var/db/ocpgw/log')));
+    const logs = await Promise.all(
+      lab.gateways.map((each) => lab.on(each, 'tail -n 60 /var/log/daemon /var/db/ocpgw/log')),
+    );
     error.message += `\n--- ${fault} at ${gateway} ${point}:\n${run.stdout}${run.stderr}${logs.map((log) => log.stdout).join('---\n')}`;
     throw error;
   }

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { succeed } from '../e2e/serving.js';
-import { startLab } from '../lab/harness.js';
+import { startLab, until } from '../lab/harness.js';
 
 const KEY = '/var/unbound/db/root.key';
 
@@ -15,4 +15,20 @@ test('a trust anchor that could not be written is not left empty, and an empty o
   await lift();
   await lab.sh('gw1', `: >${KEY}`);
   await succeed(lab, 'apply');
+});
+
+test('a trust anchor that a running unbound emptied on a full disk is drift, and is mended before a boot meets it', async () => {
+  const lab = await startLab();
+  onTestFinished(lab.stop);
+  await succeed(lab, 'apply');
+  await lab.fillDisk('gw1');
+  await lab.sh('gw1', 'rcctl reload unbound');
+  await until(() => lab.sh('gw1', `test ! -s ${KEY}`));
+  await lab.freeDisk('gw1');
+
+  expect((await lab.run('plan')).stdout).toContain('run: unbound-anchor');
+  expect((await lab.run('status')).stdout).toContain('run: unbound-anchor');
+  await succeed(lab, 'apply');
+  await lab.reboot('gw1');
+  await lab.sh('gw1', 'rcctl check unbound');
 });
