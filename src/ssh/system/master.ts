@@ -22,7 +22,7 @@ export function controlSocket(host: Settings | undefined): string | undefined {
 
 /**
  * Uses the user's ControlMaster if it is alive. The test is to start `firstCommand`, which the caller is about to
- * ask for anyway, so it costs no round trip and no process.
+ * ask for anyway, so it costs no round trip and no process. A plan asks for it twice, so a second is started beside it.
  */
 export async function borrowMaster(
   settings: Settings,
@@ -34,6 +34,7 @@ export async function borrowMaster(
   if (!socket) return undefined;
   const attempt = new Attempt(PATIENCE_SECONDS);
   const opening = whenOpen(openSession(socket, firstCommand, attempt, 'DEBUG1'));
+  const second = openSession(socket, firstCommand, attempt);
   const first = await Promise.race([opening, attempt.expired.catch(() => undefined)]);
   if (!first) {
     attempt.close();
@@ -42,7 +43,7 @@ export async function borrowMaster(
   }
   trace?.(`${alias}: using the system's ssh, as a ControlMaster is alive at ${socket}`);
 
-  const unused = [first];
+  const unused = [second, first];
   const exec = (command: string) =>
     Promise.resolve((command === firstCommand && unused.pop()) || openSession(socket, command, attempt));
   // The master is not our child. If it ends, each session ends by itself.
