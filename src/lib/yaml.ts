@@ -96,6 +96,17 @@ function explain(error: YAMLError, text: string, placeOf: Parsed['placeOf']): Pr
   };
 }
 
+/** The library makes an Error for each stray sign, and recording its stack is most of the work. */
+function withoutStacks<T>(work: () => T): T {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return work();
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
 export function parseYaml(
   original: string,
   fileName: string,
@@ -114,7 +125,7 @@ export function parseYaml(
   }
 
   const composer = new Composer(options);
-  const documents = [...composer.compose(tokens(text, placeOf, lines, maxTokens))];
+  const documents = withoutStacks(() => [...composer.compose(tokens(text, placeOf, lines, maxTokens))]);
   // What follows a syntax error is mostly its echo.
   const [error] = [composer.streamInfo(), ...documents]
     .flatMap(({ errors, warnings }) => [
