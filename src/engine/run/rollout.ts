@@ -114,9 +114,10 @@ function enlist(
   };
 }
 
-/** Waits for all, so that no gateway is still at work when one has failed. */
+/** Waits for all, so that no gateway is still at work when one has failed. One whose timer has run out has stopped. */
 async function all(members: Member[], work: (member: Member) => Promise<void>): Promise<void> {
-  for (const result of await Promise.allSettled(members.map(work))) {
+  const working = members.map((member) => Promise.race([work(member), member.run.lapsed]));
+  for (const result of await Promise.allSettled(working)) {
     if (result.status === 'rejected') throw result.reason;
   }
 }
