@@ -9,7 +9,11 @@ import { converge, inject, prepare, SCENARIOS } from './sweep.js';
 /** Seconds. It is longer than in the sample, because many labs share the machine. */
 const TIMER = 21;
 /** The most cases in a row before an undisturbed run. */
-const BATCH = 14;
+const BATCH = 28;
+/** Seconds between relayd's checks, which many labs would otherwise spend much of the machine on. */
+const INTERVAL = 10;
+/** With fewer cases than this for each lab, preparing another takes longer than it saves. */
+const WORTH_A_LAB = 6;
 
 const { values } = parseArgs({
   options: {
@@ -19,7 +23,7 @@ const { values } = parseArgs({
     record: { type: 'string' },
   },
 });
-const labs = Number(process.env.LABS ?? 3 * availableParallelism());
+const labs = Number(process.env.LABS ?? 5 * availableParallelism());
 const recorded = existsSync(values.record ?? '') ? readFileSync(values.record, 'utf8') : '';
 const tally = { passed: 0, failed: 0, 'passed earlier': 0 };
 
@@ -46,14 +50,16 @@ function queueOf(job, points) {
 
 /**
  * Each case starts from what the last one left, until an undisturbed run has converged. Only then have they passed.
- * Returns whether the lab is fit for more.
+ * After a failure the cases before it are tried again. Returns whether the lab is fit for more.
  */
 async function runBatch(job, bench) {
   const lines = [];
+  const taken = [];
   let label;
   try {
     do {
       const one = job.queue.shift();
+      taken.push(one);
       label = labelOf(job, one);
       const { outcome, end } = await inject(bench, one);
       lines.push(`ok      ${label}: ended with ${outcome}, ${end}${one.systemSsh ? ', over ssh' : ''}`);
@@ -62,6 +68,7 @@ async function runBatch(job, bench) {
   } catch (error) {
     tally.failed++;
     report(`FAILED  ${label}\n${error.message}`);
+    job.queue.push(...taken.slice(0, -1));
     return false;
   }
   tally.passed += lines.length;
@@ -70,7 +77,11 @@ async function runBatch(job, bench) {
 }
 
 async function sweep(job) {
-  const bench = await prepare(job.name, job.pair, { timer: TIMER, restorePoints: !job.queue });
+  const bench = await prepare(job.name, job.pair, {
+    timer: TIMER,
+    interval: INTERVAL,
+    restorePoints: !job.queue,
+  });
   job.queue ??= queueOf(job, bench.points);
   while (job.queue.length > 0 && (await runBatch(job, bench)));
   await bench.lab.stop();
@@ -83,7 +94,11 @@ const jobs = [true, false]
 
 /** A lab takes a scenario that has none yet, or else helps with the one that has most left to do. */
 async function work() {
-  const need = ({ queue, labs }) => (queue ? queue.length / (labs + 1) : labs === 0 ? Infinity : 1);
+  function need({ queue, labs }) {
+    if (!queue) return labs === 0 ? Infinity : 1;
+    const share = queue.length / (labs + 1);
+    return labs > 0 && share < WORTH_A_LAB ? 0 : share;
+  }
   for (;;) {
     const [job] = jobs.toSorted((a, b) => need(b) - need(a) || 0);
     if (!job || need(job) === 0) return;

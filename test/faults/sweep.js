@@ -37,12 +37,10 @@ async function expectStatus(lab, command, expected = 0) {
 const stateOf = (lab) => Promise.all(lab.gateways.map((gateway) => lab.state(gateway)));
 
 /** Starts a lab in the state before a scenario, and learns its points and both of its ends. */
-export async function prepare(name, pair, { timer = 8, restorePoints = false } = {}) {
+export async function prepare(name, pair, { timer = 8, interval = 4, restorePoints = false } = {}) {
   const scenario = SCENARIOS[name];
   const lab = await startLab({ pair });
-  await lab.changeInventory(
-    (inventory) => (inventory.healthChecks = { interval: 4, timeout: 2500, retry: 5 }),
-  );
+  await lab.changeInventory((inventory) => (inventory.healthChecks = { interval, timeout: 2500, retry: 5 }));
   const original = await lab.readInventory();
   await lab.changeInventory(({ clusters: [cluster] }) => {
     cluster.nodes.push(NEW_NODE);
