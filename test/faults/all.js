@@ -11,7 +11,7 @@ const TIMER = 21;
 /** The most cases in a row before an undisturbed run. */
 const BATCH = 28;
 /** Seconds between relayd's checks, which many labs would otherwise spend much of the machine on. */
-const INTERVAL = 10;
+const INTERVAL = 9;
 /** With fewer cases than this for each lab, preparing another takes longer than it saves. */
 const WORTH_A_LAB = 6;
 

@@ -40,7 +40,9 @@ const stateOf = (lab) => Promise.all(lab.gateways.map((gateway) => lab.state(gat
 export async function prepare(name, pair, { timer = 8, interval = 4, restorePoints = false } = {}) {
   const scenario = SCENARIOS[name];
   const lab = await startLab({ pair });
-  await lab.changeInventory((inventory) => (inventory.healthChecks = { interval, timeout: 2500, retry: 5 }));
+  // The checks are as patient as OpenShift's 30 s allow, so that a busy machine takes no node out.
+  const healthChecks = { interval, timeout: 2500, retry: Math.floor(27.5 / interval) - 1 };
+  await lab.changeInventory((inventory) => Object.assign(inventory, { healthChecks }));
   const original = await lab.readInventory();
   await lab.changeInventory(({ clusters: [cluster] }) => {
     cluster.nodes.push(NEW_NODE);
