@@ -37,9 +37,18 @@ async function expectStatus(lab, command, expected = 0) {
 const stateOf = (lab) => Promise.all(lab.gateways.map((gateway) => lab.state(gateway)));
 
 /** Starts a lab in the state before a scenario, and learns its points and both of its ends. */
-export async function prepare(name, pair, { timer = 8, interval = 4, restorePoints = false } = {}) {
-  const scenario = SCENARIOS[name];
+export async function prepare(name, pair, options = {}) {
   const lab = await startLab({ pair });
+  try {
+    return await setUp(lab, SCENARIOS[name], options);
+  } catch (error) {
+    // A lab that runs on would keep the sweep from ending.
+    await lab.stop();
+    throw error;
+  }
+}
+
+async function setUp(lab, scenario, { timer = 8, interval = 4, restorePoints = false }) {
   // The checks are as patient as OpenShift's 30 s allow, so that a busy machine takes no node out.
   const healthChecks = { interval, timeout: 2500, retry: Math.floor(27.5 / interval) - 1 };
   await lab.changeInventory((inventory) => Object.assign(inventory, { healthChecks }));
