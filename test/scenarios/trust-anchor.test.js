@@ -22,8 +22,9 @@ test('a trust anchor that a running unbound emptied on a full disk is drift, and
   onTestFinished(lab.stop);
   await succeed(lab, 'apply');
   await lab.fillDisk('gw1');
+  // It rewrites the file when it next asks for the root's keys.
   await lab.sh('gw1', 'rcctl reload unbound');
-  await until(() => lab.sh('gw1', `test ! -s ${KEY}`));
+  await until(() => lab.sh('gw1', `dig @127.0.0.1 . SOA; test ! -s ${KEY}`));
   await lab.freeDisk('gw1');
 
   expect((await lab.run('plan')).stdout).toContain('run: unbound-anchor');
