@@ -43,14 +43,6 @@ tasks:
       template: hook.hbs
       validate: '{{> validate.sh}}'
 
-  # unbound empties the file if it rewrites it on a full disk. It runs on, but would not survive a reload or a boot.
-  - name: Keep the trust anchor whole
-    when: unbound.enabled
-    command:
-      unless: test ! -e /var/unbound/db/root.key || test -s /var/unbound/db/root.key
-      run: unbound-anchor || test -s /var/unbound/db/root.key
-      undo: ':'
-
   - name: Run unbound
     when: unbound.enabled
     keepIf: relies.unbound

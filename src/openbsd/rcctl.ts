@@ -1,6 +1,7 @@
 import { Refusal } from '../lib/errors.ts';
 import type { Fact } from './fact.ts';
 import { sh } from './shell.ts';
+import { FETCH_SECONDS, FETCH_TRUST_ANCHOR } from './trust-anchor.ts';
 import { answerOf } from './unreadable.ts';
 
 export const RC_CONF_LOCAL = '/etc/rc.conf.local';
@@ -27,22 +28,12 @@ export function serviceRunning(name: string): Fact<boolean> {
   return { command, parse: (output) => answerOf(`the state of ${name}`, check, output) };
 }
 
-/**
- * rc.d/unbound fetches a missing trust anchor by itself. But that takes 50 s without a route out, and
- * counts against rc.d's 30 s timeout, so fetch it first. unbound-anchor exits 1 when it makes the file.
- * On a full disk it leaves an empty one, with which unbound would never start.
- */
-const FETCH_TRUST_ANCHOR = `key=/var/unbound/db/root.key
-if [ ! -s $key ] && unbound-checkconf -f -o auto-trust-anchor-file | grep -qxF $key; then
-	unbound-anchor || [ -s $key ] || rm -f $key
-fi
-`;
-
 /** The seconds that starting a daemon may take, beyond what any step is given. */
-export const startWait = (name: string) => (name === 'unbound' ? 60 : 0);
+export const startWait = (name: string) => (name === 'unbound' ? FETCH_SECONDS : 0);
 
 /** rcctl says (ok) for a daemon that exits at once, and hides why: ask again, and quote the log. */
 export function serviceCommand(action: 'start' | 'restart' | 'reload', name: string, force = false): string {
+  // rc.d/unbound fetches a missing trust anchor by itself, but that counts against its 30 s timeout.
   const prepare = name === 'unbound' && action !== 'reload' ? FETCH_TRUST_ANCHOR : '';
   return (
     prepare +

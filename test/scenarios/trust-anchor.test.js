@@ -27,9 +27,18 @@ test('a trust anchor that a running unbound emptied on a full disk is drift, and
   await until(() => lab.sh('gw1', `dig @127.0.0.1 . SOA; test ! -s ${KEY}`));
   await lab.freeDisk('gw1');
 
-  expect((await lab.run('plan')).stdout).toContain('run: unbound-anchor');
-  expect((await lab.run('status')).stdout).toContain('run: unbound-anchor');
+  expect((await lab.run('plan')).stdout).toContain("fetch unbound's trust anchor");
+  expect((await lab.run('status')).stdout).toContain("fetch unbound's trust anchor");
   await succeed(lab, 'apply');
   await lab.reboot('gw1');
   await lab.sh('gw1', 'rcctl check unbound');
+});
+
+test('an empty trust anchor that unbound.conf does not name is left alone', async () => {
+  const lab = await startLab();
+  onTestFinished(lab.stop);
+  await lab.sh('gw1', `sed -i /auto-trust-anchor-file/d /var/unbound/etc/unbound.conf; : >${KEY}`);
+  await succeed(lab, 'apply');
+  expect(await succeed(lab, 'apply')).toContain('Nothing to do.');
+  await lab.sh('gw1', `test -e ${KEY} && test ! -s ${KEY}`);
 });

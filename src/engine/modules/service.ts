@@ -12,6 +12,7 @@ import {
   stopCommand,
 } from '../../openbsd/rcctl.ts';
 import { sh } from '../../openbsd/shell.ts';
+import { FETCH_SECONDS, FETCH_TRUST_ANCHOR, trustAnchorEmptied } from '../../openbsd/trust-anchor.ts';
 import type { Change, Module, ModuleContext } from './module.ts';
 import { script, word } from './params.ts';
 import { newPackages } from './planned.ts';
@@ -46,12 +47,23 @@ function waitFor({ name, after }: Params): Change[] {
   return after ? [{ summary: `wait for ${name}`, run: after, waits: 60 }] : [];
 }
 
+/** What a running daemon needs in order to come up again after a boot. */
+function upkeep(name: string, { facts }: ModuleContext): Change[] {
+  if (name !== 'unbound' || !facts.get(trustAnchorEmptied)) return [];
+  return [{ summary: "fetch unbound's trust anchor", run: FETCH_TRUST_ANCHOR, waits: FETCH_SECONDS }];
+}
+
 export const service: Module<Params, { enabled: boolean; running: boolean }> = {
   description: `Enables and starts a daemon with rcctl(8). Removal puts back whether it was enabled and running. As a handler it
 restarts or reloads the daemon, unless this run starts or stops it; a restart makes a reload needless.`,
   params,
   handler: 'too',
-  facts: ({ name }) => [serviceEnabled(name), serviceRunning(name), fileState(RC_CONF_LOCAL)],
+  facts: ({ name }) => [
+    serviceEnabled(name),
+    serviceRunning(name),
+    fileState(RC_CONF_LOCAL),
+    ...(name === 'unbound' ? [trustAnchorEmptied] : []),
+  ],
 
   apply(params, context) {
     const { name } = params;
@@ -65,7 +77,10 @@ restarts or reloads the daemon, unless this run starts or stops it; a restart ma
     // A restore after a reboot runs every undo, even if the script had not come yet.
     const undo = (awaited ? sh`[ -x ${rcScript} ] || exit 0; ` : '') + stopCommand(name);
     const start = step('start', name, { run: serviceCommand('start', name), undo });
-    return [...(enabled ? [] : [setting('enable', name)]), ...(running ? [] : [start, ...waitFor(params)])];
+    return [
+      ...(enabled ? [] : [setting('enable', name)]),
+      ...(running ? upkeep(name, context) : [start, ...waitFor(params)]),
+    ];
   },
 
   handle(params, context, notified) {
