@@ -1,4 +1,5 @@
-import type { Fact } from '../../openbsd/fact.ts';
+import { ask } from '../../engine/plan/ask.ts';
+import { type Fact, Facts } from '../../openbsd/fact.ts';
 import { type Interface, interfaces } from '../../openbsd/ifconfig.ts';
 import { answering } from '../../openbsd/neighbours.ts';
 import { connect } from '../../ssh/connect.ts';
@@ -36,8 +37,8 @@ export class Survey {
     const connection = await connect(target, { prompts: terminalPrompts(), announce });
     try {
       const shell = connection.shell();
-      const [uname, ifconfig] = await Promise.all([shell.run(system.command), shell.run(interfaces.command)]);
-      return new Survey(connection, shell, system.parse(uname), interfaces.parse(ifconfig));
+      const facts = await ask(shell, [system, interfaces], new Facts());
+      return new Survey(connection, shell, facts.get(system), facts.get(interfaces));
     } catch (error) {
       connection.close();
       throw error;
@@ -48,7 +49,7 @@ export class Survey {
   async answering(addresses: string[]): Promise<Record<string, string>> {
     const fact = answering(addresses);
     try {
-      return fact.parse(await this.shell.run(fact.command));
+      return (await ask(this.shell, [fact], new Facts())).get(fact);
     } catch (error) {
       // Losing the connection must not lose the answers. apply checks the LAN again.
       if (error instanceof ConnectionLost) return {};
