@@ -9,6 +9,9 @@ import { ConnectionLost, type ConnectOptions, type Result, type RunOptions, type
 
 const DEFAULT_TIMEOUT = 30;
 
+/** ksh reads its standard input a byte at a time, and a named file in blocks. Other shells would hang on this. */
+const READ_IN_BLOCKS = 'case $SH_VERSION$KSH_VERSION in *KSH*) true </dev/stdin && . /dev/stdin ;; esac\n';
+
 interface Job {
   label: string;
   timeout: number;
@@ -26,7 +29,7 @@ export class RootShell implements Shell {
   readonly #jobs: Job[] = [];
   #channel: Channel | undefined;
   /** The first frame holds whatever the login scripts printed, and shows that the shell is there. */
-  #unsent = this.#frame(':');
+  #unsent = READ_IN_BLOCKS + this.#frame(':');
   #started = false;
   #ended: Error | undefined;
   #clock: NodeJS.Timeout | undefined;

@@ -44,6 +44,16 @@ export function testShell({ systemSsh }) {
     },
   );
 
+  test('a long script is not read a byte at a time', async () => {
+    const counts = await act(async ({ connect, ADMIN, output }) => {
+      const connection = await connect(ADMIN);
+      const counts = await output(connection.shell(), `: ${'x'.repeat(100000)}; cat /proc/$$/io`);
+      connection.close();
+      return counts;
+    });
+    expect(Number(/^syscr: (\d+)/m.exec(counts)[1])).toBeLessThan(5000);
+  });
+
   test('a script is fed its data, and may stop reading', async () => {
     const results = await act(async ({ connect, ADMIN }) => {
       const connection = await connect(ADMIN);
