@@ -33,17 +33,18 @@ export async function borrowMaster(
   const socket = controlSocket(settings);
   if (!socket) return undefined;
   const attempt = new Attempt(PATIENCE_SECONDS);
-  const opening = whenOpen(openSession(socket, firstCommand, attempt, 'DEBUG1'));
-  const second = openSession(socket, firstCommand, attempt);
-  const first = await Promise.race([opening, attempt.expired.catch(() => undefined)]);
-  if (!first) {
+  const sessions = [0, 1].map(() => whenOpen(openSession(socket, firstCommand, attempt, 'DEBUG1')));
+  // sshd may have room for only one of them, which goes first.
+  const opened = Promise.any(sessions.map((session, index) => session.then(() => index)));
+  const first = await Promise.race([opened, attempt.expired]).catch(() => undefined);
+  if (first === undefined) {
     attempt.close();
     trace?.(`${alias}: the ControlMaster at ${socket} does not answer`);
     return undefined;
   }
   trace?.(`${alias}: using the system's ssh, as a ControlMaster is alive at ${socket}`);
 
-  const unused = [second, first];
+  const unused = [sessions[1 - first], sessions[first]];
   const exec = (command: string) =>
     Promise.resolve((command === firstCommand && unused.pop()) || openSession(socket, command, attempt));
   // The master is not our child. If it ends, each session ends by itself.
@@ -51,8 +52,8 @@ export async function borrowMaster(
 }
 
 /** Waits for ssh to log that the gateway has opened the session. Returns the channel without that log. */
-function whenOpen(channel: Channel): Promise<Channel | undefined> {
-  return new Promise((resolve) => {
+function whenOpen(channel: Channel): Promise<Channel> {
+  return new Promise((resolve, reject) => {
     let text = '';
     function read(chunk: Buffer): void {
       text += chunk.toString('latin1');
@@ -63,6 +64,6 @@ function whenOpen(channel: Channel): Promise<Channel | undefined> {
       resolve({ ...channel, stderr });
     }
     channel.stderr.on('data', read);
-    void channel.ended.then(() => resolve(undefined));
+    void channel.ended.then(() => reject(new Error('the ControlMaster opened none')));
   });
 }
