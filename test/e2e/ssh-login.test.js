@@ -1,6 +1,6 @@
 // Logging in to the lab's real sshd, with keys from the real ssh-keygen and ssh-agent.
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { startLab, until, WORK } from '../lab/harness.js';
+import { startLab, SYSTEM_SSH, until, WORK } from '../lab/harness.js';
 import { operator } from '../ssh/operator.js';
 
 const ROOT = { result: '0\n', asked: [] };
@@ -154,7 +154,7 @@ test('the agent signs, and a named key goes ahead of its crowd', async () => {
   expect(await logIn({ identityFile: '~/.ssh/rsa.pub' })).toEqual(ROOT);
 });
 
-test.each(['', 'CheckHostIP yes'])(
+test.each(['', SYSTEM_SSH])(
   'a failed login with %j is one connection, and lists what was tried',
   async (choice) => {
     await agent('stranger7', 'ecdsa');

@@ -1,7 +1,7 @@
 // One fault at one point of one run, and what must be true afterwards.
 import assert from 'node:assert/strict';
 import { isDeepStrictEqual } from 'node:util';
-import { CARP_PASSWORD, startLab, until } from '../lab/harness.js';
+import { CARP_PASSWORD, startLab, SYSTEM_SSH, until } from '../lab/harness.js';
 import { FAULTS } from './faults.js';
 import { clearTraps, installTraps, isInRestore, pointsOf, setTrap } from './trap.js';
 
@@ -11,8 +11,8 @@ const ANCHOR = '/var/unbound/db/root.key';
 /** Seconds after the fault. A tool that is still waiting then is ended with a signal that no case allows. */
 const HANGS_AFTER = 170;
 
-/** The built-in client lacks the first. The second spares each login the time of a post-quantum key exchange. */
-const SYSTEM_SSH = 'CheckHostIP yes\nKexAlgorithms curve25519-sha256\n';
+/** The second line spares each login the time of a post-quantum key exchange. */
+const OVER_SYSTEM_SSH = `${SYSTEM_SSH}\nKexAlgorithms curve25519-sha256\n`;
 
 // A change moves a VIP and adds a node; on a pair it changes the password as well.
 const before = { args: ['apply', '--force', 'inventory.yaml'], password: CARP_PASSWORD };
@@ -152,7 +152,7 @@ async function expectWhole(bench, point, outcome) {
 export async function inject(bench, { gateway, point, fault, lasting = false, systemSsh = false }) {
   const { lab, scenario, timer } = bench;
   const { strike, before, statuses = [0, 1, 3, 4] } = FAULTS[fault];
-  await lab.write('operator', '../.ssh/config', systemSsh ? SYSTEM_SSH : '');
+  await lab.write('operator', '../.ssh/config', systemSsh ? OVER_SYSTEM_SSH : '');
   const trap = await setTrap(lab, gateway, point);
   const run = start(lab, scenario.action, ['--revert-after', timer], before);
   bench.converged = false;
@@ -173,7 +173,8 @@ export async function inject(bench, { gateway, point, fault, lasting = false, sy
     // Where a part of the restore itself fails, the tool must say so, and the next run must finish it.
     const stuck = isInRestore(point) && outcome === 4 && /so did part of its restore/.test(run.stderr);
     const ends = stuck ? ['stuck'] : await expectWhole(bench, point, outcome);
-    if (ends.join() !== 'old' || (await hasEmptyAnchor(lab))) await converge(bench, ends);
+    const lostAnchor = fault === 'the disk fills' && (await hasEmptyAnchor(lab));
+    if (ends.join() !== 'old' || lostAnchor) await converge(bench, ends);
     return { outcome, end: ends.join('+') };
   } catch (error) {
     const logs = await Promise.all(

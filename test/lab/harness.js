@@ -7,6 +7,9 @@ import { until } from './until.js';
 export { BARE_MAC, CARP_PASSWORD, CHECKOUT, WORK } from './layout.js';
 export { until };
 
+/** A line of ssh_config that only the system's ssh implements. It has no effect on a host that is given by its address. */
+export const SYSTEM_SSH = 'CheckHostIP yes';
+
 const INVENTORY = `${WORK}/inventory.yaml`;
 const FORWARDED =
   'backend get reboot powerOff powerOn link delay cable fillDisk freeDisk uname state console';
@@ -73,8 +76,7 @@ export async function startLab({ pair = false } = {}) {
       await lab.writeInventory(stringify(inventory));
     },
 
-    /** Only the system's ssh implements CheckHostIP, which has no effect on a host that is given by its address. */
-    useSystemSsh: () => lab.sh('operator', 'echo CheckHostIP yes >/etc/ssh/ssh_config.d/system-ssh.conf'),
+    useSystemSsh: () => lab.sh('operator', `echo ${SYSTEM_SSH} >/etc/ssh/ssh_config.d/system-ssh.conf`),
 
     async dig(client, name, { type = 'A', server = '192.0.2.1', tcp = false } = {}) {
       const question = type === 'PTR' ? ['-x', name] : [name, type];

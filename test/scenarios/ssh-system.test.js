@@ -3,12 +3,11 @@ import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test 
 import { succeed, WORKER1 } from '../e2e/serving.js';
 import { openTerminal } from '../e2e/wizard-terminal.js';
 import { installTraps, setTrap } from '../faults/trap.js';
-import { CHECKOUT, startLab, until, WORK } from '../lab/harness.js';
+import { CHECKOUT, startLab, SYSTEM_SSH, until, WORK } from '../lab/harness.js';
 import { expectRollbackByGateway, expectRollbackOverOldConnection } from '../ssh/lockout.js';
 import { operator } from '../ssh/operator.js';
 
 const ROOT = { result: '0\n', asked: [] };
-const SYSTEM = 'CheckHostIP yes';
 const MULTIPLEX = 'ControlMaster auto\nControlPath ~/.ssh/master-%r@%h\nControlPersist 10m';
 const KEYS = '/home/admin/.ssh/authorized_keys';
 
@@ -88,7 +87,7 @@ describe('logs in', () => {
 
   test("without the user's commands, forwardings and terminal", async () => {
     await config(
-      SYSTEM,
+      SYSTEM_SSH,
       'RemoteCommand touch /tmp/ridden\nRequestTTY force\nSessionType none\nStdinNull yes\nEscapeChar e',
       'ForkAfterAuthentication yes\nPermitLocalCommand yes\nLocalCommand touch ~/.ssh/ridden\nLogLevel QUIET',
       'ForwardAgent yes\nExitOnForwardFailure yes\nRemoteForward 22 localhost:22\nLogVerbose *',
@@ -101,13 +100,13 @@ describe('logs in', () => {
 
 describe('a playbook that blocks SSH', () => {
   test('is rolled back by the gateway alone', async () => {
-    await config(SYSTEM);
+    await config(SYSTEM_SSH);
     await expectRollbackByGateway(lab);
     await expectUnchanged();
   });
 
   test("is rolled back over the user's ControlMaster, which lives on", async () => {
-    await config(SYSTEM, MULTIPLEX);
+    await config(SYSTEM_SSH, MULTIPLEX);
     const pid = await master('admin@192.0.2.1');
     expect(await expectRollbackOverOldConnection(lab, '--verbose')).toContain('a ControlMaster is alive');
     await expectUnchanged();
@@ -179,7 +178,7 @@ describe('a change', () => {
   });
 
   test('is rolled back over the same ssh after Ctrl-C on the terminal', async () => {
-    await config(SYSTEM);
+    await config(SYSTEM_SSH);
     const trap = await setTrap(lab, 'gw1', 'step 2');
     const terminal = await openTerminal(lab, ['apply', '--yes', '--verbose']);
     await trap.sprung();
@@ -190,7 +189,7 @@ describe('a change', () => {
   });
 
   test('leaves no process, socket or session behind when the tool is killed', async () => {
-    await config(SYSTEM);
+    await config(SYSTEM_SSH);
     const trap = await setTrap(lab, 'gw1', 'step 2');
     const run = lab.spawn('apply', '--revert-after', '6', { env: { TMPDIR: `${WORK}/tmp` } });
     await trap.sprung();
