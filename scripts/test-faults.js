@@ -1,4 +1,4 @@
-// npm run test:faults [-- --scenario PATTERN] [--only PATTERN] [--every N] [--record FILE]
+// npm run test:faults [-- --scenario PATTERN] [--only PATTERN] [--part PATTERN] [--record FILE]
 import { requireLab } from './prepare.js';
 
 requireLab();

@@ -19,7 +19,7 @@ const { values } = parseArgs({
   options: {
     scenario: { type: 'string', default: '' },
     only: { type: 'string', default: '' },
-    every: { type: 'string', default: '1' },
+    part: { type: 'string', default: '' },
     record: { type: 'string' },
   },
 });
@@ -28,7 +28,7 @@ const recorded = existsSync(values.record ?? '') ? readFileSync(values.record, '
 const tally = { passed: 0, failed: 0, 'passed earlier': 0 };
 
 const labelOf = ({ title }, { gateway, point, fault }) => `${title}: ${gateway} ${point}: ${fault}`;
-const hash = (text) => createHash('sha1').update(text).digest('hex');
+const hashOf = (job, one) => createHash('sha1').update(labelOf(job, one)).digest('hex');
 
 function report(line) {
   console.log(line);
@@ -39,10 +39,10 @@ function report(line) {
 function queueOf(job, points) {
   const chosen = casesOf(points)
     .filter(({ gateway, point, fault }) => new RegExp(values.only).test(`${gateway} ${point}: ${fault}`))
-    .filter((_, index) => index % Number(values.every) === 0);
+    .filter((one) => new RegExp(`^(${values.part})`).test(hashOf(job, one)));
   const left = chosen
     .filter((one) => !recorded.includes(`ok      ${labelOf(job, one)}: `))
-    .sort((a, b) => hash(labelOf(job, a)).localeCompare(hash(labelOf(job, b))));
+    .sort((a, b) => hashOf(job, a).localeCompare(hashOf(job, b)));
   tally['passed earlier'] += chosen.length - left.length;
   report(`${job.title}: ${points.length} points, ${chosen.length} cases, ${left.length} to run`);
   return left;
@@ -55,19 +55,19 @@ function queueOf(job, points) {
 async function runBatch(job, bench) {
   const lines = [];
   const taken = [];
-  let label;
   try {
     do {
       const one = job.queue.shift();
       taken.push(one);
-      label = labelOf(job, one);
       const { outcome, end } = await inject(bench, one);
-      lines.push(`ok      ${label}: ended with ${outcome}, ${end}${one.systemSsh ? ', over ssh' : ''}`);
+      lines.push(
+        `ok      ${labelOf(job, one)}: ended with ${outcome}, ${end}${one.systemSsh ? ', over ssh' : ''}`,
+      );
     } while (!bench.converged && lines.length < BATCH && job.queue.length > 0);
     if (!bench.converged) await converge(bench);
   } catch (error) {
     tally.failed++;
-    report(`FAILED  ${label}\n${error.message}`);
+    report(`FAILED  ${labelOf(job, taken.at(-1))}\n${error.message}`);
     job.queue.push(...taken.slice(0, -1));
     return false;
   }
@@ -95,7 +95,7 @@ const jobs = [true, false]
 /** A lab takes a scenario that has none yet, or else helps with the one that has most left to do. */
 async function work() {
   function need({ queue, labs }) {
-    if (!queue) return labs === 0 ? Infinity : 1;
+    if (!queue) return labs === 0 ? Infinity : 1 / labs;
     const share = queue.length / (labs + 1);
     return labs > 0 && share < WORTH_A_LAB ? 0 : share;
   }
