@@ -5,8 +5,9 @@ import { LAB } from '../lab/layout.js';
 
 // A run asks a master for two sessions at once. This lets the later one get the only place.
 const OVERTAKEN_SSH = `#!/bin/sh
-case "$*" in *DEBUG1*" gateway "*) mkdir overtaken 2>/dev/null && sleep 0.5 ;; esac
-exec /usr/bin/ssh "$@"
+case "$*" in *" gateway "*) mkdir overtaken 2>/dev/null && sleep 0.5 ;; esac
+PATH=\${PATH#${LAB}/bin:}
+exec ssh "$@"
 `;
 
 test.for([
@@ -21,11 +22,12 @@ test.for([
   if (ssh === 'master') {
     await lab.write('operator', '../.ssh/config', 'ControlPath ~/.ssh/%C\n');
     await lab.sh('operator', 'ssh -MNf admin@192.0.2.1 >/dev/null 2>&1');
-    await lab.write('operator', `${LAB}/bin/ssh`, OVERTAKEN_SSH, 0o755);
   }
+  await lab.write('operator', `${LAB}/bin/ssh`, OVERTAKEN_SSH, 0o755);
   await succeed(lab, 'apply');
   await lab.sh('operator', 'rm -rf overtaken');
-  const { stdout, stderr } = await lab.run('apply', '--verbose');
+  const { status, stdout, stderr } = await lab.run('apply', '--verbose');
+  expect(status, stderr).toBe(0);
   expect(stdout).toContain('Nothing to do.');
   expect(stderr).toContain(trace);
 });

@@ -12,7 +12,7 @@ import { masterArguments, throughMaster } from './arguments.ts';
 import { serveAskpass } from './askpass.ts';
 import { startSsh } from './child.ts';
 import { Log } from './log.ts';
-import { openSession, PATIENCE_SECONDS } from './master.ts';
+import { PATIENCE_SECONDS, sessionsInTurn } from './master.ts';
 
 const TOUCH_SECONDS = 30;
 /** A socket's path holds about 100 bytes, and we and ssh add 40 to this. */
@@ -83,7 +83,7 @@ export class SystemSsh implements Transport {
         attempt.startClock(TOUCH_SECONDS);
       });
       const lost = master.ended.then(() => `the connection broke: ${log.lastComplaint ?? 'ssh has ended'}`);
-      const exec = (command: string) => Promise.resolve(openSession(socket, command, attempt));
+      const exec = sessionsInTurn(socket, attempt);
       // ssh closes its standard output once it has logged in and listens at the socket, or else when it exits.
       master.stdout.resume().on('end', () => {
         if (existsSync(socket)) setImmediate(resolve, { exec, lost });

@@ -11,8 +11,17 @@ import { startSsh } from './child.ts';
 /** How long a master may take to open a session, which costs one round trip if its connection is alive. */
 export const PATIENCE_SECONDS = 2;
 
-export function openSession(socket: string, command: string, attempt: Attempt, logLevel?: string): Channel {
+function openSession(socket: string, command: string, attempt: Attempt, logLevel?: string): Channel {
   return startSsh([...clientArguments(socket, logLevel), command], attempt);
+}
+
+/** Sessions over a master of our own. sshd may have room for only one, so the rest wait until the first is open. */
+export function sessionsInTurn(socket: string, attempt: Attempt): Link['exec'] {
+  let first: Promise<Channel> | undefined;
+  return (command) =>
+    first
+      ? first.then(() => openSession(socket, command, attempt))
+      : (first = whenOpen(openSession(socket, command, attempt, 'DEBUG1')));
 }
 
 /** The user's control socket for this host, if there is one. Its master may be dead. */
@@ -64,6 +73,6 @@ function whenOpen(channel: Channel): Promise<Channel> {
       resolve({ ...channel, stderr });
     }
     channel.stderr.on('data', read);
-    void channel.ended.then(() => reject(new Error('the ControlMaster opened none')));
+    void channel.ended.then(() => reject(new Error('ssh ended before it was open')));
   });
 }
