@@ -16,6 +16,15 @@ const precompiledRoles = {
   setup: (bundler) => bundler.onLoad({ filter: /precompiled\.ts$/ }, () => ({ contents: precompile(root) })),
 };
 
+// ssh2 starts this WebAssembly before every login, though we never choose its cipher: see docs/performance.md.
+const withoutPoly1305 = {
+  name: 'without-poly1305',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /ssh2\/.*\/poly1305\.js$/ }, () => ({
+      contents: 'module.exports = () => ({ _malloc() {}, cwrap() {} });',
+    })),
+};
+
 // Few commands use these libraries, which with their own would be half of what every command has to read.
 const APART = {
   '@kubernetes/client-node': { file: 'kubernetes.cjs', names: 'KubeConfig' },
@@ -60,7 +69,7 @@ const libraries = await Promise.all(
 const main = await build({
   ...common,
   entryPoints: ['src/cli/main.ts'],
-  plugins: [precompiledRoles, librariesApart],
+  plugins: [precompiledRoles, withoutPoly1305, librariesApart],
   // bin/ocpgw-provision.js runs the bundle as one function.
   banner: { js: '(function (require, __filename, __dirname) {' },
   footer: { js: '})' },

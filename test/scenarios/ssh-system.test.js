@@ -85,6 +85,11 @@ describe('logs in', () => {
     expect(await logIn({ port: 2202 })).toEqual(ROOT);
   });
 
+  test('to a host that allows only ChaCha20-Poly1305', async () => {
+    await sshd(2203, '-o Ciphers=chacha20-poly1305@openssh.com');
+    expect(await logIn({ port: 2203 })).toEqual(ROOT);
+  });
+
   test("without the user's commands, forwardings and terminal", async () => {
     await config(
       SYSTEM_SSH,

@@ -84,6 +84,7 @@ test.each([
   ['PreferredAuthentications password', 'sets preferredauthentications', 'cannot log in as admin'],
   ['PubkeyAuthentication no', 'sets pubkeyauthentication', 'cannot log in as admin'],
   ['Ciphers aes192-ctr', 'ciphers in ssh_config allows nothing', 'done'],
+  ['Ciphers chacha20-poly1305@openssh.com', 'ciphers in ssh_config allows nothing', 'done'],
   ['KexAlgorithms sntrup761x25519-sha512@openssh.com', 'kexalgorithms', 'no matching key exchange'],
   ['IdentityFile $SSH/%h', 'only ssh can expand', 'done'],
   ['UserKnownHostsFile "$SSH/known hosts"', 'paths in userknownhostsfile', 'done'],

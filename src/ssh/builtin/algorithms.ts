@@ -11,13 +11,12 @@ const SIGNATURES: ServerHostKeyAlgorithm[] = [
   'rsa-sha2-256',
 ];
 
-/** Those that Node does natively come first. ssh2 has ChaCha20-Poly1305 only through WebAssembly. */
+/** ssh2 has ChaCha20-Poly1305 only through WebAssembly, which the build leaves out. */
 const CIPHERS: CipherAlgorithm[] = [
   'aes128-gcm@openssh.com',
   'aes256-gcm@openssh.com',
   'aes128-ctr',
   'aes256-ctr',
-  'chacha20-poly1305@openssh.com',
 ];
 
 const KEY_EXCHANGES: KexAlgorithm[] = [
