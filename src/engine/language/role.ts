@@ -1,6 +1,7 @@
 // One role, read from its folder.
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import type * as z from 'zod';
 import { asset } from '../../lib/assets.ts';
 import { messageOf, type Problem, Refusal } from '../../lib/errors.ts';
 import { moduleOf, modules } from '../modules/index.ts';
@@ -8,7 +9,7 @@ import { type Condition, parseCondition } from './condition.ts';
 import { defaultsFile, taskFile, taskKeys, writtenParams } from './syntax.ts';
 import { type Overrides, Templates } from './templates.ts';
 import { isMap, type Variables, wholeVariable } from './values.ts';
-import { readYaml, SEE_MANUAL, suggest } from './yaml-file.ts';
+import { readYaml, recallYaml, SEE_MANUAL, suggest } from './yaml-file.ts';
 
 /** A task as it is written, before its variables are filled in. */
 export interface Definition {
@@ -36,7 +37,8 @@ export interface Role {
   templates: Templates;
 }
 
-type Entry = ReturnType<ReturnType<typeof taskFile>['parse']>['tasks'][number];
+type TaskFile = z.input<ReturnType<typeof taskFile>>;
+type Entry = NonNullable<TaskFile['tasks']>[number];
 
 function misuse({ module, params, handler, loop, notify }: Definition): string | undefined {
   const kind = moduleOf({ module }).handler;
@@ -82,14 +84,14 @@ function define(entry: Entry, handler: boolean, at: Definition['at'], builtIn: b
     const fix = `use ${Object.keys(modules).join(', ')}`;
     throw new Refusal({ place: at(), cause: 'a task takes exactly one module', fix });
   }
-  const { name, loop, keepIf, warn } = entry;
+  const { name, loop, keepIf, warn, notify = [], tags = [] } = entry;
   const definition = {
     ...{ name, module, handler, keepIf, warn, at },
     params: (entry as Variables)[module] as Variables,
     when: conditionOf(entry, at),
     loop: typeof loop === 'string' ? (wholeVariable(loop) ?? loop) : loop,
-    notify: [entry.notify].flat(),
-    tags: [entry.tags].flat(),
+    notify: [notify].flat(),
+    tags: [tags].flat(),
   };
   const unknown = builtIn ? [] : unknownParams(definition);
   if (unknown.length > 0) throw new Refusal(unknown);
@@ -117,10 +119,12 @@ let taskSchema: ReturnType<typeof taskFile> | undefined;
 
 export function readRole(name: string, directory: string, overrides: Overrides | undefined): Role {
   const builtIn = resolve(directory) === asset('roles', name);
-  const { data, locate } = readYaml(join(directory, 'tasks.yaml'), (taskSchema ??= taskFile()));
+  const file = join(directory, 'tasks.yaml');
+  const { data, locate } =
+    (builtIn && recallYaml<TaskFile>(file)) || readYaml(file, (taskSchema ??= taskFile()));
   const problems: Problem[] = [];
   const definitions = (['tasks', 'handlers'] as const).flatMap((list) =>
-    data[list].flatMap((entry, index) => {
+    (data[list] ?? []).flatMap((entry, index) => {
       try {
         return define(entry, list === 'handlers', (...keys) => locate([list, index, ...keys]), builtIn);
       } catch (error) {

@@ -64,12 +64,13 @@ function parse(file: string, text: string) {
   }
 }
 
-function recall(file: string, text: string): ReturnType<typeof parse> | undefined {
+/** One of the package's own files, if it is as the build saw it. The tests have checked those against their schemas. */
+export function recallYaml<T>(file: string, text = readFileSync(file, 'utf8')) {
   const known = precompiled.documents.get(text);
   if (!known) return undefined;
   return {
-    data: known.data,
-    locate(path) {
+    data: known.data as T,
+    locate(path: PropertyKey[]) {
       const start = known.starts[path.join()];
       return start ? `${file}:${start.line}:${start.col}` : parse(file, text).locate(path);
     },
@@ -92,7 +93,7 @@ export function readYaml<T>(file: string, schema: z.ZodType<T>) {
   } catch (error) {
     throw new Refusal({ place: file, cause: `cannot be read: ${messageOf(error)}`, fix: 'check the path' });
   }
-  const { data, locate } = recall(file, text) ?? parse(file, text);
+  const { data, locate } = recallYaml(file, text) ?? parse(file, text);
   const result = schema.safeParse(data);
   if (result.success) return { data: result.data, locate };
   if (data === null) throw new Refusal({ place: file, cause: 'the file is empty', fix: SEE_MANUAL });
