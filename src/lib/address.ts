@@ -1,4 +1,4 @@
-import { isIP } from 'node:net';
+import { isIPv4, isIPv6 } from 'node:net';
 import ipaddr from 'ipaddr.js';
 
 /** The addresses from `first` to `last`, as numbers. IPv6 lies above all of IPv4, so the families never meet. */
@@ -94,4 +94,8 @@ export function covers(outer: string, inner: string): boolean {
 }
 
 /** Whether a word of a config file is an address or a network, and not a name. */
-export const isNumeric = (word: string) => isIP(word.replace(/\/\d{1,3}$/, '')) !== 0;
+export function isNumeric(word: string): boolean {
+  const address = word.replace(/\/\d{1,3}$/, '');
+  // The first call of isIPv6 takes milliseconds.
+  return isIpv6(address) ? isIPv6(address) : isIPv4(address);
+}
