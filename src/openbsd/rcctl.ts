@@ -1,7 +1,7 @@
 import { Refusal } from '../lib/errors.ts';
 import type { Fact } from './fact.ts';
+import { prerequisites } from './prerequisites.ts';
 import { sh } from './shell.ts';
-import { FETCH_SECONDS, FETCH_TRUST_ANCHOR } from './trust-anchor.ts';
 import { answerOf } from './unreadable.ts';
 
 export const RC_CONF_LOCAL = '/etc/rc.conf.local';
@@ -28,13 +28,9 @@ export function serviceRunning(name: string): Fact<boolean> {
   return { command, parse: (output) => answerOf(`the state of ${name}`, check, output) };
 }
 
-/** The seconds that starting a daemon may take, beyond what any step is given. */
-export const startWait = (name: string) => (name === 'unbound' ? FETCH_SECONDS : 0);
-
 /** rcctl says (ok) for a daemon that exits at once, and hides why: ask again, and quote the log. */
 export function serviceCommand(action: 'start' | 'restart' | 'reload', name: string, force = false): string {
-  // rc.d/unbound fetches a missing trust anchor by itself, but that counts against its 30 s timeout.
-  const prepare = name === 'unbound' && action !== 'reload' ? FETCH_TRUST_ANCHOR : '';
+  const prepare = action === 'reload' ? '' : (prerequisites.get(name)?.provide ?? '');
   return (
     prepare +
     sh`rcctl ${force ? ['-f', action] : [action]} ${name} && rcctl check ${name} >/dev/null ||

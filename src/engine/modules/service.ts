@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { fileState } from '../../openbsd/files.ts';
+import { prerequisites } from '../../openbsd/prerequisites.ts';
 import {
   RC_CONF_LOCAL,
   reloadOrStartCommand,
@@ -8,11 +9,9 @@ import {
   serviceRunning,
   serviceUnknown,
   settingCommand,
-  startWait,
   stopCommand,
 } from '../../openbsd/rcctl.ts';
 import { sh } from '../../openbsd/shell.ts';
-import { FETCH_SECONDS, FETCH_TRUST_ANCHOR, trustAnchorEmptied } from '../../openbsd/trust-anchor.ts';
 import type { Change, Module, ModuleContext } from './module.ts';
 import { script, word } from './params.ts';
 import { newPackages } from './planned.ts';
@@ -35,8 +34,8 @@ function state(name: string, { facts }: ModuleContext) {
 }
 
 function step(action: string, name: string, rest: Partial<Change>): Change {
-  const waits = action.endsWith('start') ? startWait(name) : 0;
-  return { summary: `${action} ${name}`, service: { name, action }, ...(waits > 0 && { waits }), ...rest };
+  const waits = action.endsWith('start') && prerequisites.get(name)?.seconds;
+  return { summary: `${action} ${name}`, service: { name, action }, ...(waits && { waits }), ...rest };
 }
 
 function setting(action: 'enable' | 'disable', name: string): Change {
@@ -49,8 +48,9 @@ function waitFor({ name, after }: Params): Change[] {
 
 /** What a running daemon needs in order to come up again after a boot. */
 function upkeep(name: string, { facts }: ModuleContext): Change[] {
-  if (name !== 'unbound' || !facts.get(trustAnchorEmptied)) return [];
-  return [{ summary: "fetch unbound's trust anchor", run: FETCH_TRUST_ANCHOR, waits: FETCH_SECONDS }];
+  const needed = prerequisites.get(name);
+  if (!needed || !facts.get(needed.lost)) return [];
+  return [{ summary: needed.summary, run: needed.provide, waits: needed.seconds }];
 }
 
 export const service: Module<Params, { enabled: boolean; running: boolean }> = {
@@ -62,7 +62,7 @@ restarts or reloads the daemon, unless this run starts or stops it; a restart ma
     serviceEnabled(name),
     serviceRunning(name),
     fileState(RC_CONF_LOCAL),
-    ...(name === 'unbound' ? [trustAnchorEmptied] : []),
+    ...[prerequisites.get(name)?.lost ?? []].flat(),
   ],
 
   apply(params, context) {
