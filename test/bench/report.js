@@ -40,7 +40,9 @@ const LARGE = {
 export function results({ settings, samples, standIns, offline, large }) {
   const rows = Object.keys(SCENARIOS).flatMap((scenario) =>
     settings.map(({ pair, delay }) => {
-      const tool = summary(samples, { who: 'tool', scenario, pair, delay });
+      const [tool, replay] = ['tool', 'replay'].map((who) =>
+        summary(samples, { who, scenario, pair, delay }),
+      );
       // A ControlMaster is a setting of the tool's alone.
       const work = scenario.replace('OverMaster', '');
       const [ansible, pyinfra] = ['ansible', 'pyinfra'].map((who) =>
@@ -58,6 +60,8 @@ export function results({ settings, samples, standIns, offline, large }) {
         pyinfra,
         vsAnsible,
         vsPyinfra,
+        replay,
+        replayVsAnsible: replay && rounded(ansible.seconds / replay.seconds),
         standIns: rounded(standIns[pair][work]),
       };
     }),
@@ -129,6 +133,8 @@ export function format(figures) {
     row.vsAnsible,
     row.pyinfra?.seconds ?? '',
     row.vsPyinfra ?? '',
+    row.replay?.seconds ?? '',
+    row.replayVsAnsible ?? '',
     row.tool.waited,
     row.standIns,
     both(row, 'roundTrips'),
@@ -156,7 +162,10 @@ export function format(figures) {
   });
   return [
     'Medians, in seconds. The wait for relayd is not in the time of the tool; its stand-ins are.',
-    table('apply|gateways|ms|tool|Ansible|ratio|pyinfra|ratio|wait|stand-ins|round trips|MB', applies),
+    table(
+      'apply|gateways|ms|tool|Ansible|ratio|pyinfra|ratio|replay|ratio|wait|stand-ins|round trips|MB',
+      applies,
+    ),
     table('command|seconds|round trips|MB', others),
     table('input|seconds|MB|ten times: seconds|MB', sizes),
     table('in the worst setting|figure|target|', targets),

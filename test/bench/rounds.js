@@ -6,6 +6,7 @@ import { CHECKOUT, startLab, until } from '../lab/harness.js';
 import { FLOOR, tool } from './contenders.js';
 import { fleet } from './fleet.js';
 import { clockStandIns, measure } from './measure.js';
+import { prepareReplay, REPLAY } from './replay.js';
 
 const WORKER = { name: 'worker1', address: '192.0.2.81', role: 'worker' };
 /** Of a command that takes a fraction of a second, where one sample says little. */
@@ -48,6 +49,11 @@ async function apply(lab, contender, scenario) {
   return { who: contender.name, scenario, seconds: seconds - waited, waited, ...rest };
 }
 
+const noChange = async (lab, scenario) => [
+  await apply(lab, tool, scenario),
+  { who: 'replay', scenario, ...(await measure(lab, REPLAY)) },
+];
+
 /** With the operator's own ssh connection open, as Ansible has its own from the run before. */
 async function overControlMaster(lab) {
   await lab.write(
@@ -58,7 +64,7 @@ async function overControlMaster(lab) {
   const { gateways } = parse(await lab.readInventory());
   for (const { user, host } of gateways) await lab.sh('operator', `ssh ${user}@${host} true >/dev/null 2>&1`);
   const samples = [];
-  for (let n = 0; n < REPEATS; n++) samples.push(await apply(lab, tool, 'noChangeOverMaster'));
+  for (let n = 0; n < REPEATS; n++) samples.push(...(await noChange(lab, 'noChangeOverMaster')));
   return samples;
 }
 
@@ -75,8 +81,9 @@ function expectServing(lab) {
 const toolsTurn = (setting) =>
   inLab(setting, async (lab) => {
     const samples = [await apply(lab, tool, 'firstApply')];
+    await prepareReplay(lab);
     for (let n = 0; n < REPEATS; n++) {
-      samples.push(await apply(lab, tool, 'noChange'));
+      samples.push(...(await noChange(lab, 'noChange')));
       if (!setting.pair) samples.push({ who: 'floor', scenario: 'noChange', ...(await measure(lab, FLOOR)) });
     }
     await addWorker(lab);
