@@ -6,6 +6,7 @@ import { build } from 'esbuild';
 import { licences } from './licences.js';
 import { manual } from './manual.js';
 import { precompile } from './precompile.js';
+import { withoutPoly1305 } from './without-poly1305.js';
 
 const root = join(import.meta.dirname, '..');
 const dist = join(root, 'dist');
@@ -14,15 +15,6 @@ const dist = join(root, 'dist');
 const precompiledRoles = {
   name: 'precompiled-roles',
   setup: (bundler) => bundler.onLoad({ filter: /precompiled\.ts$/ }, () => ({ contents: precompile(root) })),
-};
-
-// ssh2 starts this WebAssembly before every login, though we never choose its cipher: see docs/performance.md.
-const withoutPoly1305 = {
-  name: 'without-poly1305',
-  setup: (bundler) =>
-    bundler.onLoad({ filter: /ssh2\/.*\/poly1305\.js$/ }, () => ({
-      contents: 'module.exports = () => ({ _malloc() {}, cwrap() {} });',
-    })),
 };
 
 // Few commands use these libraries, which with their own would be half of what every command has to read.

@@ -21,6 +21,8 @@ async function overNodeSsh(host, scripts) {
     host,
     username: 'admin',
     privateKey: readFileSync(`${process.env.HOME}/.ssh/id_ed25519`, 'utf8'),
+    // By default ssh2 first asks which methods there are, which costs a round trip.
+    authHandler: ['publickey'],
     algorithms: { cipher: ['aes128-gcm@openssh.com'] },
   });
   ssh.connection.setNoDelay(true);
