@@ -70,7 +70,7 @@ export function recallYaml<T>(file: string, text = readFileSync(file, 'utf8')) {
   if (!known) return undefined;
   return {
     data: known.data as T,
-    locate(path: PropertyKey[]) {
+    locate: (path: PropertyKey[]) => {
       const start = known.starts[path.join()];
       return start ? `${file}:${start.line}:${start.col}` : parse(file, text).locate(path);
     },
