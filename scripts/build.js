@@ -3,10 +3,10 @@
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { launchable } from './launchable.js';
 import { licences } from './licences.js';
 import { manual } from './manual.js';
 import { precompile } from './precompile.js';
-import { withoutPoly1305 } from './without-poly1305.js';
 
 const root = join(import.meta.dirname, '..');
 const dist = join(root, 'dist');
@@ -61,10 +61,7 @@ const libraries = await Promise.all(
 const main = await build({
   ...common,
   entryPoints: ['src/cli/main.ts'],
-  plugins: [precompiledRoles, withoutPoly1305, librariesApart],
-  // bin/ocpgw-provision.js runs the bundle as one function.
-  banner: { js: '(function (require, __filename, __dirname) {' },
-  footer: { js: '})' },
+  ...launchable(precompiledRoles, librariesApart),
   define: { 'import.meta.url': '__filename' },
   supported: { 'dynamic-import': false },
 });

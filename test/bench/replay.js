@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import { parse } from 'yaml';
-import { withoutPoly1305 } from '../../scripts/without-poly1305.js';
+import { launchable } from '../../scripts/launchable.js';
 import { CHECKOUT } from '../lab/harness.js';
 import { tool } from './contenders.js';
 import { measure } from './measure.js';
@@ -17,10 +17,8 @@ async function install(lab) {
     bundle: true,
     platform: 'node',
     minifyWhitespace: true,
-    plugins: [withoutPoly1305],
     external: ['cpu-features', '*.node'],
-    banner: { js: '(function (require, __filename, __dirname) {' },
-    footer: { js: '})' },
+    ...launchable(),
   });
   await lab.sh('operator', 'mkdir -p replay/bin replay/dist');
   await lab.write('operator', 'replay/dist/main.js', outputFiles[0].text);
