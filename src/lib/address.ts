@@ -93,9 +93,8 @@ export function covers(outer: string, inner: string): boolean {
   return wide.first <= narrow.first && narrow.last <= wide.last;
 }
 
+/** Node's isIP would try isIPv6 on every other word, and the first call of that takes milliseconds. */
+export const isAddress = (text: string) => (text.includes(':') ? isIPv6(text) : isIPv4(text));
+
 /** Whether a word of a config file is an address or a network, and not a name. */
-export function isNumeric(word: string): boolean {
-  const address = word.replace(/\/\d{1,3}$/, '');
-  // The first call of isIPv6 takes milliseconds.
-  return isIpv6(address) ? isIPv6(address) : isIPv4(address);
-}
+export const isNumeric = (word: string) => isAddress(word.replace(/\/\d{1,3}$/, ''));

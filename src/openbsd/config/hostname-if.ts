@@ -1,4 +1,4 @@
-import { canonical, isNumeric } from '../../lib/address.ts';
+import { canonical, isAddress } from '../../lib/address.ts';
 import type { Interface } from '../ifconfig.ts';
 import type { Span } from './sources.ts';
 
@@ -17,7 +17,7 @@ export function readHostnameIf(path: string, text: string): AddressLine[] {
     const command = whole.replaceAll('\\\n', '').replace(/(^|\s)#.*/s, '');
     if (/^\s*!(?!\s*(\/sbin\/)?ifconfig\s)/.test(command)) return [];
     const words = command.trim().split(/\s+/);
-    const index = words.findIndex(isNumeric);
+    const index = words.findIndex((word) => isAddress(word.replace(/\/\d+$/, '')));
     // Other addresses are arguments: carppeer, tunnel, dest.
     const isOwn = index === 0 || /^(inet6?|alias|\\?\$if|[a-z]+\d+)$/.test(words[index - 1] ?? '');
     if (!isOwn || words.includes('-alias') || words.includes('delete')) return [];
