@@ -58,12 +58,11 @@ export const service: Module<Params, { enabled: boolean; running: boolean }> = {
 restarts or reloads the daemon, unless this run starts or stops it; a restart makes a reload needless.`,
   params,
   handler: 'too',
-  facts: ({ name }) => [
-    serviceEnabled(name),
-    serviceRunning(name),
-    fileState(RC_CONF_LOCAL),
-    ...[prerequisites.get(name)?.lost ?? []].flat(),
-  ],
+  facts({ name }) {
+    const facts = [serviceEnabled(name), serviceRunning(name), fileState(RC_CONF_LOCAL)];
+    const needed = prerequisites.get(name);
+    return needed ? [...facts, needed.lost] : facts;
+  },
 
   apply(params, context) {
     const { name } = params;
