@@ -10,7 +10,8 @@ export function checkDaemon(
   path: string,
 ): Problem[] {
   const problems: Problem[] = [];
-  if (context.facts.get(startedByHand(daemon))) {
+  const byHand = startedByHand(daemon);
+  if (context.facts.has(byHand) && context.facts.get(byHand)) {
     problems.push({
       place: context.topology.gateway.name,
       cause: `${daemon} was started by hand or with other flags, so rcctl cannot see it and would start a second copy`,

@@ -2,7 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { describeProblem } from '../../src/lib/errors.ts';
 import { answering } from '../../src/openbsd/neighbours.ts';
 import { pfEnabled } from '../../src/openbsd/pfctl.ts';
-import { running, startedByHand } from '../../src/openbsd/processes.ts';
+import { firstLook, running, startedByHand } from '../../src/openbsd/processes.ts';
+import { serviceRunning } from '../../src/openbsd/rcctl.ts';
 import { system } from '../../src/openbsd/uname.ts';
 import { laterFacts, preflight } from '../../src/operations/apply/preflight.ts';
 import { printed } from '../openbsd/capture.ts';
@@ -153,10 +154,22 @@ describe('warns of', () => {
   });
 });
 
+const RUNNING = ['relayd', 'unbound'].map((daemon) => [serviceRunning(daemon), printed('')]);
+const askedLater = (ifconfig, outputs = RUNNING) =>
+  laterFacts(single, gateway({}, { ifconfig, outputs })).map(({ command }) => command);
+
+test.for([
+  ['rcctl does not see it', [serviceRunning('relayd'), printed('', 1)]],
+  ["one that was started by name runs beside rcctl's", [firstLook('relayd')[1], printed('42\n')]],
+])('looks for a relayd that was started by hand if %s', ([, answer]) => {
+  expect(askedLater(alias(API) + alias(APPS), [...RUNNING, answer])).toEqual([
+    startedByHand('relayd').command,
+  ]);
+});
+
 test('probes only the VIPs that are not here yet', () => {
-  const commands = (ifconfig) => laterFacts(single, gateway({}, { ifconfig })).map(({ command }) => command);
-  expect(commands(alias(API))).toEqual([answering([APPS]).command]);
-  expect(commands(alias(API) + alias(APPS))).toEqual([]);
+  expect(askedLater(alias(API))).toEqual([answering([APPS]).command]);
+  expect(askedLater(alias(API) + alias(APPS))).toEqual([]);
 });
 
 describe('a setup made by hand', () => {

@@ -1,6 +1,6 @@
 // The load balancer.
 import { servedPools } from '../../inventory/topology/pools.ts';
-import { startedByHand } from '../../openbsd/processes.ts';
+import { firstLook, secondLook } from '../../openbsd/processes.ts';
 import { dormantFacts } from '../dormant.ts';
 import type { Feature } from '../feature.ts';
 import { checkRelayd, relaydListeners } from './checks.ts';
@@ -16,9 +16,11 @@ export const relayd: Feature<OwnersRelayd> = {
   name: 'relayd',
   runsDaemon: ({ pools }) => servedPools(pools).length > 0,
   files: relaydFiles,
-  facts: [startedByHand('relayd')],
+  facts: firstLook('relayd'),
   laterFacts: (topology, owner) =>
-    topology.pools.length > 0 ? dormantFacts('relayd', relaydListeners, topology, owner) : [],
+    topology.pools.length > 0
+      ? [...secondLook('relayd', owner.facts), ...dormantFacts('relayd', relaydListeners, topology, owner)]
+      : [],
   survey: ownersRelayd,
   stock: { services: [] },
   relies(owner) {

@@ -2,7 +2,7 @@
 import type { Topology } from '../../inventory/topology/types.ts';
 import { isLoopback } from '../../lib/address.ts';
 import type { OwnerConfig } from '../../openbsd/config/owner.ts';
-import { running, startedByHand } from '../../openbsd/processes.ts';
+import { firstLook, running, secondLook } from '../../openbsd/processes.ts';
 import { dormantFacts } from '../dormant.ts';
 import type { Feature } from '../feature.ts';
 import { checkUnbound } from './checks.ts';
@@ -31,9 +31,11 @@ export const unbound: Feature<OwnersUnbound> = {
   name: 'unbound',
   runsDaemon,
   files: unboundFiles,
-  facts: [startedByHand('unbound'), running('unwind')],
+  facts: [...firstLook('unbound'), running('unwind')],
   laterFacts: (topology, owner) =>
-    runsDaemon(topology) ? dormantFacts('unbound', unboundListeners, topology, owner) : [],
+    runsDaemon(topology)
+      ? [...secondLook('unbound', owner.facts), ...dormantFacts('unbound', unboundListeners, topology, owner)]
+      : [],
   survey: ownersUnbound,
   stock: stockUnbound,
   relies: (owner) => ({ unbound: isInUse(owner) }),

@@ -70,7 +70,7 @@ async function readMember(
   const topology = buildTopology(inventory, session.gateway);
   const ahead = factsOf(withoutIdleHandlers(offlineTasks(play, inventory, topology)));
   const reading = readGateway(session, surveyFacts, repair, adopt && !play.partial);
-  session.readAhead(ahead.filter((fact) => !surveyFacts.includes(fact)));
+  session.readAhead(ahead.filter(({ command }) => !surveyFacts.some((fact) => fact.command === command)));
   await reading;
   const { tasks } = session.state.manifest;
   return { session, topology, tasks, interfaces: session.facts.get(interfaces) };
