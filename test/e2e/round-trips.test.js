@@ -1,8 +1,9 @@
 // With nothing to do, apply opens a channel, starts a shell, and sends it every question at once.
 import { expect, onTestFinished, test } from 'vitest';
 import { fleet, joinFleet } from '../bench/fleet.js';
-import { startLab, until } from '../lab/harness.js';
+import { startLab } from '../lab/harness.js';
 import { operator } from '../ssh/operator.js';
+import { offerService } from './one-service.js';
 
 async function freshLab(options) {
   const lab = await startLab(options);
@@ -64,30 +65,10 @@ test('a pair', async () => {
   await expectThreeTrips(lab, ['192.0.2.2', '192.0.2.3']);
 });
 
-const SERVICE = {
-  metadata: { name: 'db', namespace: 'shop' },
-  spec: { type: 'LoadBalancer', ports: [{ port: 5432, nodePort: 30007 }] },
-};
-
-// Just enough of an API for one Service.
-const API = `const list = (items) => JSON.stringify({ metadata: { resourceVersion: '1' }, items });
-require('http').createServer(({ url }, response) => response.end(list(url.includes('/services') ? [${JSON.stringify(SERVICE)}] : [])))
-  .listen(8001, '127.0.0.1')`;
-
-const KUBECONFIG = `current-context: lab
-contexts: [{ name: lab, context: { cluster: lab } }]
-clusters: [{ name: lab, cluster: { server: 'http://127.0.0.1:8001', insecure-skip-tls-verify: true } }]
-`;
-
 test('after sync has learnt an address', async () => {
   const lab = await freshLab();
-  await lab.write('operator', 'kubeconfig', KUBECONFIG);
-  lab.spawnOn('operator', 'node', { input: API });
-  await lab.changeInventory(({ clusters: [cluster] }) => {
-    cluster.sync = { kubeconfig: 'kubeconfig', services: { range: '192.0.2.200-203' } };
-  });
+  await offerService(lab);
   expect(await lab.run('apply')).toMatchObject({ status: 0 });
-  await until(() => lab.sh('operator', 'nc -z 127.0.0.1 8001'));
   expect(await lab.run('sync')).toMatchObject({ status: 0 });
   expect(await lab.sh('gw1', 'ifconfig igc1')).toContain('inet 192.0.2.200 ');
   await expectThreeTrips(lab);

@@ -81,6 +81,9 @@ const withTopologies = (members: ConnectedMember[], inventory: Inventory) =>
 
 const withHeldVips = (member: ConnectedMember) => ({ ...member.topology, vips: vipsToHold(member) });
 
+const gatherLater = (member: ConnectedMember) =>
+  member.session.gather(laterFacts(withHeldVips(member), member.session.facts));
+
 function runPreflight(
   member: ConnectedMember,
   members: ConnectedMember[],
@@ -124,7 +127,7 @@ async function passPreflight(
   inventory: Inventory,
   options: ApplyOptions,
 ) {
-  await member.session.gather(laterFacts(withHeldVips(member), member.session.facts));
+  await gatherLater(member);
   const { problems, ...found } = runPreflight(member, members, inventory, options);
   if (problems.length > 0) throw new Refusal(problems);
   return found;
@@ -226,6 +229,8 @@ export async function planApply(
   await awaitHandover(sessions);
   await refuseDropped(sessions, desired.inventory, options.reach, options.forget);
   const wanted = { ...desired, sync: desired.sync ?? sharedState(sessions) };
+  // What was learnt is put to the preflight too.
+  if (wanted.sync) await forEachGateway(seen, gatherLater);
   const merged = withLearnt(seen, wanted, options);
   const members = withTopologies(seen, merged.inventory);
   const plans = await forEachGateway(members, (member) => planOne(member, members, wanted, merged, options));
