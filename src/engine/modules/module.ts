@@ -48,6 +48,8 @@ export interface Change {
   validates?: string;
   /** What must still be as the plan saw it when the lock is taken, by the file that it is about. */
   assumes?: { path: string; fact: Fact<unknown> }[];
+  /** Throws a Refusal if the step would do harm. The facts of `assumes` are read first, if the plan did not need them. */
+  vet?: (() => void) | undefined;
   /** The daemon that this step starts, stops or restarts, or whose setting it changes. */
   service?: { name: string; action: string };
   /** On a pair: before the other changes of either gateway, or after those of both. */

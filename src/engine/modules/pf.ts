@@ -58,11 +58,11 @@ function loadMain(file: string, context: ModuleContext, notified: boolean): Chan
   const { before, after } = hooks(file, context);
   const loaded = context.facts.get(loadedRules());
   if (!notified && after.every((rule) => loaded.includes(rule))) return [];
-  if (!context.forcePf) refuseUnloadedEdits(file, context, [...before, ...after]);
+  const vet = context.forcePf ? undefined : () => refuseUnloadedEdits(file, context, [...before, ...after]);
   // An included file may be edited while the plan waits for an answer.
   const assumes = [loadedRules(), fileRules(file)].map((fact) => ({ path: file, fact }));
   // Even a load that fails clears `set skip`, so parse first.
-  return [{ summary: `load ${file}`, run: sh`pfctl -nf ${file}; pfctl -f ${file}`, assumes }];
+  return [{ summary: `load ${file}`, run: sh`pfctl -nf ${file}; pfctl -f ${file}`, assumes, vet }];
 }
 
 function anchorDrifted(file: string, anchor: string, { facts }: ModuleContext): boolean {
@@ -103,8 +103,7 @@ export const pf: Module<z.infer<typeof params>> = {
   facts: ({ file, anchor }) => [
     fileState(file),
     loadedRules(anchor),
-    fileRules(file, anchor),
-    ...(anchor ? [loadedTables(anchor), fileTables(file, anchor)] : []),
+    ...(anchor ? [fileRules(file, anchor), loadedTables(anchor), fileTables(file, anchor)] : []),
   ],
   apply: load,
   handle: load,

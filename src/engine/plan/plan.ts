@@ -125,12 +125,15 @@ export async function planGateway(session: Session, request: PlanRequest): Promi
     storedSecrets: session.state.secrets,
   };
   const tasks = planTasks(goal, context);
+  const changes = tasks.flatMap((task) => task.changes);
+  await session.gather(changes.flatMap(({ assumes = [] }) => assumes.map(({ fact }) => fact)));
+  for (const { vet } of changes) vet?.();
   const recorded = tasksAfter(goal, tasks).map((task) => sealed(task, stored));
   const manifest = { ...request.manifest, tasks: recorded.map(({ task }) => task) };
   const secrets = secretsToStore(context.secrets, manifest.tasks);
   for (const each of recorded) Object.assign(secrets, each.secrets);
 
-  const acts = tasks.some(({ changes }) => changes.length > 0);
+  const acts = changes.length > 0;
   if (acts) tasks.push(...planChecks(goal, context));
   return {
     gateway: session.gateway,

@@ -86,12 +86,9 @@ test('pf.conf is loaded only for its hook, and not over edits that were never lo
   expect(summaries(pf.handle({ file }, gateway('pass all\n', `pass all\n${hook}`), false))).toEqual([
     `load ${file}`,
   ]);
-  expect(() => pf.handle({ file }, gateway('pass all\n', 'block drop all\n'), true)).toThrow(
-    /only in the file: block drop all/,
-  );
-  expect(
-    pf.handle({ file }, gateway('pass all\n', 'block drop all\n', { forcePf: true }), true),
-  ).toHaveLength(1);
+  const load = (more) => pf.handle({ file }, gateway('pass all\n', 'block drop all\n', more), true)[0];
+  expect(load().vet).toThrow(/only in the file: block drop all/);
+  expect(load({ forcePf: true })).toMatchObject({ summary: `load ${file}`, vet: undefined });
 });
 
 test('an anchor has drifted when a table that its rules use is gone, and not for one that pf dropped as unused', () => {
