@@ -117,5 +117,5 @@ handlers:
       path: /etc/ocpgw/relayd.conf
       unless: |
         {{> drain.sh}}
-        test -z "$(to_disable)$(to_enable)"
+        test -z "$(moves)"
       run: '{{> drain.hbs}}'

@@ -54,6 +54,7 @@ describe.skipIf(!equipped && !process.env.CI)('shell', () => {
       *' -f -') cat ;;
       '-a relayd/ocp-api '*) printf '   %s\\n' 192.0.2.71 192.0.2.73 192.0.2.7 ;;
       '-a relayd/ocp-http '*) ;;
+      '-a ocpgw/hold -sT') echo hold_ocp-mcs@ocpgw/hold ;;
       '-a ocpgw/hold -t hold_ocp-mcs '*) echo '   192.0.2.72' ;;
       *) return 255 ;;
       esac`;

@@ -28,14 +28,12 @@ pool_hosts() {
 	' /etc/ocpgw/relayd.conf -
 }
 
-# Hosts go by id: an address would also match the owner's tables.
-to_disable() {
-	pool_hosts | awk '$3 == "drained" && $4 != "disabled" && $4 != "parked" && !seen[$5]++ { print $5 }'
-}
-
-# A host that was disabled by hand stays so, unless its address is an argument.
-to_enable() {
+# Prints "disable ID" or "enable ID" for each host that does not follow its mark. Hosts go by id: an address would
+# also match the owner's tables. A host that was disabled by hand stays so, unless its address is an argument.
+moves() {
 	pool_hosts | awk -v returning=" $* " '
-		$3 == "serving" && ($4 == "parked" || $4 == "disabled" && index(returning, " " $2 " ")) &&
-		    !seen[$5]++ { print $5 }'
+		{ move = "" }
+		$3 == "drained" && $4 != "disabled" && $4 != "parked" { move = "disable" }
+		$3 == "serving" && ($4 == "parked" || $4 == "disabled" && index(returning, " " $2 " ")) { move = "enable" }
+		move && !seen[move, $5]++ { print move, $5 }'
 }

@@ -4,7 +4,9 @@
 # cut short, only the hold still knows them.
 serving() {
 	hosts=$(pfctl -a "relayd/$1" -t "$1" -T show 2>/dev/null) || :
-	[ -n "$hosts" ] || hosts=$(pfctl -a ocpgw/hold -t "hold_$1" -T show 2>/dev/null) || :
+	[ -z "$hosts" ] || return 0
+	: "${held=$(pfctl -a ocpgw/hold -sT 2>/dev/null)}"
+	[ -z "$held" ] || hosts=$(pfctl -a ocpgw/hold -t "hold_$1" -T show 2>/dev/null) || :
 }
 
 # Copies the rules, with each table narrowed to the members that are serving.

@@ -6,8 +6,11 @@ note_wildcards() {
 	server=$1
 	shift
 	for domain; do
-		address=$(dig +short +tries=1 +time=1 "@$server" "ocpgw-$RANDOM$RANDOM.$domain." A | grep '^[0-9.]*$' | sed 1q)
-		[ -z "$address" ] ||
-			echo "a wildcard makes every name under $domain resolve to $address, which breaks OpenShift: run \"ocpgw-provision verify\""
-	done
+		print -r -- "ocpgw-$RANDOM$RANDOM.$domain. A"
+	done | xargs dig +noall +question +answer +tries=1 +time=1 "@$server" | awk '
+		/^;ocpgw-/ { domain = $1; gsub(/^[^.]*\.|\.$/, "", domain) }
+		$3 == "IN" && $4 == "A" && !told[domain]++ {
+			printf "a wildcard makes every name under %s resolve to %s, ", domain, $5
+			print "which breaks OpenShift: run \"ocpgw-provision verify\""
+		}'
 }
