@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
+import { setImmediate } from 'node:timers/promises';
 import { Failure, messageOf } from '../../lib/errors.ts';
 import type { Attempt } from '../attempt.ts';
 import { fingerprint } from '../known-hosts.ts';
@@ -30,7 +31,9 @@ export class BuiltinSsh implements Transport {
     let authentication: Authentication | undefined;
     const steps = async () => {
       // ssh2 is slow to load, so that happens while the gateway accepts the connection and starts an sshd for it.
-      const [socket, client] = await Promise.all([dial(settings, attempt), import('./client.ts')]);
+      // Node dials only when this turn of its event loop is over.
+      const loading = setImmediate().then(() => import('./client.ts'));
+      const [socket, client] = await Promise.all([dial(settings, attempt), loading]);
       authentication = new client.Authentication(settings, attempt, this.#proven);
       const link = await client.handshake(socket, settings, this.#hostKey, authentication, attempt);
       this.#proven = authentication.proven;
