@@ -12,11 +12,10 @@ const {
   statSync,
   writeFileSync,
 } = require('node:fs');
-const { createRequire } = require('node:module');
 const { dirname, isAbsolute, join } = require('node:path');
 const { Script } = require('node:vm');
 
-const filename = require.resolve('../dist/main.js');
+const filename = join(__dirname, '../dist/main.js');
 const { HOME = '', XDG_CACHE_HOME } = process.env;
 // V8 compiles only the functions that run, so each command has a file of its own.
 const command = /^[a-z][a-z-]*(?= |$)(?!.* (-h|--help))/.exec(process.argv.slice(2).join(' '))?.[0] ?? 'help';
@@ -50,4 +49,4 @@ function writeCache() {
 const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData: readCache() });
 if (script.cachedDataRejected !== false && isAbsolute(cache))
   process.on('exit', (status) => status === 0 && writeCache());
-script.runInThisContext()(createRequire(filename), filename, dirname(filename));
+script.runInThisContext()(require, dirname(filename));

@@ -18,6 +18,7 @@ const precompiledRoles = {
 };
 
 // Few commands use these libraries, which with their own would be half of what every command has to read.
+// The launcher's `require` loads them, from bin/.
 const APART = {
   '@kubernetes/client-node': { file: 'kubernetes.cjs', names: 'KubeConfig' },
   selfsigned: { file: 'selfsigned.cjs', names: 'generate' },
@@ -28,7 +29,7 @@ const librariesApart = {
   setup: (bundler) =>
     bundler.onResolve(
       { filter: /^[^.]/ },
-      ({ path }) => APART[path] && { path: `./${APART[path].file}`, external: true },
+      ({ path }) => APART[path] && { path: `../dist/${APART[path].file}`, external: true },
     ),
 };
 
@@ -62,7 +63,7 @@ const main = await build({
   ...common,
   entryPoints: ['src/cli/main.ts'],
   ...launchable(precompiledRoles, librariesApart),
-  define: { 'import.meta.url': '__filename' },
+  define: { 'import.meta.dirname': '__dirname' },
   supported: { 'dynamic-import': false },
 });
 

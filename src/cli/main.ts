@@ -25,7 +25,9 @@ function buildProgram(): Command {
     .showHelpAfterError('(add --help to see how it is used)')
     .addHelpText('after', '\nThe inventory defaults to inventory.yaml. To make one: ocpgw-provision wizard');
 
-  for (const definition of commands) {
+  // Defining all the others would only take time.
+  const named = commands.filter(({ name }) => name.split(' ')[0] === process.argv[2]);
+  for (const definition of named.length > 0 ? named : commands) {
     const [top = '', sub] = definition.name.split(' ');
     const parent = sub
       ? (program.commands.find((one) => one.name() === top) ?? program.command(top))

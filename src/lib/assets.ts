@@ -1,7 +1,7 @@
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 
-const root = dirname(createRequire(import.meta.url).resolve('ocpgw-provision/package.json'));
+/** This runs from its source, or as a part of the bundle. */
+const root = import.meta.dirname.replace(/\/(src\/lib|dist)$/, '');
 
 /** The path of a file that ships with the package. */
 export function asset(...parts: string[]): string {

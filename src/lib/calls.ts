@@ -1,7 +1,6 @@
 // Connections from this machine.
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { get } from 'node:https';
 import { connect } from 'node:net';
 import { isIpv6 } from './address.ts';
 
@@ -47,7 +46,9 @@ export async function tryConnect(host: string, port: number): Promise<string | u
 }
 
 /** The cluster's certificate is not checked: nothing is sent, and only the status is read. */
-export function tryReadyz(host: string, port: number): Promise<string | undefined> {
+export async function tryReadyz(host: string, port: number): Promise<string | undefined> {
+  // It is slow to load, and most commands never come here.
+  const { get } = await import('node:https');
   const options = { host, port, path: '/readyz', agent: false, rejectUnauthorized: false };
   return new Promise((resolve) => {
     get({ ...options, signal: AbortSignal.timeout(TIMEOUT) }, (response) => {

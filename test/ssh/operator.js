@@ -13,7 +13,7 @@ export async function operator(lab) {
     bundle: true,
     write: false,
     platform: 'node',
-    define: { 'import.meta.url': JSON.stringify(import.meta.url) },
+    define: { 'import.meta.dirname': JSON.stringify(`${CHECKOUT}/src/lib`) },
     external: ['cpu-features', '*.node'],
   });
   await lab.write('operator', `${WORK}/toolkit.cjs`, outputFiles[0].text);
