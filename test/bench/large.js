@@ -4,7 +4,7 @@ import { stringify } from 'yaml';
 import { CHECKOUT, startLab } from '../lab/harness.js';
 import { tool } from './contenders.js';
 import { fleet, joinFleet } from './fleet.js';
-import { measure } from './measure.js';
+import { measure, measureOwn } from './measure.js';
 
 const COMMAND = `node '${CHECKOUT}/bin/ocpgw-provision.js'`;
 const IMPORT_FLAGS = `--name ocp --base-domain example.com --network 198.18.0.0/15 --api-vip 198.18.0.2 \
@@ -100,9 +100,9 @@ export async function large() {
         // The first run of a command has no bytecode yet, which would hide how its time grows.
         if (isFirst) await measure(lab, command);
         isFirst = false;
-        const { output, seconds, megabytes } = await measure(lab, command);
-        const waited = command === tool.command() ? tool.waited(output) : 0;
-        samples.push({ who, seconds, megabytes, waited });
+        const isApply = command === tool.command();
+        const { output, ...figures } = await (isApply ? measureOwn : measure)(lab, command);
+        samples.push({ who, ...figures, waited: isApply ? tool.waited(output) : 0 });
         return output;
       });
     } finally {

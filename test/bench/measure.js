@@ -27,6 +27,13 @@ export async function measure(lab, command) {
   return { seconds: end - start, megabytes: kilobytes / 1024, roundTrips, output };
 }
 
+/** As `measure`, for a run of Node. `own` is the part of the seconds that is the program's own work. */
+export async function measureOwn(lab, command) {
+  const preload = `node --require '${import.meta.dirname}/own-time.cjs'`;
+  const figures = await measure(lab, command.replace(/^node/, preload));
+  return { ...figures, own: Number(await lab.read('operator', 'own-time')) };
+}
+
 /** Not `strict` or `unbound`, which only start a real program. */
 const STAND_INS = Object.entries(programs())
   .filter(([, { target }]) => target.startsWith('/lab/') && !/\/(strict|unbound)$/.test(target))

@@ -2,7 +2,10 @@
 // questions.json has, for each host, what each of its root shells was sent.
 import assert from 'node:assert';
 import { execFile } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
+import { connect } from 'node:net';
+import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
 
 const run = promisify(execFile);
@@ -15,17 +18,21 @@ function overMaster(host, socket, script) {
 }
 
 async function overNodeSsh(host, scripts) {
-  const { NodeSSH } = await import('node-ssh');
+  // As in the tool, sshd starts while the library loads.
+  const sock = connect({ host, port: 22, noDelay: true });
+  const [, { NodeSSH }] = await Promise.all([
+    once(sock, 'connect'),
+    setImmediate().then(() => import('node-ssh')),
+  ]);
   const ssh = new NodeSSH();
   const ready = ssh.connect({
-    host,
+    sock,
     username: 'admin',
     privateKey: readFileSync(`${process.env.HOME}/.ssh/id_ed25519`, 'utf8'),
     // By default ssh2 first asks which methods there are, which costs a round trip.
     authHandler: ['publickey'],
     algorithms: { cipher: ['aes128-gcm@openssh.com'] },
   });
-  ssh.connection.setNoDelay(true);
   await ready;
   return Promise.all(scripts.map((stdin) => ssh.execCommand(SHELL, { stdin })));
 }

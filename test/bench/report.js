@@ -23,6 +23,7 @@ function summary(samples, wanted) {
     samples: chosen.length,
     seconds: median(of('seconds')),
     waited: median(of('waited')),
+    withoutOwn: chosen[0].own && median(chosen.map(({ seconds, own }) => seconds - own)),
     roundTrips: median(of('roundTrips')),
     megabytes: rounded(Math.max(...of('megabytes'))),
   };
@@ -51,6 +52,7 @@ export function results({ settings, samples, standIns, offline, large }) {
       const [vsAnsible, vsPyinfra] = [ansible, pyinfra].map(
         (rival) => rival && rounded(rival.seconds / tool.seconds),
       );
+      const floor = replay?.seconds ?? tool.withoutOwn;
       return {
         scenario,
         pair,
@@ -61,7 +63,8 @@ export function results({ settings, samples, standIns, offline, large }) {
         vsAnsible,
         vsPyinfra,
         replay,
-        replayVsAnsible: replay && rounded(ansible.seconds / replay.seconds),
+        floor,
+        floorVsAnsible: rounded(ansible.seconds / floor),
         standIns: rounded(standIns[pair][work]),
       };
     }),
@@ -87,6 +90,7 @@ export function results({ settings, samples, standIns, offline, large }) {
     firstApplyVsAnsible: vsAnsible({ scenario: 'firstApply' }),
     vsPyinfra: rows[0].pyinfra && Math.min(...rows.map(({ vsPyinfra }) => vsPyinfra)),
     largeChangeVsNoChange: rounded(sized.oneNode20.seconds / sized.noChange20.seconds),
+    largeFloorVsNoChange: rounded(sized.oneNode20.withoutOwn / sized.noChange20.seconds),
     noChangeVsFloor: worst(({ delay, seconds }) => noChange(false, delay) / seconds),
     pairVsSingle: worst(({ delay }) => noChange(true, delay) / noChange(false, delay)),
     helpVsNode: rounded(help.seconds / node.seconds),
@@ -133,8 +137,8 @@ export function format(figures) {
     row.vsAnsible,
     row.pyinfra?.seconds ?? '',
     row.vsPyinfra ?? '',
-    row.replay?.seconds ?? '',
-    row.replayVsAnsible ?? '',
+    row.floor,
+    row.floorVsAnsible,
     row.tool.waited,
     row.standIns,
     both(row, 'roundTrips'),
@@ -163,7 +167,7 @@ export function format(figures) {
   return [
     'Medians, in seconds. The wait for relayd is not in the time of the tool; its stand-ins are.',
     table(
-      'apply|gateways|ms|tool|Ansible|ratio|pyinfra|ratio|replay|ratio|wait|stand-ins|round trips|MB',
+      'apply|gateways|ms|tool|Ansible|ratio|pyinfra|ratio|floor|ratio|wait|stand-ins|round trips|MB',
       applies,
     ),
     table('command|seconds|round trips|MB', others),

@@ -5,7 +5,7 @@ import { parse, stringify } from 'yaml';
 import { CHECKOUT, startLab, until } from '../lab/harness.js';
 import { FLOOR, tool } from './contenders.js';
 import { fleet } from './fleet.js';
-import { clockStandIns, measure } from './measure.js';
+import { clockStandIns, measure, measureOwn } from './measure.js';
 import { prepareReplay, REPLAY } from './replay.js';
 
 const WORKER = { name: 'worker1', address: '192.0.2.81', role: 'worker' };
@@ -42,9 +42,11 @@ const filesOf = (lab) =>
 
 async function apply(lab, contender, scenario) {
   const before = await filesOf(lab);
-  const { output, seconds, ...rest } = await measure(lab, contender.command(lab.gateways));
+  const changes = !scenario.startsWith('noChange');
+  const instrument = contender === tool && changes ? measureOwn : measure;
+  const { output, seconds, ...rest } = await instrument(lab, contender.command(lab.gateways));
   const changed = !isDeepStrictEqual(before, await filesOf(lab));
-  assert.equal(changed, !scenario.startsWith('noChange'), `${contender.name}, ${scenario}:\n${output}`);
+  assert.equal(changed, changes, `${contender.name}, ${scenario}:\n${output}`);
   const waited = contender.waited(output);
   return { who: contender.name, scenario, seconds: seconds - waited, waited, ...rest };
 }
