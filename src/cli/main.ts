@@ -93,8 +93,17 @@ function watchOutput(): void {
   });
 }
 
+/** Left to end by itself, Node would first finish a garbage collection. Output that waits for a pipe must not be cut. */
+function leave(): void {
+  if (process.stdout.writableLength + process.stderr.writableLength === 0) process.exit();
+}
+
 watchOutput();
 
 // Start with a failure, so that a command that never finishes does not exit 0.
 process.exitCode = 1;
-buildProgram().parseAsync().catch(report);
+void buildProgram()
+  .parseAsync()
+  .catch(report)
+  // A write that has failed says so in the next turn.
+  .then(() => setImmediate(leave));
