@@ -73,6 +73,21 @@ describe.skipIf(!equipped && !process.env.CI)('shell', () => {
     });
   });
 
+  test('a wildcard is told once for each domain, also behind an alias', () => {
+    const answers = `;ocpgw-1.ocp.example.com. IN A
+      ocpgw-1.ocp.example.com. 300 IN CNAME www.example.net.
+      www.example.net. 300 IN A 203.0.113.8
+      www.example.net. 300 IN A 203.0.113.9
+      ;ocpgw-2.lab.example.org. IN A
+      ;ocpgw-3.dev.example.com. IN A
+      ocpgw-3.dev.example.com. 300 IN A 203.0.113.7`.replace(/^ +/gm, '');
+    const { output } = run(task('Look for a wildcard').params.run, { xargs: `echo ${quote(answers)}` });
+    expect(output.match(/under .* resolve to [\d.]+/g)).toEqual([
+      'under ocp.example.com resolve to 203.0.113.8',
+      'under dev.example.com resolve to 203.0.113.7',
+    ]);
+  });
+
   describe('the wait', () => {
     const { after } = task('Restart relayd').params;
     const RELEASE = '-q -a ocpgw/hold -F rules\n-q -a ocpgw/hold -F Tables\n';
