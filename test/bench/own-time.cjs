@@ -1,5 +1,5 @@
 // Loaded before the tool. It notes the seconds from here on for which the tool works, and does not wait for a gateway.
-const { writeFileSync } = require('node:fs');
+const { writeFileSync } = process.getBuiltinModule('node:fs');
 
 const start = performance.now();
 process.on('exit', () => {
