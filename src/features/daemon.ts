@@ -10,6 +10,7 @@ export function checkDaemon(
   path: string,
 ): Problem[] {
   const problems: Problem[] = [];
+  // It is not asked where a first look has left no doubt.
   const byHand = startedByHand(daemon);
   if (context.facts.has(byHand) && context.facts.get(byHand)) {
     problems.push({

@@ -62,7 +62,10 @@ export interface Feature<Survey = undefined> {
 
   files?: Fact<Sources>;
   facts?: Fact<unknown>[];
-  /** A second batch, for what can be asked only once the first is known. */
+  /**
+   * A second batch, for what can be asked only once the first is known. While the preflight tries out what sync
+   * has learnt, it has only the batch for the inventory without that.
+   */
   laterFacts?(topology: Topology, owner: OwnerConfig): Fact<unknown>[];
 
   survey?(owner: OwnerConfig): Survey;
