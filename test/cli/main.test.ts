@@ -1,10 +1,11 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { commands } from '../../src/cli/commands.ts';
 import { asset } from '../../src/lib/assets.ts';
+import { fleet } from '../bench/fleet.js';
 
 const run = (args, env = {}) =>
   spawnSync(process.execPath, [asset('bin/ocpgw-provision.js'), ...args], {
@@ -62,6 +63,17 @@ test('a failure under --json is one document', () => {
     exitStatus: 1,
     problems: [{ cause: expect.any(String), fix: expect.any(String) }],
   });
+});
+
+test('output that is larger than a pipe reaches a slow reader whole', () => {
+  const folder = mkdtempSync(join(tmpdir(), 'ocpgw-pipe-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const inventory = join(folder, 'inventory.yaml');
+  writeFileSync(inventory, JSON.stringify(fleet(5, 100)));
+  const command = [process.execPath, asset('bin/ocpgw-provision.js'), 'render', inventory];
+  const { stdout } = spawnSync('sh', ['-c', '"$@" | { dd bs=1 count=1; sleep 1; cat; }', 'sh', ...command]);
+  expect(stdout.length).toBeGreaterThan(100_000);
+  expect(stdout.toString()).toBe(run(['render', inventory]).stdout);
 });
 
 test('NO_COLOR wins over FORCE_COLOR', () => {
