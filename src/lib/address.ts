@@ -1,4 +1,4 @@
-import { isIPv4 } from 'node:net';
+import { isIPv4, isIPv6 } from 'node:net';
 import ipaddr from 'ipaddr.js';
 
 /** The addresses from `first` to `last`, as numbers. IPv6 lies above all of IPv4, so the families never meet. */
@@ -93,8 +93,8 @@ export function covers(outer: string, inner: string): boolean {
   return wide.first <= narrow.first && narrow.last <= wide.last;
 }
 
-/** Not Node's isIPv6, whose first call takes milliseconds. */
-export const isAddress = (text: string) => (isIpv6(text) ? ipaddr.IPv6.isValid(text) : isIPv4(text));
+/** Node's isIP would try isIPv6 on every other word, and the first call of that takes milliseconds. */
+export const isAddress = (text: string) => (isIpv6(text) ? isIPv6(text) : isIPv4(text));
 
 /** Whether a word of a config file is an address or a network, and not a name. */
 export const isNumeric = (word: string) => isAddress(word.replace(/\/\d{1,3}$/, ''));
