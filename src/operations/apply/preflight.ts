@@ -16,7 +16,7 @@ export interface Preflight {
   owners: OwnerSurvey;
 }
 
-/** A second batch, after `surveyFacts`. It is empty once the gateway holds every VIP and its daemons are enabled. */
+/** A second batch, after `surveyFacts`. It is empty once the gateway holds every VIP and rcctl runs its daemons. */
 export function laterFacts(topology: Topology, facts: Facts): Fact<unknown>[] {
   if (checkSystem(topology.gateway.name, facts).length > 0) return [];
   return features.flatMap((feature) => feature.laterFacts?.(topology, ownerOf(facts)) ?? []);
