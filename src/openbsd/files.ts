@@ -54,7 +54,8 @@ export function fileState(path: string): Fact<FileState | undefined> {
 
 export function directoryState(path: string): Fact<Attributes | undefined> {
   return {
-    command: sh`[ ! -e ${path} ] || stat -L -f '%Lp %Su %Sg' ${`${path}/.`}`,
+    command: `${path}/.`,
+    reader: READER,
     parse({ status, stdout, stderr }) {
       if (status !== 0) throw unreadable(path, stderr);
       return stdout.length === 0 ? undefined : parseAttributes(stdout.toString());

@@ -10,7 +10,7 @@ function anyProcess(command: string): Fact<boolean> {
 export const running = (program: string) => anyProcess(sh`pgrep -x ${program}`);
 
 /** rc.d starts a daemon by its whole path. */
-const startedByName = (daemon: string) => anyProcess(sh`pgrep -xf ${`${daemon}( .*)?`}`);
+const startedByName = (...daemons: string[]) => anyProcess(sh`pgrep -xf ${`(${daemons.join('|')})( .*)?`}`);
 
 /**
  * rcctl knows a daemon by the command line that it would use itself. It misses any other, and starts a second copy.
@@ -23,9 +23,13 @@ export function startedByHand(daemon: string): Fact<boolean> {
   return { ...running(daemon), command: `${unseen} && sleep 1 && ${unseen}` };
 }
 
+/** Every plan asks about these, so they share a pgrep. If it finds either, both get the second look. */
+const USUAL = ['relayd', 'unbound'] as const;
+type Usual = (typeof USUAL)[number];
+
 /** A cheaper first look than `startedByHand`, for a daemon whose task asks rcctl about it anyway. */
-export const firstLook = (daemon: string) => [serviceRunning(daemon), startedByName(daemon)];
+export const firstLook = (daemon: Usual) => [serviceRunning(daemon), startedByName(...USUAL)];
 
 /** `startedByHand`, unless the first look has shown that the only copy is rcctl's. */
-export const secondLook = (daemon: string, facts: Facts) =>
-  facts.get(serviceRunning(daemon)) && !facts.get(startedByName(daemon)) ? [] : [startedByHand(daemon)];
+export const secondLook = (daemon: Usual, facts: Facts) =>
+  facts.get(serviceRunning(daemon)) && !facts.get(startedByName(...USUAL)) ? [] : [startedByHand(daemon)];

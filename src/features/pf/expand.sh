@@ -88,6 +88,7 @@ print -r -- "$rules"
 
 # pfctl does not print what a table has from a file or was given since. Ask the kernel about each table that an inbound
 # rule has as its destination. A block list can be huge, so keep only the entries that could hold a local address.
+case $rules in *'<'*) ;; *) exit 0 ;; esac
 tables=$(print -r -- "$rules" | awk '
 	/^ *(block|pass|match) / && !/ out / && match($0, / to (! )?<[^>]*>/) {
 		name = substr($0, RSTART, RLENGTH - 1)
