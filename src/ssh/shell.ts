@@ -21,6 +21,7 @@ interface Job {
 
 /** After each script the shell prints a random mark on both of its outputs, and on stdout the status too. */
 export class RootShell implements Shell {
+  readonly opened: Promise<void>;
   readonly #settings: Settings;
   readonly #trace: ConnectOptions['trace'];
   readonly #mark = randomBytes(12).toString('hex');
@@ -38,7 +39,7 @@ export class RootShell implements Shell {
   constructor(link: Link, settings: Settings, trace: ConnectOptions['trace']) {
     this.#settings = settings;
     this.#trace = trace;
-    link.exec(rootShellCommand(settings.user)).then(
+    this.opened = link.exec(rootShellCommand(settings.user)).then(
       (channel) => this.#attach(channel),
       (error) => this.lose(`no session: ${messageOf(error)}`),
     );

@@ -37,6 +37,8 @@ export class ConnectionLost extends Error {}
 
 /** One long-lived root shell (`sh`, or `doas -n sh`) that reads scripts on its standard input. */
 export interface Shell {
+  /** Resolves once the first scripts are on their way, or the session is refused. */
+  readonly opened: Promise<void>;
   /**
    * Runs a script in a subshell whose standard input is /dev/null; `$$` is the long-lived shell.
    * Scripts run in the order of the calls and are sent at once, so many calls cost one round trip.

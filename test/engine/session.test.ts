@@ -31,7 +31,7 @@ test.each([
   for (let plans = 0; plans < 2; plans++) {
     session.forget();
     await session.gather([a]);
-    session.readAhead([a, b]);
+    await session.readAhead(() => [a, b]);
     await session.gather([a, b]);
     expect(session.facts.get(b)).toBe(true);
   }

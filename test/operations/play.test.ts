@@ -59,7 +59,7 @@ test.each(['compact', 'pair', 'single-node', 'full'])(
   (inventory) => {
     const path = site({ inventory });
     const { variables } = rendered(path);
-    expect(loadPlay(path, {}).roles.flatMap((role) => findTypos(role, variables, optionalFields))).toEqual(
+    expect(loadPlay(path, {}).roles.flatMap((role) => findTypos(role, variables, optionalFields()))).toEqual(
       [],
     );
   },

@@ -14,7 +14,7 @@ export interface RenderOptions {
   /** The user's variables. They outrank each role's defaults. */
   vars?: Variables;
   /** The names of built-in fields that may be absent, and so are no typing mistakes. */
-  optional?: ReadonlySet<string>;
+  optional?: () => ReadonlySet<string>;
 }
 
 /** The variables for each time that a task runs. */
@@ -61,7 +61,7 @@ function renderTask(role: Role, definition: Definition, scope: Variables): Task 
 function refuseTypos(
   roles: Role[],
   variables: Variables,
-  { vars = {}, optional = new Set() }: RenderOptions,
+  { vars = {}, optional = () => new Set() }: RenderOptions,
 ) {
   const taken = (own: Variables, place: string) =>
     Object.keys(own)
@@ -72,7 +72,7 @@ function refuseTypos(
     ...roles.flatMap((role) => taken(role.defaults, `${role.directory}/defaults.yaml`)),
     ...roles
       .filter(({ builtIn, templates }) => !builtIn || Object.keys(templates.overridden).length > 0)
-      .flatMap((role) => findTypos(role, { ...vars, ...variables }, optional)),
+      .flatMap((role) => findTypos(role, { ...vars, ...variables }, optional())),
   ];
   const distinct = new Map(problems.map((problem) => [`${problem.place} ${problem.cause}`, problem]));
   if (distinct.size > 0) throw new Refusal([...distinct.values()]);

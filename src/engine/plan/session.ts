@@ -35,10 +35,12 @@ export class Session {
   /**
    * Has a second shell read facts that a later `gather` will want, while the first shell reads others.
    * If sshd allows no second shell, that `gather` asks for them itself.
+   * Working out what is `wanted` takes time, so it waits until the first shell is at work.
    */
-  readAhead(wanted: Fact<unknown>[]): void {
+  async readAhead(wanted: () => Fact<unknown>[]): Promise<void> {
     this.secondShell ??= this.connection.shell();
-    this.ahead = ask(this.secondShell, this.missing(wanted), this.facts).catch(() => {});
+    await this.shell.opened;
+    this.ahead = ask(this.secondShell, this.missing(wanted()), this.facts).catch(() => {});
   }
 
   /** Reads facts afresh, apart from the known ones. */

@@ -68,10 +68,14 @@ async function readMember(
   { repair, adopt }: ApplyOptions,
 ): Promise<ConnectedMember> {
   const topology = buildTopology(inventory, session.gateway);
-  const ahead = factsOf(withoutIdleHandlers(offlineTasks(play, inventory, topology)));
-  const reading = readGateway(session, surveyFacts, repair, adopt && !play.partial);
-  session.readAhead(ahead.filter(({ command }) => !surveyFacts.some((fact) => fact.command === command)));
-  await reading;
+  const ahead = () =>
+    factsOf(withoutIdleHandlers(offlineTasks(play, inventory, topology))).filter(
+      ({ command }) => !surveyFacts.some((fact) => fact.command === command),
+    );
+  await Promise.all([
+    readGateway(session, surveyFacts, repair, adopt && !play.partial),
+    session.readAhead(ahead),
+  ]);
   const { tasks } = session.state.manifest;
   return { session, topology, tasks, interfaces: session.facts.get(interfaces) };
 }
