@@ -6,11 +6,12 @@ import { CHECKOUT, startLab, until } from '../lab/harness.js';
 import { FLOOR, tool } from './contenders.js';
 import { fleet } from './fleet.js';
 import { clockStandIns, measure, measureOwn } from './measure.js';
-import { prepareReplay, REPLAY } from './replay.js';
+import { installReplay, record, replay } from './replay.js';
 
 const WORKER = { name: 'worker1', address: '192.0.2.81', role: 'worker' };
 /** Of a command that takes a fraction of a second, where one sample says little. */
 const REPEATS = 5;
+const CHANGES = 2;
 const COMMAND = `node '${CHECKOUT}/bin/ocpgw-provision.js'`;
 
 /** It is saved as JSON, which is YAML too, because pyinfra comes with no YAML reader. */
@@ -43,7 +44,7 @@ const filesOf = (lab) =>
 async function apply(lab, contender, scenario) {
   const before = await filesOf(lab);
   const changes = !scenario.startsWith('noChange');
-  const instrument = contender === tool && changes ? measureOwn : measure;
+  const instrument = contender === tool && scenario === 'firstApply' ? measureOwn : measure;
   const { output, seconds, ...rest } = await instrument(lab, contender.command(lab.gateways));
   const changed = !isDeepStrictEqual(before, await filesOf(lab));
   assert.equal(changed, changes, `${contender.name}, ${scenario}:\n${output}`);
@@ -53,8 +54,33 @@ async function apply(lab, contender, scenario) {
 
 const noChange = async (lab, scenario) => [
   await apply(lab, tool, scenario),
-  { who: 'replay', scenario, ...(await measure(lab, REPLAY)) },
+  { scenario, ...(await replay(lab, 'plan')) },
 ];
+
+/** A replay repeats the very run, so between samples our records too go back to what they were. */
+async function oneNode(lab) {
+  const onGateways = (script) => Promise.all(lab.gateways.map((gateway) => lab.sh(gateway, script)));
+  async function undo() {
+    await measure(lab, `${COMMAND} rollback --yes`);
+    await onGateways('cd /var/db; rm -rf ocpgw; cp -Rp ocpgw.before ocpgw');
+  }
+  await onGateways('cd /var/db; cp -Rp ocpgw ocpgw.before');
+  await addWorker(lab);
+  await record(lab, 'change');
+  await undo();
+  // This leaves the bytecode cache.
+  await replay(lab, 'change');
+  const samples = [];
+  for (let n = 0; n < CHANGES; n++) {
+    await undo();
+    samples.push({ scenario: 'oneNode', ...(await replay(lab, 'change')) });
+    await expectServing(lab);
+    await undo();
+    samples.push(await apply(lab, tool, 'oneNode'));
+    await expectServing(lab);
+  }
+  return samples;
+}
 
 /** With the operator's own ssh connection open, as Ansible has its own from the run before. */
 async function overControlMaster(lab) {
@@ -83,15 +109,14 @@ function expectServing(lab) {
 const toolsTurn = (setting) =>
   inLab(setting, async (lab) => {
     const samples = [await apply(lab, tool, 'firstApply')];
-    await prepareReplay(lab);
+    await installReplay(lab);
+    await record(lab, 'plan');
+    await replay(lab, 'plan');
     for (let n = 0; n < REPEATS; n++) {
       samples.push(...(await noChange(lab, 'noChange')));
       if (!setting.pair) samples.push({ who: 'floor', scenario: 'noChange', ...(await measure(lab, FLOOR)) });
     }
-    await addWorker(lab);
-    samples.push(await apply(lab, tool, 'oneNode'));
-    await expectServing(lab);
-    return [...samples, ...(await overControlMaster(lab))];
+    return [...samples, ...(await oneNode(lab)), ...(await overControlMaster(lab))];
   });
 
 const rivalsTurn = (rival, setting) =>
