@@ -13,7 +13,7 @@ import type { ConnectFlags } from './gateways.ts';
 import { prepareReconnects } from './gateways.ts';
 import { paint, print, printable, printJson, say, warn } from './output.ts';
 import { describePlan, formatPlans } from './plan-view.ts';
-import { Progress } from './progress.ts';
+import { canAnimate, Progress } from './progress.ts';
 import { confirm, isInteractive } from './prompts.ts';
 import { interruptibly } from './signals.ts';
 
@@ -105,9 +105,7 @@ export async function carryOut(
   if (changing) await prepareReconnects(sessions, plans);
   intent.approved?.();
 
-  const progress = new Progress(
-    changing && process.stderr.isTTY && process.env.TERM !== 'dumb' && !flags.verbose,
-  );
+  const progress = new Progress(changing && canAnimate() && !flags.verbose);
   for (const plan of plans) if (!plan.changed) reportUnchanged(plan, progress);
   const options = { ...intent, accountOf, reporter: progress, revertAfter: flags.revertAfter };
   let run;

@@ -17,6 +17,9 @@ function line({ gateway, title, status, seconds }: Finished): string {
   return `${paint(STYLES[status], status.padEnd(7), process.stderr)} ${gateway}  ${printable(title)}${time}`;
 }
 
+/** A terminal that a script has made, as with "ssh -tt", has no width. listr2 would wrap after every letter. */
+export const canAnimate = () => process.stderr.columns > 0 && process.env.TERM !== 'dumb';
+
 /** Shows each task as it ends: under a listr2 spinner on a terminal, and as plain lines elsewhere. */
 export class Progress implements Reporter {
   readonly finished: Finished[] = [];
