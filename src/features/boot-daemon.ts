@@ -47,7 +47,7 @@ export function bootDaemon(daemon: BootDaemon): Feature {
   return {
     name,
     runsDaemon: ({ boot }) => boot !== undefined,
-    laterFacts: ({ boot }) => (boot ? [listeners] : []),
+    factsFor: ({ boot }) => (boot ? [listeners] : []),
     refusals: (context) => (context.topology.boot ? checkPort(context, daemon, context.topology.boot) : []),
     openings({ boot }) {
       if (!boot) return [];

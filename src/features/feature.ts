@@ -62,6 +62,8 @@ export interface Feature<Survey = undefined> {
 
   files?: Fact<Sources>;
   facts?: Fact<unknown>[];
+  /** What only some inventories need. Unlike `laterFacts`, these cost no round trip. */
+  factsFor?(topology: Topology): Fact<unknown>[];
   /**
    * A second batch, for what can be asked only once the first is known. While the preflight tries out what sync
    * has learnt, it has only the batch for the inventory without that.

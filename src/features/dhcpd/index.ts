@@ -20,8 +20,8 @@ export const dhcpd: Feature<OwnersDhcpd> = {
   name: 'dhcpd',
   runsDaemon,
   files: dhcpdFiles,
-  laterFacts: (topology, owner) =>
-    runsDaemon(topology) ? [running('dhcpd'), startedByHand('dhcpd')] : dhcpdFacts(owner),
+  factsFor: (topology) => (runsDaemon(topology) ? [running('dhcpd'), startedByHand('dhcpd')] : []),
+  laterFacts: (_, owner) => dhcpdFacts(owner),
   survey: ownersDhcpd,
   stock: { subnets: [], listening: [] },
   relies: dhcpdReliances,

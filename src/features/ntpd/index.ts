@@ -10,7 +10,7 @@ export const ntpd: Feature<OwnersNtpd> = {
   name: 'ntpd',
   runsDaemon: ({ ntp }) => ntp,
   files: ntpdFiles,
-  laterFacts: ({ ntp }) => (ntp ? ntpdFacts : []),
+  factsFor: ({ ntp }) => (ntp ? ntpdFacts : []),
   survey: ownersNtpd,
   stock: { listensOn: [] },
   relies: (owner) => ({ ntpd: listeners(owner).length > 0 }),

@@ -39,7 +39,7 @@ export const pf: Feature<OwnersPf> = {
   name: 'pf',
   files: pfFiles,
   facts: [pfEnabled, pfExpansion, skippedInterfaces],
-  laterFacts: subnetRoutes,
+  factsFor: subnetRoutes,
   survey: ownersPf,
   stock: stockPf,
   relies: (owner) => ({

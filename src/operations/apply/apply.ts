@@ -30,7 +30,7 @@ import { effectsOf } from '../review/effects.ts';
 import { findOutages } from './outage.ts';
 import { ownershipOf, refuseClashWithStaying, refuseDroppedBuiltIn } from './ownership.ts';
 import { offlineTasks, type Play, tasksFor } from './play.ts';
-import { laterFacts, preflight } from './preflight.ts';
+import { laterFacts, preflight, topologyFacts } from './preflight.ts';
 import { type SecretsAtHand, secretsFor } from './secrets.ts';
 import { surveyFacts } from './survey.ts';
 import { stateAfter } from './sync-state.ts';
@@ -69,9 +69,10 @@ async function readMember(
 ): Promise<ConnectedMember> {
   const topology = buildTopology(inventory, session.gateway);
   const ahead = () =>
-    factsOf(withoutIdleHandlers(offlineTasks(play, inventory, topology))).filter(
-      ({ command }) => !surveyFacts.some((fact) => fact.command === command),
-    );
+    [
+      ...topologyFacts(topology),
+      ...factsOf(withoutIdleHandlers(offlineTasks(play, inventory, topology))),
+    ].filter(({ command }) => !surveyFacts.some((fact) => fact.command === command));
   await Promise.all([
     readGateway(session, surveyFacts, repair, adopt && !play.partial),
     session.readAhead(ahead),

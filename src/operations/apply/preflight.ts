@@ -16,10 +16,15 @@ export interface Preflight {
   owners: OwnerSurvey;
 }
 
-/** A second batch, after `surveyFacts`. It is empty once the gateway holds every VIP and rcctl runs its daemons. */
+/** The part of `laterFacts` that can be read beside `surveyFacts`. */
+export const topologyFacts = (topology: Topology) =>
+  features.flatMap((feature) => feature.factsFor?.(topology) ?? []);
+
+/** A second batch, after `surveyFacts`. It is only `topologyFacts` once the gateway holds every VIP and rcctl runs its daemons. */
 export function laterFacts(topology: Topology, facts: Facts): Fact<unknown>[] {
   if (checkSystem(topology.gateway.name, facts).length > 0) return [];
-  return features.flatMap((feature) => feature.laterFacts?.(topology, ownerOf(facts)) ?? []);
+  const later = features.flatMap((feature) => feature.laterFacts?.(topology, ownerOf(facts)) ?? []);
+  return [...topologyFacts(topology), ...later];
 }
 
 export function preflight(topology: Topology, facts: Facts, options: CheckOptions): Preflight {
