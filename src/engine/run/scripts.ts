@@ -161,7 +161,9 @@ export function restoreScript(work: Work, originals: Originals, peerWait: number
 
 export const stagedPath = (directory: string, index: number) => `${directory}/work/stage/${index + 1}`;
 
-/** Writes the new files and the steps that will install them. */
+export const checkDirectory = (directory: string) => `${directory}/work/check`;
+
+/** Writes the new files and the steps that will install them, and makes the validators' folders. */
 export function stageScript(directory: string, work: Work, originals: Originals): string {
   const { steps } = work;
   const staged = (index: number) => stagedPath(directory, index);
@@ -175,8 +177,11 @@ export function stageScript(directory: string, work: Work, originals: Originals)
     ),
     'main "$@"\n',
   ].join('\n');
+  const folders = work.validations.flatMap(({ files }) =>
+    files.map(({ path }) => checkDirectory(directory) + dirname(path)),
+  );
   return [
-    sh`set -e; umask 077; cd ${directory}; mkdir work/stage`,
+    sh`set -e; umask 077; cd ${directory}; mkdir -p work/stage ${[...new Set(folders)]}`,
     ...steps.flatMap(({ change: { file } }, index) =>
       file?.after ? spliceCommand(staged(index), file.after.content, originals.get(file.path)) : [],
     ),
@@ -184,8 +189,6 @@ export function stageScript(directory: string, work: Work, originals: Originals)
     'sh -n work/steps.sh',
   ].join('\n');
 }
-
-export const checkDirectory = (directory: string) => `${directory}/work/check`;
 
 /** Lays out the files as they will be, each naming the others by their staged paths, and runs the validator. */
 export function validationScript(
@@ -198,7 +201,7 @@ export function validationScript(
   const redirect = (content: Buffer) =>
     content.toString('latin1').replace(/\/[^\s"';]+/g, (word) => (paths.has(word) ? stage + word : word));
   return [
-    sh`set -e; umask 077; mkdir -p ${[...new Set(files.map((file) => stage + dirname(file.path)))]}`,
+    'set -e; umask 077',
     ...files.map((file) =>
       spliceCommand(
         stage + file.path,

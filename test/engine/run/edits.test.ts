@@ -58,7 +58,12 @@ function prepare(text, ...tasks) {
   chmodSync(path, 0o644);
   const host = hostWith([holds(path, text, `644 ${owners.owner} ${owners.group}`)]);
   for (const task of tasks) host.earlier.push(...task(path, host, owners));
-  const work = { steps: host.earlier.map((change) => ({ change })), replays: [], prelude: 0 };
+  const work = {
+    steps: host.earlier.map((change) => ({ change })),
+    replays: [],
+    validations: [],
+    prelude: 0,
+  };
   const originals = new Map([[path, host.facts.get(fileState(path))]]);
   const made = shell(
     [
