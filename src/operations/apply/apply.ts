@@ -10,6 +10,7 @@ import { awaitHandover } from '../../features/carp/handover.ts';
 import { planPaired } from '../../features/carp/plan.ts';
 import { carpVariables, vipsToHold } from '../../features/carp/variables.ts';
 import type { PairMember } from '../../features/context.ts';
+import { healthFacts } from '../../features/relayd/health.ts';
 import { merge, type Merged } from '../../inventory/learnt/merge.ts';
 import type { SyncState } from '../../inventory/learnt/state.ts';
 import type { Inventory } from '../../inventory/schema.ts';
@@ -173,6 +174,8 @@ async function planOne(
   const { tasks: previous, ...manifest } = session.state.manifest;
   const applied = appliedInventory(session);
   if (!options.replace) refuseStranger(session, applied, inventory);
+  // A change will be checked for outages, and the gateway can answer that while the plan is made.
+  if (applied && !sameInventory(applied, inventory)) await session.readAhead(() => healthFacts);
 
   const { owners, warnings } = await passPreflight(member, members, merged.inventory, options);
   const { tasks, variables, skipped } = tasksFor(play, merged.inventory, member, members, owners);

@@ -47,7 +47,8 @@ export function lostWork(sessions: Session[], inventory: Inventory, operator: ()
     const applied = appliedInventory(session);
     const { edits = [] } = session.state.manifest;
     const changes = applied && edits.length > 0 ? fieldChanges(applied, inventory) : [];
-    return changes.length > 0 ? undoneEdits(edits, changes, operator()) : [];
+    const edited = new Set(edits.map(({ path }) => path));
+    return changes.some(({ path }) => edited.has(path)) ? undoneEdits(edits, changes, operator()) : [];
   });
   return groupBy(undone, ({ run }) => run).map((ofRun) => {
     const [{ operator, command, when, run }] = ofRun;
