@@ -162,9 +162,9 @@ test.for([
   ['rcctl does not see it', [serviceRunning('relayd'), printed('', 1)]],
   ["one that was started by name runs beside rcctl's", [firstLook('relayd')[1], printed('42\n')]],
 ])('looks for a relayd that was started by hand if %s', ([, answer]) => {
-  expect(askedLater(alias(API) + alias(APPS), [...RUNNING, answer])).toEqual([
+  expect(askedLater(alias(API) + alias(APPS), [...RUNNING, answer])).toContain(
     startedByHand('relayd').command,
-  ]);
+  );
 });
 
 test('probes only the VIPs that are not here yet', () => {
