@@ -159,11 +159,15 @@ const askedLater = (ifconfig, outputs = RUNNING) =>
   laterFacts(single, gateway({}, { ifconfig, outputs })).map(({ command }) => command);
 
 test.for([
-  ['rcctl does not see it', [serviceRunning('relayd'), printed('', 1)]],
-  ["one that was started by name runs beside rcctl's", [firstLook('relayd')[1], printed('42\n')]],
-])('looks for a relayd that was started by hand if %s', ([, answer]) => {
-  expect(askedLater(alias(API) + alias(APPS), [...RUNNING, answer])).toContain(
-    startedByHand('relayd').command,
+  ['rcctl does not see it', [serviceRunning('relayd'), printed('', 1)], ['relayd']],
+  [
+    "one that was started by name runs beside rcctl's",
+    [firstLook('relayd')[1], printed('42\n')],
+    ['relayd', 'unbound'],
+  ],
+])('looks for a relayd that was started by hand if %s', ([, answer, daemons]) => {
+  expect(askedLater(alias(API) + alias(APPS), [...RUNNING, answer])).toEqual(
+    daemons.map((daemon) => startedByHand(daemon).command),
   );
 });
 
