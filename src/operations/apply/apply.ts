@@ -174,8 +174,9 @@ async function planOne(
   const { tasks: previous, ...manifest } = session.state.manifest;
   const applied = appliedInventory(session);
   if (!options.replace) refuseStranger(session, applied, inventory);
+  const isEdited = applied !== undefined && !sameInventory(applied, inventory);
   // A change will be checked for outages, and the gateway can answer that while the plan is made.
-  if (applied && !sameInventory(applied, inventory)) await session.readAhead(() => healthFacts);
+  if (isEdited) await session.readAhead(() => healthFacts);
 
   const { owners, warnings } = await passPreflight(member, members, merged.inventory, options);
   const { tasks, variables, skipped } = tasksFor(play, merged.inventory, member, members, owners);
@@ -189,7 +190,7 @@ async function planOne(
   );
   const { secrets, uncompared } = secretsFor(session, tasks, inventory, desired);
   const recorded = partial ? (applied ?? inventory) : inventory;
-  const followsRecorded = sameInventory(recorded, inventory);
+  const followsRecorded = !partial || !isEdited;
   const sync = stateAfter(desired.sync, {
     recorded,
     followsRecorded,
@@ -211,8 +212,7 @@ async function planOne(
       forcePf: options.forcePf,
     },
     manifest: { ...manifest, release: RELEASE, inventory: recorded, playbookRoles, sync },
-    record:
-      !applied || ownership.changed || !sameInventory(applied, recorded) || !sameJson(manifest.sync, sync),
+    record: !applied || ownership.changed || (isEdited && !partial) || !sameJson(manifest.sync, sync),
   });
 
   plan.warnings.push(...uncompared);

@@ -17,12 +17,14 @@ function optionalKeys(schema: z.core.$ZodType): string[] {
   ]);
 }
 
+let listed: ReadonlySet<string> | undefined;
+
 /** The built-in fields that are absent where they do not apply, so that a role which tests one has made no typing mistake. */
-export const optionalFields = (): ReadonlySet<string> =>
-  new Set([
+export const optionalFields = () =>
+  (listed ??= new Set([
     ...optionalKeys(inventorySchema),
     ...['carpUnit', 'digest', 'follows', 'internal', 'path', 'root', 'status'],
-  ]);
+  ]));
 
 /** Plain data for the roles, fitted around what the owner has. docs/roles.md lists it. */
 export function buildVariables(context: RenderContext, owners: OwnerSurvey): Variables {
