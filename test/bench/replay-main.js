@@ -7,28 +7,23 @@ import { existsSync, readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { Frames } from '../../src/ssh/frames.ts';
 
 const SHELL = 'doas -n sh';
 
 /** Returns a function that sends scripts to the shell. It resolves to the status of each, once all are answered. */
 function talkTo({ stdin, stdout, stderr }) {
   const waiting = [];
-  let text = '';
+  let frames;
   stderr.resume();
   stdout.on('data', (chunk) => {
-    text += chunk.toString('latin1');
-    for (let found; (found = waiting[0]?.end.exec(text));) {
-      text = text.slice(found.index + found[0].length);
-      waiting.shift().resolve(Number(found[1]));
-    }
+    frames.push(chunk);
+    for (const { tag } of frames.complete.splice(0)) waiting.shift()(Number(tag));
   });
-  const answerTo = (script) => {
-    const end = new RegExp(`${/(\w+) >&2\n$/.exec(script)[1]} (\\d+)\n`);
-    return new Promise((resolve) => waiting.push({ end, resolve }));
-  };
   return (scripts) => {
+    frames ??= new Frames(/(\w+) >&2\n$/.exec(scripts[0])[1]);
     stdin.write(scripts.join(''));
-    return Promise.all(scripts.map(answerTo));
+    return Promise.all(scripts.map(() => new Promise((resolve) => waiting.push(resolve))));
   };
 }
 

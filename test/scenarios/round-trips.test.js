@@ -1,12 +1,11 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { freshLab } from '../e2e/owner.js';
 import { expectThreeTrips } from '../e2e/round-trips.js';
 import { succeed } from '../e2e/serving.js';
-import { startLab } from '../lab/harness.js';
 import { askForBoot } from './netboot.js';
 
 test('DHCP, time, network boot and a second subnet add no round trip', async () => {
-  const lab = await startLab();
-  onTestFinished(lab.stop);
+  const lab = await freshLab();
   await askForBoot(lab);
   await lab.changeInventory((inventory) => {
     inventory.ntp = true;
